@@ -11,7 +11,13 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from worksheet.api import compare, evaluate, load, plan, quick_look, render, sweep, verify
+    from worksheet.api.comparing import compare
+    from worksheet.api.evaluating import evaluate, quick_look
+    from worksheet.api.opening import load
+    from worksheet.api.planning import plan
+    from worksheet.api.rendering import render
+    from worksheet.api.tuning import sweep
+    from worksheet.api.verifying import verify
 
 __all__ = [
     "Finding",
@@ -27,11 +33,23 @@ __all__ = [
     "verify",
 ]
 
+# Each function's module in `worksheet.api`.
+_MODULES = {
+    "compare": "comparing",
+    "evaluate": "evaluating",
+    "load": "opening",
+    "plan": "planning",
+    "quick_look": "evaluating",
+    "render": "rendering",
+    "sweep": "tuning",
+    "verify": "verifying",
+}
+
 
 def __getattr__(name: str) -> Any:
-    """The API loads pandas, which `worksheet --help` should not wait for."""
-    if name in __all__:
-        return getattr(import_module("worksheet.api"), name)
+    """Load a function when it is first used, so that no command waits for another's libraries."""
+    if name in _MODULES:
+        return getattr(import_module(f"worksheet.api.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'worksheet' has no attribute {name!r}")
 
 

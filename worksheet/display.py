@@ -122,3 +122,9 @@ def money_digits(value: float | None, low: float | None, high: float | None) -> 
     if low is None or high is None:
         return 3 if low == high else 2
     return 2 if high - low > abs(value or 0) / 2 else 3
+
+
+def roughly(tasks: float) -> int:
+    """Rounded up to two significant digits."""
+    unit = 10 ** max(math.floor(math.log10(max(tasks, 1))) - 1, 0)
+    return int(max(math.ceil(tasks / unit), 1) * unit)

@@ -30,6 +30,8 @@ CODES: dict[Level, tuple[str, ...]] = {
         "page-overflow",
         "pdf-unavailable",
         "page-differs",
+        "join-mismatch",
+        "ambiguous",
     ),
     "blocker": (
         "oracle-choice",
@@ -38,6 +40,13 @@ CODES: dict[Level, tuple[str, ...]] = {
         "charge-unknown",
         "time-unknown",
         "task-count",
+        "unaccounted",
+        "partial-log",
+        "outcome-filter",
+        "replayed-attempts",
+        "mixed-models",
+        "self-graded",
+        "unaudited-grader",
         "incomplete",
     ),
     "warning": (
@@ -47,15 +56,11 @@ CODES: dict[Level, tuple[str, ...]] = {
         "unpriced-rows",
         "unpriced-usage",
         "unmatched-line",
-        "mixed-models",
         "warm-cache",
-        "replayed-attempts",
-        "self-graded",
         "order-effect",
         "segment-reversal",
         "costly-task",
         "pool-work-rescaled",
-        "partial-log",
         "harness-differs",
         "no-run-data",
         "no-rubric",
@@ -64,6 +69,15 @@ CODES: dict[Level, tuple[str, ...]] = {
         "no-baseline",
     ),
 }
+# Blockers for data that cannot be mended, which `decision.accepts` turns into a line on the page.
+ACCEPTABLE = (
+    "partial-log",
+    "replayed-attempts",
+    "self-graded",
+    "mixed-models",
+    "outcome-filter",
+    "unaudited-grader",
+)
 _LEVELS = {code: level for level, codes in CODES.items() for code in codes}
 _GRAVITY = {code: position for position, code in enumerate(_LEVELS)}
 
@@ -76,15 +90,28 @@ class Finding:
     level: Level
     file: str | None
     line: int | None
-    message: str
+    message: str  # the cause, then the remedy
+    cause: str = ""
+    remedy: str = ""
+    arm: str | None = None
+    accepted: str | None = None  # the reason in `decision.accepts`, which makes a blocker a warning
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)
         return f"{place}{': ' if place else ''}{self.level}: {self.message} [{self.code}]"
 
 
-def finding(code: str, message: str, file: str | None = None, line: int | None = None) -> Finding:
-    return Finding(code, _LEVELS[code], file, line, message)
+def finding(
+    code: str,
+    cause: str,
+    file: str | None = None,
+    line: int | None = None,
+    *,
+    remedy: str = "",
+    arm: str | None = None,
+) -> Finding:
+    """A finding at its code's level. `cause` says what is wrong, and `remedy` what to type."""
+    return Finding(code, _LEVELS[code], file, line, f"{cause} {remedy}".strip(), cause, remedy, arm)
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:

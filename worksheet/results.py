@@ -7,9 +7,9 @@ from typing import Self, cast
 import pandas as pd
 from pydantic import PrivateAttr
 
-from worksheet.arms.assessed import Assessed
-from worksheet.arms.task_rows import task_rows
-from worksheet.decision.lock import lock_path, lock_status, plan_changed
+from worksheet.estimate.assessed import Assessed
+from worksheet.estimate.task_rows import task_rows
+from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
 from worksheet.schema.result import DataFile, Result
 from worksheet.schema.sheet import Sheet
@@ -55,7 +55,7 @@ class Evaluation(Result):
         return task_rows(self._origin.arms)
 
     def _repr_html_(self) -> str:
-        from worksheet.report.pages import notebook_html
+        from worksheet.pages.writing import notebook_html
 
         return notebook_html(self.sheet, self)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import worksheet
 from tests.arms import enumeration
-from worksheet.arms import draws
+from worksheet.engine import draws
 
 SELECTORS = [
     {"rule": "first"},

@@ -13,8 +13,8 @@ import pytest
 from pypdf import PdfReader
 
 from tests.report.made_up import make_result, make_sheet, names
-from worksheet.report.pages import render_page
-from worksheet.report.task_rows import MAX_TASKS, task_table
+from worksheet.pages.writing import render_page
+from worksheet.present.task_rows import MAX_TASKS, task_table
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 needs_browser = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")

@@ -21,8 +21,8 @@ import worksheet
 from tests.report.made_up import every_finding, make_result, make_sheet, names
 from tests.report.printed import runs_of, text_of
 from worksheet.findings import WorksheetError
-from worksheet.report import pdf
-from worksheet.report.pages import notebook_html, render_page
+from worksheet.pages import pdf
+from worksheet.pages.writing import notebook_html, render_page
 
 ARMS = names(2)
 TYPED = '<script>{{ 7*7 }}</script> <img src="x.png"> *a* [b](c) `d` $e$ | &amp; Ελλάδα Việt'

@@ -14,14 +14,14 @@ from tests.report import made_up
 from tests.report.made_up import LONG, every_finding, make_plan, make_ranking, make_result, make_sheet, names
 from tests.report.printed import assert_well_set, text_of
 from worksheet.findings import WorksheetError
-from worksheet.report import markup, pdf
-from worksheet.report.charts import outcomes_chart, success_chart
-from worksheet.report.content import COLUMN
-from worksheet.report.drawing import Box
-from worksheet.report.fitting import settings_that_fit
-from worksheet.report.pages import render_page, render_sweep
-from worksheet.report.signoff import sign_off_page
-from worksheet.report.typeface import labels_for, width_of
+from worksheet.pages import markup, pdf
+from worksheet.pages.writing import render_page, render_sweep
+from worksheet.present.charts import outcomes_chart, success_chart
+from worksheet.present.content import COLUMN
+from worksheet.present.drawing import Box
+from worksheet.present.fitting import settings_that_fit
+from worksheet.present.signoff import sign_off_page
+from worksheet.present.typeface import labels_for, width_of
 from worksheet.schema.result import Change, LockStatus
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from worksheet.report.verify import read_evidence
+from worksheet.pages.verify import read_evidence
 from worksheet.schema.loading import parse
 from worksheet.schema.result import Result
 

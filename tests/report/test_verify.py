@@ -15,9 +15,10 @@ from pypdf.generic import (
 )
 
 import worksheet
+from worksheet.evidence import attachments as evidence
 from worksheet.findings import WorksheetError
-from worksheet.report import evidence, verify
-from worksheet.report.verify import read_evidence
+from worksheet.pages import verify
+from worksheet.pages.verify import read_evidence
 
 COVER = b"1 1 1 rg 100 600 300 40 re f"
 

@@ -10,8 +10,8 @@ from ruamel.yaml import YAML
 import worksheet
 from tests.generated import generated
 from tests.making import EXAMPLES, ROOT
-from worksheet.report.starter import blank_worksheet
 from worksheet.schema.loading import parse
+from worksheet.starting.starter import blank_worksheet
 
 ARMS = "arms: {a: {n: 1}}\n"
 

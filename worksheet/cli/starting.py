@@ -78,7 +78,7 @@ def init(
     if example:
         written, then = _example_files(example, file), f"worksheet render {file} -o page.pdf"
     elif runs:
-        from worksheet.api import starter
+        from worksheet.api.reading import starter
 
         with progress_bar() as progress:
             text = starter(runs, file.parent, list_prices=list_prices, progress=progress, **reading)
@@ -87,7 +87,7 @@ def init(
             f"worksheet compute {file}, and fill in the blanks to sign it off",
         )
     else:
-        from worksheet.report.starter import blank_worksheet
+        from worksheet.starting.starter import blank_worksheet
 
         answers = (
             _interview() if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not as_json else {}
@@ -117,8 +117,8 @@ def _example_files(name: str, file: Path) -> dict[Path, bytes]:
 
 
 def _interview() -> dict[str, str]:
-    from worksheet.report.starter import QUESTIONS, blank_worksheet
     from worksheet.schema.loading import parse
+    from worksheet.starting.starter import QUESTIONS, blank_worksheet
 
     say("A few questions. Press Enter to leave one for later.", err=True)
     answers: dict[str, str] = {}

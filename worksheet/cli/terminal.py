@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 
 from worksheet.cli.common import say
 from worksheet.cli.layout import NONE, print_notes, print_paragraph, print_table
-from worksheet.decision.phrases import amount, by_failure_cost, failure_cost_scope, value_of
 from worksheet.display import (
     cents,
     count,
@@ -15,8 +14,9 @@ from worksheet.display import (
     stated_money,
     stated_percent,
 )
-from worksheet.report.cells import in_words, money_cell, rate_cell, rate_places
-from worksheet.schema.result import ArmResult, Estimate, Result
+from worksheet.present.cells import in_words, money_cell, rate_cell, rate_places
+from worksheet.present.phrases import amount, by_failure_cost, failure_cost_scope
+from worksheet.schema.result import ArmResult, Estimate, Result, value_of
 from worksheet.schema.views import Plan, Point, Ranking, Sweep
 from worksheet.schema.worksheet import Worksheet
 

@@ -1,1 +1,1 @@
-"""Comparisons, limits, the verdict, checks, the plan and its lock."""
+"""Decide: estimates in; limits, comparisons and the verdict out. It holds no sentences."""

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from worksheet.arms.assessed import tidy
-from worksheet.decision.phrases import value_of
-from worksheet.schema.result import ArmResult, Estimate, LimitStatus, Span
+from worksheet.estimate.assessed import tidy
+from worksheet.schema.result import ArmResult, Estimate, LimitStatus, Span, value_of
 from worksheet.schema.worksheet import Budget, Goal
 
 

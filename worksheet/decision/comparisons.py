@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from worksheet.arms.assessed import estimate, figure, tidy
 from worksheet.decision.pairs import LEVEL, Pair
-from worksheet.decision.phrases import amount, gap, money_range, named
 from worksheet.display import money, plural
+from worksheet.estimate.assessed import estimate, figure, tidy
+from worksheet.present.phrases import amount, gap, money_range, named
 from worksheet.schema.result import Comparison, Estimate
 
 _FEW_TASKS = 5

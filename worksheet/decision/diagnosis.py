@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from worksheet.arms.assessed import tidy
-from worksheet.decision.phrases import named, rate, value_of
 from worksheet.display import percent
-from worksheet.schema.result import ArmResult
+from worksheet.estimate.assessed import tidy
+from worksheet.present.phrases import named, rate
+from worksheet.schema.result import ArmResult, value_of
 from worksheet.schema.worksheet import Budget
 
 Bottleneck = Literal["finding", "recognising", "limits"]

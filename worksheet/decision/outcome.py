@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from worksheet.arms.assessed import Assessed
-from worksheet.arms.attempts import Attempts
-from worksheet.arms.dataset import Dataset
-from worksheet.decision.blockers import Case
+from worksheet.checks.blockers import Case
 from worksheet.decision.budget import by_failure_cost, limits
 from worksheet.decision.comparisons import comparison, gains_by_segment
 from worksheet.decision.diagnosis import diagnose
 from worksheet.decision.pairs import Pair, baseline
 from worksheet.decision.verdict import Judgement
 from worksheet.decision.verdict_words import verdict
+from worksheet.engine.attempts import Attempts
+from worksheet.engine.dataset import Dataset
+from worksheet.estimate.assessed import Assessed
 from worksheet.findings import Finding, gravest_first
 from worksheet.schema.result import Comparison, Result
 from worksheet.stats.bayes import convergence, ranks_with_ties

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from worksheet.arms.assessed import Assessed, Measurement
+from worksheet.estimate.assessed import Assessed, Measurement
 from worksheet.schema.worksheet import Goal
 from worksheet.stats.arrays import Floats
 from worksheet.stats.charges import Charged, charge_per_extra_pass, charge_ratio, repriced_ratio

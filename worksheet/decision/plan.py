@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from worksheet.arms.assessed import Assessed, tidy
-from worksheet.arms.policy import Policy
-from worksheet.decision.phrases import named
 from worksheet.decision.sizing import Sizing
 from worksheet.display import money, percent, plural, points, stated_percent
+from worksheet.engine.policy import Policy
+from worksheet.estimate.assessed import Assessed, tidy
 from worksheet.findings import WorksheetError
+from worksheet.present.phrases import named
 from worksheet.runs import column_name
 from worksheet.schema.result import Result
 from worksheet.schema.sheet import Sheet

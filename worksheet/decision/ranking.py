@@ -4,14 +4,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from worksheet.arms.assessed import Assessed, tidy
 from worksheet.decision.comparisons import comparison
 from worksheet.decision.pairs import Pair
-from worksheet.decision.phrases import value_of
 from worksheet.decision.ranking_words import ranking_in_words
+from worksheet.estimate.assessed import Assessed, tidy
 from worksheet.pricing.tariff import simplest_fraction
 from worksheet.pricing.volumes import Curve, cheapest_by_volume
-from worksheet.schema.result import Result, Tie
+from worksheet.schema.result import Result, Tie, value_of
 from worksheet.schema.views import Ranking
 from worksheet.schema.worksheet import Budget
 

@@ -1,9 +1,9 @@
 """The ranking of offers as a headline and a few sentences."""
 
-from worksheet.arms.assessed import Assessed
 from worksheet.decision.budget import falls_short
-from worksheet.decision.phrases import amount, money_range, named, rate
 from worksheet.display import listing, plural
+from worksheet.estimate.assessed import Assessed
+from worksheet.present.phrases import amount, money_range, named, rate
 from worksheet.schema.result import Span
 from worksheet.schema.worksheet import Budget
 

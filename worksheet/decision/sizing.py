@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from worksheet.arms.assessed import Assessed
 from worksheet.decision.budget import badness
 from worksheet.decision.pairs import LEVEL, Pair
-from worksheet.decision.phrases import value_of
+from worksheet.estimate.assessed import Assessed
+from worksheet.schema.result import value_of
 from worksheet.schema.worksheet import Worksheet
 from worksheet.stats import power
 

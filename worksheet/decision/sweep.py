@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 
-from worksheet.arms.assessed import Assessed, estimate, figure
-from worksheet.arms.setup import Setup
-from worksheet.arms.tally import SAMPLING_ERROR
-from worksheet.decision import phrases
 from worksheet.decision.budget import by_failure_cost, limits, misses_a_limit, qualifies
 from worksheet.decision.pairs import Pair
 from worksheet.decision.verdict import Judgement
+from worksheet.engine.setup import Setup
+from worksheet.engine.tally import SAMPLING_ERROR
+from worksheet.estimate.assessed import Assessed, estimate, figure
 from worksheet.findings import Finding, gravest_first
-from worksheet.schema.result import Span
+from worksheet.present import phrases
+from worksheet.schema.result import Span, value_of
 from worksheet.schema.views import Point, Sweep
 
 
@@ -43,7 +43,7 @@ def summarise(setup: Setup, arms: list[Assessed], findings: list[Finding]) -> Sw
 
 
 def _within_sampling_error(arm: Assessed, other: Assessed) -> bool:
-    step = abs(phrases.value_of(arm.result.delivered) - phrases.value_of(other.result.delivered))
+    step = abs(value_of(arm.result.delivered) - value_of(other.result.delivered))
     return (arm.result.sampled or other.result.sampled) and step < SAMPLING_ERROR
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
-from worksheet.arms.assessed import Assessed
 from worksheet.decision.budget import badness, falls_short, goal_figure, misses_a_limit, qualifies
 from worksheet.decision.pairs import Pair
-from worksheet.decision.phrases import roughly
+from worksheet.display import roughly
+from worksheet.estimate.assessed import Assessed
 from worksheet.schema.result import ArmResult, Estimate, Status
 from worksheet.schema.worksheet import Goal, Worksheet
 from worksheet.stats.quantiles import z_quantile

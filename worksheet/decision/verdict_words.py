@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable
 
-from worksheet.arms.assessed import Assessed
-from worksheet.decision import phrases
 from worksheet.decision.budget import goal_figure, misses_a_limit
 from worksheet.decision.comparisons import in_words
 from worksheet.decision.pairs import Pair, baseline
-from worksheet.decision.phrases import BEST_AT, delivery, money_range, named, rate_range, value_of
 from worksheet.decision.verdict import Judgement
 from worksheet.display import listing, money, percent, points, stated_money, stated_percent
-from worksheet.schema.result import Span, Verdict
+from worksheet.estimate.assessed import Assessed
+from worksheet.present import phrases
+from worksheet.present.phrases import BEST_AT, delivery, money_range, named, rate_range
+from worksheet.schema.result import Span, Verdict, value_of
 from worksheet.schema.worksheet import FURTHER_EVALUATION, Budget, Goal
 
 

@@ -17,6 +17,7 @@ from worksheet.runs import numerals
 from worksheet.runs.cells import FORMULA_START, Cells, as_text, blanks, holds_byte
 from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES, TOKENS, column_name
 from worksheet.runs.source_file import SourceFile
+from worksheet.schema.result import LeftOut, ReadAs
 
 _COST_IN = re.compile(rf"cost_?[(\[]?(?:in_)?({numerals.CURRENCY})[)\]]?", re.IGNORECASE)
 # `columns:` copies a column to these, as `{selector_score: seconds}` should; to any other it moves it.
@@ -43,6 +44,9 @@ class Batch:
     file_codes: NDArray[np.int32] | None = None  # by position as read; None for a single file
     file_marks: Callable[[], set[str]] = set
     findings: list[Finding] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    read_as: list[ReadAs] = field(default_factory=list)
+    model_graded: bool = False  # the log shows that a model gave the verdicts
 
     @classmethod
     def of(cls, file: SourceFile, named: Iterable[tuple[str, Cells]], size: int) -> Self:
@@ -120,15 +124,15 @@ class Batch:
         """Each row's index into `files`."""
         return np.zeros(len(self), np.int32) if self.file_codes is None else self.file_codes[self.rows]
 
-    def finding(self, code: str, message: str, row: int) -> Finding:
+    def finding(self, code: str, cause: str, row: int, remedy: str = "") -> Finding:
         position = int(self.rows[row])
         file = self.files[0 if self.file_codes is None else self.file_codes[position]]
         line = self.line_of(position)
         if line is None:
             is_log = self.file_codes is not None
             place = f"task {quoted(self.columns['task'][row])}" if is_log else f"row {position + 1:,}"
-            message = f"{message} (See {place}.)"
-        return finding(code, message, file.name or None, line)
+            cause = f"{cause} (See {place}.)"
+        return finding(code, cause, file.name or None, line, remedy=remedy)
 
     def lacks(self, names: list[str], remedy: str) -> Finding:
         found = listing(map(quoted, self.columns), most=30) or "none"

@@ -58,6 +58,9 @@ class Table:
         self._overrides: dict[str, Floats] = {}
         self.columns = list(dict.fromkeys([*(name for b in batches for name in b.columns), *self._fill]))
         self.findings = [found for batch in batches for found in batch.findings]
+        self.left_out = [each for batch in batches for each in batch.left_out]
+        self.read_as = list(dict.fromkeys(each for batch in batches for each in batch.read_as))
+        self.model_graded = any(batch.model_graded for batch in batches)
         self.cost_currency: str | None = None
         offsets = np.cumsum([0, *(len(batch.files) for batch in batches)]).tolist()
         self.file_codes = _joined([b.codes() + offset for b, offset in zip(batches, offsets, strict=False)])
@@ -110,10 +113,10 @@ class Table:
         table.columns = list(dict.fromkeys([*self.columns, *replaced]))
         return table
 
-    def finding(self, code: str, message: str, row: int) -> Finding:
+    def finding(self, code: str, cause: str, row: int, remedy: str = "") -> Finding:
         """A finding at the file and line that this row came from."""
         batch, position = self._place(row)
-        return batch.finding(code, message, position)
+        return batch.finding(code, cause, position, remedy)
 
     def bad_values(self, column: str, rows: NDArray[np.intp], problem: str) -> list[Finding]:
         """One finding for all of `rows`, at the first: "`cost` is `-1`, which PROBLEM"."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from worksheet.findings import Finding
 from worksheet.schema.arm import Rule, Timing
-from worksheet.schema.worksheet import FORMAT_VERSION, Goal
+from worksheet.schema.worksheet import FORMAT_VERSION, Goal, Grader
 
 Basis = Literal["measured", "assumed", "claimed"]
 LimitStatus = Literal["met", "missed", "unclear"]
@@ -32,6 +32,11 @@ class Estimate(Figures):
     value: float | None = Field(description="The estimate.")
     low: float | None = Field(None, description="The interval's lower end.")
     high: float | None = Field(None, description="The interval's upper end.")
+
+
+def value_of(estimate: Estimate | None) -> float:
+    """The estimate, or 0 where there is none: for ordering and for tests of size, never for display."""
+    return estimate.value if estimate and estimate.value is not None else 0.0
 
 
 class Outcomes(Figures):
@@ -117,6 +122,29 @@ class Tie(Figures):
     price_factor: float | None = Field(description="The multiple of its vendor's prices, at today's rate.")
 
 
+class Audit(Figures):
+    """What people found when they checked a sample of the grader's verdicts."""
+
+    answers: int = Field(description="Answers that the arm could deliver and that were checked.")
+    wrong: int = Field(description="Those of them on which the grader was wrong.")
+    by_grader: Estimate = Field(description="The delivered rate on the grader's word, uncorrected.")
+    false_passes: Estimate | None = Field(description="The share of the grader's passes that really fail.")
+    false_fails: Estimate | None = Field(description="The share of the grader's fails that really pass.")
+
+
+class Term(Figures):
+    """An arm over the whole contract."""
+
+    months: int = Field(description="The length of the term.")
+    tasks: float = Field(description="Tasks over the term.")
+    passes: Estimate | None = Field(description="Passing delivered answers over the term.")
+    bill: Estimate = Field(description="The cash that is paid over the term.")
+    total: Estimate | None = Field(description="The bill, plus failures if they have a cost.")
+    monthly_bills: list[float] = Field([], description="Each month's bill; they sum to `bill`.")
+    monthly_tasks: list[float] = Field([], description="Each month's tasks.")
+    items: list[BillItem] = Field([], description="The term's bill, itemised.")
+
+
 class ArmResult(Figures):
     """One arm's figures."""
 
@@ -168,6 +196,8 @@ class ArmResult(Figures):
     )
     diagnosis: str | None = Field(None, description="The bottleneck or the accuracy needed, in words.")
     monthly_bill: float | None = Field(None, description="A month's charge, where the volume is given.")
+    term: Term | None = Field(None, description="The whole contract, where the volume is given.")
+    audit: Audit | None = Field(None, description="The check on the grader, where there is `audited`.")
     bill: list[BillItem] = Field([], description="`compare`: that month, itemised.")
     rank: int | None = Field(None, description="`compare`: position by charge per pass; ties share one.")
     dominated_by: str | None = Field(
@@ -206,6 +236,12 @@ class Verdict(Figures):
     ruled_out: list[str] = Field([], description="Arms that miss a limit or are shown to be worse.")
     signable: list[str] = Field([], description="Arms that may be chosen without an override.")
     more_tasks: int | None = Field(None, description="About how many more tasks would settle it.")
+    more_labels: int | None = Field(
+        None, description="About how many more audited answers would settle it, if the audit keeps it open."
+    )
+    arm_by_grader: str | None = Field(
+        None, description="The leader on the grader's word alone, if the correction changed it."
+    )
     overridden: bool = Field(False, description="The person's choice departs from it, with an override.")
 
 
@@ -215,6 +251,8 @@ class Span(Figures):
     arm: str = Field(description="The arm.")
     start: int | float = Field(alias="from", description="Where the range begins.")
     to: int | float | None = Field(description="Where it ends; null if it never does.")
+    to_low: float | None = Field(None, description="By failure cost: the lower end of the interval of `to`.")
+    to_high: float | None = Field(None, description="Its upper end; null if `to` is not established.")
 
 
 class DataFile(Figures):
@@ -223,6 +261,41 @@ class DataFile(Figures):
     name: str = Field(description="Its path, relative to the worksheet.")
     format: str = Field(description="The format that it was read as.")
     rows: int = Field(description="Rows that it gave.")
+
+
+class LeftOut(Figures):
+    """Run data that is no part of the figures, at the user's own word or the harness's."""
+
+    what: str = Field(description="The rows, column or file.")
+    why: str = Field(description="The key that leaves it out, as typed, or the harness's reason.")
+    rows: int | None = Field(None, description="How many rows that is.")
+    charge: float | None = Field(None, description="Their recorded cost, if they have one.")
+
+
+class ReadAs(Figures):
+    """One choice that was made in reading the run data."""
+
+    model_config = ConfigDict(frozen=True)
+
+    key: str = Field(description="The key of `runs` that states it, such as `columns`, `where` or `scorer`.")
+    text: str = Field(description="The choice, as a sentence.")
+
+
+class Money(Figures):
+    """The chosen arm, or the leader while there is no choice, over the term."""
+
+    arm: str = Field(description="The arm.")
+    against: str | None = Field(description="`workflow.today`, else the best other arm.")
+    saving: Estimate | None = Field(description="What it saves against that arm over the term, all in.")
+    regret: float | None = Field(description="The most that it could plausibly lose to any other arm.")
+
+
+class Holdout(Figures):
+    """Tasks that were set aside from tuning. The figures are measured on them alone."""
+
+    share: float = Field(description="`uncertainty.holdout`.")
+    tasks: int = Field(description="Tasks held out.")
+    tuning_tasks: int = Field(description="The other tasks, on which `search` and `sweep` choose.")
 
 
 class Change(Figures):
@@ -255,9 +328,17 @@ class Result(Figures):
     comparisons: dict[str, Comparison] = Field(description="Each arm against the baseline.")
     convergence_at: int | None = Field(None, description="Attempts from which the Bayes@N ranking is final.")
     data: list[DataFile] = Field([], description="The run data that was read.")
+    left_out: list[LeftOut] = Field([], description="Run data that is no part of the figures.")
+    read_as: list[ReadAs] = Field([], description="How the run data was read.")
+    grader: Grader | None = Field(None, description="Who gave the verdicts, as stated or as a log shows.")
+    holdout: Holdout | None = Field(None, description="The held-out tasks, if there are any.")
+    money: Money | None = Field(None, description="The decision in money, where the volume is given.")
+    what_if: dict[str, float] = Field(
+        {}, description="`volume` or `failure_cost`, where one replaced the worksheet's. The page is a draft."
+    )
     lock: LockStatus | None = Field(None, description="The locked plan, if there is one.")
 
     @property
     def draft(self) -> bool:
         """A blocker keeps the signature lines off the page."""
-        return any(found.level != "warning" for found in self.findings)
+        return bool(self.what_if) or any(found.level != "warning" for found in self.findings)

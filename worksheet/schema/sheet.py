@@ -28,5 +28,8 @@ class Sheet:
     def folder(self) -> Path:
         return self.path.parent if self.path else Path()
 
-    def finding(self, code: str, message: str, *keys: str | int) -> Finding:
-        return finding(code, message, self.path.name if self.path else None, line_of(self.lines, keys))
+    def finding(self, code: str, cause: str, *keys: str | int, remedy: str = "") -> Finding:
+        """A finding at the line of this key. One under `arms.NAME` is about that arm."""
+        file = self.path.name if self.path else None
+        arm = str(keys[1]) if len(keys) > 1 and keys[0] == "arms" else None
+        return finding(code, cause, file, line_of(self.lines, keys), remedy=remedy, arm=arm)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from worksheet.findings import ACCEPTABLE
 from worksheet.schema.arm import Arm
 from worksheet.schema.offer import Offer
 from worksheet.schema.source import Runs, RunSource
@@ -17,6 +18,7 @@ MAX_ARMS = 100
 FURTHER_EVALUATION = "further-evaluation"
 
 Goal = Literal["lowest-charge-per-pass", "highest-success", "lowest-total-cost"]
+Grader = Literal["code", "people", "model"]
 
 
 class Workflow(Section):
@@ -28,6 +30,8 @@ class Workflow(Section):
         description="`answer` counts an abstention as a failure; `pool` hands all candidates to a person.",
     )
     tasks_per_month: Count | None = Field(None, description="The expected volume. Monthly terms need it.")
+    today: str | None = Field(None, description="The arm that runs now. Savings are against it.")
+    task_name: str = Field("task", description="The page's word for a task, such as `ticket`.")
 
 
 class Success(Section):
@@ -35,6 +39,9 @@ class Success(Section):
 
     criterion: str | None = Field(None, description="What an answer must do to pass.")
     scored_by: str | None = Field(None, description="Who or what applies the criterion.")
+    grader: Annotated[Grader, ANY_CASE] | None = Field(
+        None, description="What gives the verdicts: `code`, `people`, or a `model`, which needs an audit."
+    )
     ambiguous: str | None = Field(None, description="How partial answers, errors and timeouts count.")
     rubric: dict[str, Figure] = Field({}, description="The weight of each category in the `grade` column.")
 
@@ -108,12 +115,24 @@ def _date(typed: object) -> object:
     raise ValueError(f"`{typed}` is not a date that reads one way. Write it as 2027-01-31.")
 
 
+def _acceptable(reasons: dict[str, str]) -> dict[str, str]:
+    for code, reason in reasons.items():
+        if code not in ACCEPTABLE:
+            raise ValueError(f"`{code}` cannot be accepted. Mend it, or name one of {', '.join(ACCEPTABLE)}.")
+        if not reason:
+            raise ValueError(f"The page prints why `{code}` is accepted. Give the reason.")
+    return reasons
+
+
 class Decision(Section):
     """What the person decided, held against the verdict."""
 
     choice: str | None = Field(None, description=f"An arm's name, or `{FURTHER_EVALUATION}`.")
     reason: str | None = Field(None, description="Why.")
     override: str | None = Field(None, description="The reason for departing from the verdict.")
+    accepts: Annotated[dict[str, str], AfterValidator(_acceptable)] = Field(
+        {}, description="Blockers that cannot be mended, each with the reason for signing all the same."
+    )
     approvers: Cells = Field(["Budget owner"], description="Who signs: one signature line each.")
     date: Annotated[datetime.date, BeforeValidator(_date)] | None = Field(
         None, description="The date that the page shows, as 2027-01-31."

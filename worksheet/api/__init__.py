@@ -1,0 +1,1 @@
+"""The Python API, and the only orchestration. Bad input raises `WorksheetError`, which holds the findings."""

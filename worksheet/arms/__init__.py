@@ -1,1 +1,0 @@
-"""Pools, selectors, and an arm's outcome, charge and time on each task."""

@@ -1,0 +1,1 @@
+"""What keeps a page from being signed, and what its reader should know."""

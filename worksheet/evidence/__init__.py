@@ -1,0 +1,1 @@
+"""What lets a page or a plan be checked later."""

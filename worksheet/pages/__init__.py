@@ -1,0 +1,1 @@
+"""Pages as files: PDF, HTML and Markdown."""

@@ -1,0 +1,170 @@
+"""A page as archival PDF, with its evidence attached and a signature field for each approver."""
+
+import contextlib
+import datetime
+import io
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+from worksheet import display
+from worksheet.evidence.attachments import WORKSHEET
+from worksheet.findings import WorksheetError, finding
+from worksheet.pages.markup import FONT_SCHEME
+from worksheet.present.typeface import font_file
+
+_INSTALL = {
+    "darwin": "`brew install pango`",
+    "win32": "`pacman -S mingw-w64-ucrt-x86_64-pango` in MSYS2",
+    "debian": "`sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`",
+    "fedora": "`sudo dnf install pango`",
+    "alpine": "`apk add pango harfbuzz-subset`",
+    "arch": "`sudo pacman -S pango`",
+    "suse": "`sudo zypper install libpango-1_0-0 libharfbuzz-subset0`",
+}
+_POINTS_PER_PIXEL = 0.75
+_PRINTED = 4
+_EPOCH = datetime.date(1970, 1, 1)
+
+
+def _weasyprint() -> Any:
+    try:
+        # Without Pango, WeasyPrint prints its own advice before it raises.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError as error:
+        message = (
+            f"PDF needs the Pango library. Install it with {_install_line()}, or write .html or .md instead."
+        )
+        raise WorksheetError(finding("pdf-unavailable", message)) from error
+    return weasyprint
+
+
+def _install_line() -> str:
+    import platform
+
+    names = [sys.platform]
+    with contextlib.suppress(OSError):
+        release = platform.freedesktop_os_release()
+        names += [release["ID"], *release.get("ID_LIKE", "").split()]
+    return next((_INSTALL[name] for name in names if name in _INSTALL), "your system’s package manager")
+
+
+def typesetter() -> str:
+    """The libraries whose versions decide exactly how a page is drawn."""
+    version = _weasyprint().__version__
+    from weasyprint.text.ffi import pango
+
+    return f"WeasyPrint {version}, Pango {pango.pango_version()}, {sys.platform}"
+
+
+@cache
+def _font_fetcher() -> Any:
+    urls = _weasyprint().urls
+
+    class PackagedFonts(urls.URLFetcher):  # type: ignore[misc, name-defined]
+        """Serves the packaged fonts, and has no way to reach anything else."""
+
+        def __init__(self) -> None:
+            # The base class would load the system's TLS certificates, which takes longer than the fonts.
+            self._fail_on_errors = True
+
+        def fetch(self, url: str, headers: object = None) -> Any:
+            if not url.startswith(FONT_SCHEME):
+                raise ValueError(f"A page may not fetch {url}")
+            return urls.URLFetcherResponse(url, font_file(url.removeprefix(FONT_SCHEME)))
+
+    return PackagedFonts()
+
+
+def lay_out(html: str) -> Any:
+    """A WeasyPrint document, which may have run to more than one page."""
+    source = _weasyprint().HTML(string=html, url_fetcher=_font_fetcher())
+    return source.render(pdf_variant="pdf/a-3a")
+
+
+def write(
+    document: Any, attachments: Mapping[str, str], date: datetime.date | None, approvers: Sequence[str]
+) -> bytes:
+    moment = datetime.datetime.combine(date or _EPOCH, datetime.time())
+    if date:
+        document.metadata.created = document.metadata.modified = f"{date}T00:00:00Z"
+    attached = [
+        _weasyprint().Attachment(
+            string=text.encode(errors="replace"),
+            name=name,
+            created=moment,
+            modified=moment,
+            relationship="Source" if name == WORKSHEET else "Data",
+            url_fetcher=_font_fetcher(),
+        )
+        for name, text in attachments.items()
+    ]
+    with _fixed_clock():
+        pdf: bytes = document.write_pdf(
+            pdf_variant="pdf/a-3a", attachments=attached, finisher=partial(_finish, approvers)
+        )
+    if missing := sorted({chr(code) for font in document.fonts.values() for code in font.missing}):
+        characters = display.listing((f"{one} (U+{ord(one):04X})" for one in missing), 5)
+        message = (
+            f"No font on this machine has {characters}. Install one that does (the Noto fonts cover most "
+            "scripts), take those characters out, or write .html instead."
+        )
+        raise WorksheetError(finding("pdf-unavailable", message))
+    return pdf
+
+
+@contextlib.contextmanager
+def _fixed_clock() -> Iterator[None]:
+    """fontTools stamps each font that it saves with the time, unless this variable gives it one."""
+    before = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = "0"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["SOURCE_DATE_EPOCH"]
+        else:
+            os.environ["SOURCE_DATE_EPOCH"] = before
+
+
+def _finish(approvers: Sequence[str], document: Any, pdf: Any) -> None:
+    import pydyf
+
+    # WeasyPrint lists each attachment twice.
+    if "AF" in pdf.catalog:
+        pdf.catalog["AF"][:] = dict.fromkeys(pdf.catalog["AF"])
+    if approvers:
+        page = next(item for item in pdf.objects if isinstance(item, dict) and item.get("Type") == "/Page")
+        fields = [_signature_field(document, pdf, page, *signer) for signer in enumerate(approvers, 1)]
+        page["Annots"] = pydyf.Array(fields)
+        pdf.catalog["AcroForm"] = pydyf.Dictionary({"Fields": pydyf.Array(fields)})
+
+
+def _signature_field(document: Any, pdf: Any, page: Any, number: int, approver: str) -> Any:
+    """It stays out of the tag tree: strict validators would void one signature when the next is added."""
+    import pydyf
+
+    (laid_out,) = document.pages
+    left, top, right, bottom = (_POINTS_PER_PIXEL * edge for edge in laid_out.anchors[f"signature-{number}"])
+    height = _POINTS_PER_PIXEL * laid_out.height
+    box = pydyf.Array([0, 0, right - left, bottom - top])
+    blank = pydyf.Stream([], {"Type": "/XObject", "Subtype": "/Form", "BBox": box})
+    pdf.add_object(blank)
+    field = pydyf.Dictionary(
+        {
+            "Type": "/Annot",
+            "Subtype": "/Widget",
+            "FT": "/Sig",
+            "T": pydyf.String(f"Signature {number}"),
+            "TU": pydyf.String(display.one_line(approver)),
+            "Rect": pydyf.Array([left, height - bottom, right, height - top]),
+            "F": _PRINTED,
+            "P": page.reference,
+            "AP": pydyf.Dictionary({"N": blank.reference}),
+        }
+    )
+    pdf.add_object(field)
+    return field.reference

@@ -1,0 +1,1 @@
+"""The worksheet that run data implies, and the commented one that `init` writes."""
