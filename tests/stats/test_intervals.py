@@ -113,3 +113,28 @@ def test_overlapping_intervals_share_a_rank():
 def test_convergence_is_where_the_order_last_changes():
     assert convergence(np.array([[0.6, 0.4, 0.6, 0.7], [0.5, 0.5, 0.5, 0.5]])) == 3
     assert convergence(np.array([[0.6, 0.7], [0.5, 0.5]])) == 1
+
+
+def test_weights_set_the_mean_and_the_number_of_units():
+    sample, x = Sample(4, weights=np.array([1.0, 1.0, 1.0, 3.0])), np.array([1.0, 1.0, 1.0, 0.0])
+    assert (sample.mean(x), sample.total(x), sample.n) == pytest.approx((0.5, 2, 3))
+    assert sample.variance(x) == pytest.approx(3 * (3 * 0.5**2 + 1.5**2) / 6**2)
+    assert sample.subset(np.array([2, 3])).mean(x[2:]) == pytest.approx(0.25)
+
+
+def test_equal_weights_change_nothing():
+    clusters, passes, charges = np.arange(12) // 2, outcomes(7, 12), np.arange(1.0, 13)
+    weighted = Sample(12, clusters=clusters, weights=np.full(12, 0.3))
+    plain = Sample(12, clusters=clusters)
+    assert charge_per_pass(weighted, charges, passes) == pytest.approx(
+        charge_per_pass(plain, charges, passes)
+    )
+
+
+def test_heavy_tasks_that_fail_widen_the_rate():
+    sample = Sample(20, weights=np.repeat([1.0, 4.0], [18, 2]))
+    p = 18 / 26
+    variance_of_mean = (18 * (1 - p) ** 2 + 2 * (4 * p) ** 2) / 26**2
+    assert sample.rate(outcomes(18, 20)) == pytest.approx(
+        sample.proportion(p, p * (1 - p) / variance_of_mean)
+    )

@@ -19,7 +19,7 @@ class Charged(NamedTuple):
 
 def mean_charge(sample: Sample, charges: Floats) -> Interval:
     """Wider above than below, because a sample tends to lack the dearest tasks."""
-    mean = float(charges.mean())
+    mean = sample.mean(charges)
     u = sample.margin(charges) / mean if mean else 0.0
     return Interval(mean, mean * _exp(-u), mean * _exp(u + u * u))
 
@@ -29,7 +29,7 @@ def charge_per_pass(
 ) -> Interval:
     """The mean charge over `rate`, which is the rate of `passes` unless a paired gain stands in."""
     p, p_low, p_high = rate or sample.rate(passes)
-    mean = float(charges.mean())
+    mean = sample.mean(charges)
     if mean <= 0:
         return Interval(0.0, 0.0, 0.0) if p > 0 else Interval(math.inf, 0.0, math.inf)
     u = sample.margin(charges) / mean
@@ -44,7 +44,7 @@ def charge_per_pass(
 def charge_per_extra_pass(sample: Sample, extra_charges: Floats, extra_passes: Floats) -> Interval | None:
     """Defined only for an arm that costs more and may pass more."""
     gain = sample.gain(extra_passes)
-    if extra_charges.mean() <= 0 or gain.high <= 0:
+    if sample.mean(extra_charges) <= 0 or gain.high <= 0:
         return None
     return charge_per_pass(sample, extra_charges, extra_passes, gain)
 
@@ -54,7 +54,9 @@ def charge_ratio(sample: Sample, a: Charged, b: Charged) -> Interval:
     residuals, pseudo_tasks = zip(_residuals(sample, a, (1, 0)), _residuals(sample, b, (0, 1)), strict=True)
 
     def moment(i: int, j: int) -> float:
-        real = sample.covariance(residuals[i], residuals[j]) + residuals[i].mean() * residuals[j].mean()
+        real = sample.covariance(residuals[i], residuals[j]) + sample.mean(residuals[i]) * sample.mean(
+            residuals[j]
+        )
         return float(sample.n * real + pseudo_tasks[i] @ pseudo_tasks[j])
 
     r = moment(0, 1) / math.sqrt(moment(0, 0) * moment(1, 1))
@@ -65,7 +67,7 @@ def charge_ratio(sample: Sample, a: Charged, b: Charged) -> Interval:
 
 def repriced_ratio(sample: Sample, charges_a: Floats, charges_b: Floats) -> Interval:
     """Two offers for the same delivered answers: the passes cancel."""
-    mean_a, mean_b = float(charges_a.mean()), float(charges_b.mean())
+    mean_a, mean_b = sample.mean(charges_a), sample.mean(charges_b)
     u = sample.margin(charges_a / mean_a - charges_b / mean_b)
     reach = 0.0 if u < NOISE else u + u * u
     return Interval(1.0, _exp(-reach), _exp(reach)).scaled(mean_a / mean_b)
@@ -92,8 +94,8 @@ def _cautious_correlation(sample: Sample, charges: Floats, passes: Floats) -> fl
 
 def _residuals(sample: Sample, arm: Charged, pseudo_passes: tuple[int, int]) -> tuple[Floats, Floats]:
     """For the real tasks, and for two pseudo-tasks at the mean charge that only one arm each passes."""
-    rate = (sample.n * arm.passes.mean() + 1) / (sample.n + 2)
-    return arm.charges / arm.charges.mean() - arm.passes / rate, 1 - np.array(pseudo_passes) / rate
+    rate = (sample.n * sample.mean(arm.passes) + 1) / (sample.n + 2)
+    return arm.charges / sample.mean(arm.charges) - arm.passes / rate, 1 - np.array(pseudo_passes) / rate
 
 
 def _log_reach(interval: Interval) -> tuple[float, float]:
