@@ -1,6 +1,5 @@
 """Write CSV that is safe to open in a spreadsheet and reads back to the same figures."""
 
-import hashlib
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import pyarrow.csv
 
 from worksheet.runs.cells import FORMULA_START, Cells, holds_byte
 from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES
+from worksheet.runs.digests import digest, shown_task
 from worksheet.runs.table import Table
 from worksheet.runs.typed import series_cells
 
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 # A number, a letter or one word is kept. Anything longer may be a completion.
 _SHORT_ANSWER = re.compile(r"[\w.+\-/]{1,16}")
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
-
-
-def digest(text: str) -> str:
-    return "#" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def export_csv(table: Table) -> bytes:
@@ -50,6 +46,8 @@ def _exported(table: Table, name: str) -> Cells:
     codes, names = table.labels(name)
     if name == "answer":
         names = [answer if _SHORT_ANSWER.fullmatch(answer) else digest(answer) for answer in names]
+    if name in ("task", "cluster"):
+        names = [shown_task(task) for task in names]
     return pa.array(names, pa.string()).take(pa.array(codes, mask=np.less(codes, 0)))
 
 

@@ -1,9 +1,12 @@
 """Recognise a file by its content and hand it to its reader. Readers are imported when needed."""
 
+import codecs
+import gzip
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from worksheet.runs import traces
 from worksheet.runs.batch import Batch
 from worksheet.runs.delimited import read_delimited
 from worksheet.runs.source_file import SourceFile
@@ -26,9 +29,11 @@ HARNESS_FORMATS = (
     "tau2-bench",
     "swe-bench",
 )
-FORMATS = (*TABLE_FORMATS, *HARNESS_FORMATS)
+FORMATS = (*TABLE_FORMATS, *HARNESS_FORMATS, *traces.FORMATS)
 
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 2**20
 _JSON_START = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{\]]|$))')
 
 
@@ -39,6 +44,10 @@ def read_file(file: SourceFile, source: RunSource, advance: Callable[[int], None
             is_zip = stream.read(4) == _ZIP
         if is_zip:
             return _read_archive(file, source, advance)
+        # Traces are streamed, so they are recognised before the whole file is loaded.
+        if source.format not in TABLE_FORMATS and (trace_format := traces.recognise(_head(file))):
+            file.format = trace_format
+            return traces.read_traces(file, source, advance)
         content = file.content()
         if not content or content.isspace():
             raise file.error("This file is empty. Copy or export it again, or remove it.")
@@ -50,9 +59,7 @@ def read_file(file: SourceFile, source: RunSource, advance: Callable[[int], None
             return read_workbook(file, content, source)
         suffix = file.path.name.lower().removesuffix(".gz").rpartition(".")[2]
         if source.format not in ("csv", "tsv") and (_JSON_START.match(content) or suffix.startswith("json")):
-            from worksheet.runs.harnesses import read_json
-
-            return read_json(file, content, source)
+            return _read_json(file, content, source)
         if suffix in ("eval", "parquet", "xlsx"):
             raise file.damaged(f"it does not start as a .{suffix} file does")
         try:
@@ -61,6 +68,30 @@ def read_file(file: SourceFile, source: RunSource, advance: Callable[[int], None
             if suffix in ("csv", "tsv", "txt"):
                 raise
             raise file.unknown_format() from error
+
+
+def _head(file: SourceFile) -> bytes:
+    """The start of the file, unpacked if gzipped, without a byte-order mark."""
+    with file.path.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES)
+    if head.startswith(_GZIP):
+        with gzip.open(file.path) as unpacked:
+            head = unpacked.read(_HEAD_BYTES)
+    return head.removeprefix(codecs.BOM_UTF8)
+
+
+def _read_json(file: SourceFile, content: bytes, source: RunSource) -> "list[Batch] | Log":
+    from worksheet.runs.harnesses import read_log
+    from worksheet.runs.json_tables import read_json_lines, read_json_table
+    from worksheet.runs.json_text import is_json_lines
+
+    file.format = "JSON"
+    is_lines = is_json_lines(file, content)
+    if source.format not in TABLE_FORMATS and (log := read_log(file, content, source, is_lines=is_lines)):
+        return log
+    if is_lines:
+        return [read_json_lines(file, content)]
+    return [read_json_table(file, content, source)]
 
 
 def _read_archive(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "list[Batch] | Log":

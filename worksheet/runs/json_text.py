@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -52,3 +53,13 @@ def decode(file: SourceFile, text: bytes | msgspec.Raw, shape: type[T], line: in
 
 def numbered_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
     return ((line, text) for line, text in enumerate(io.BytesIO(content), 1) if not text.isspace())
+
+
+def is_json_lines(file: SourceFile, content: bytes) -> bool:
+    """Whether each line is a JSON object. For a file of one line, its name decides."""
+    first, *others = [text.strip() for _, text in islice(numbered_lines(content), 2)]
+    if not (first.startswith(b"{") and first.endswith(b"}")):
+        return False
+    if others:
+        return others[0].startswith(b"{")
+    return ".jsonl" in file.path.name.lower()

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
-from worksheet.runs.batch import Batch
-from worksheet.runs.formats import TABLE_FORMATS
 from worksheet.runs.harnesses.log import Log, Records
-from worksheet.runs.json_tables import read_json_lines, read_json_table
 from worksheet.runs.json_text import Fields, decode, numbered_lines
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
@@ -49,22 +45,8 @@ _RECORDS = (
 )
 
 
-def read_json(file: SourceFile, content: bytes, source: RunSource) -> list[Batch] | Log:
-    file.format = "JSON"
-    is_lines = _is_json_lines(file, content)
-    if source.format not in TABLE_FORMATS and (log := _read_log(file, content, source, is_lines=is_lines)):
-        return log
-    return [read_json_lines(file, content) if is_lines else read_json_table(file, content, source)]
-
-
-def _is_json_lines(file: SourceFile, content: bytes) -> bool:
-    lines = [text.strip() for _, text in islice(numbered_lines(content), 2)]
-    if not (lines[0].startswith(b"{") and lines[0].endswith(b"}")):
-        return False
-    return lines[1].startswith(b"{") if lines[1:] else ".jsonl" in file.path.name.lower()
-
-
-def _read_log(file: SourceFile, content: bytes, source: RunSource, *, is_lines: bool) -> Log | None:
+def read_log(file: SourceFile, content: bytes, source: RunSource, *, is_lines: bool) -> Log | None:
+    """The log that this JSON holds, or None if no harness wrote it."""
     records: Records
     if is_lines:
         records = numbered_lines(content)

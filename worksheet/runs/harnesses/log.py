@@ -10,7 +10,7 @@ import msgspec
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import quoted
-from worksheet.runs.export import digest
+from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource

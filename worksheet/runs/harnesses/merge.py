@@ -14,7 +14,7 @@ from worksheet.display import plural
 from worksheet.runs.batch import Batch
 from worksheet.runs.cells import from_values
 from worksheet.runs.columns import RUN_COLUMNS, column_name
-from worksheet.runs.export import digest
+from worksheet.runs.digests import digest
 from worksheet.runs.harnesses.differences import note_differences, verdict
 from worksheet.runs.harnesses.log import Attempt, Log, Run, Usage
 from worksheet.schema.source import RunSource

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from worksheet.display import count, plural
-from worksheet.runs.export import digest
+from worksheet.runs.digests import digest
 from worksheet.runs.harnesses.log import (
     Amount,
     Attempt,
