@@ -14,6 +14,7 @@ SECTIONS = {
     "Workflow": "`workflow`",
     "Success": "`success`",
     "RunSource": "`runs`",
+    "Join": "`runs.join`",
     "Arm": "`arms.NAME`",
     "Selector": "`arms.NAME.selector`",
     "Assumptions": "`arms.NAME.assume`",

@@ -1,6 +1,7 @@
 """A located problem, and the one exception that carries problems in the input."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
@@ -95,6 +96,7 @@ class Finding:
     remedy: str = ""
     arm: str | None = None
     accepted: str | None = None  # the reason in `decision.accepts`, which makes a blocker a warning
+    suggested: tuple[str, ...] = ()  # each a JSON object of keys to add under `runs`; of several, choose one
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)
@@ -109,9 +111,12 @@ def finding(
     *,
     remedy: str = "",
     arm: str | None = None,
+    suggested: Iterable[Mapping[str, object]] = (),
 ) -> Finding:
     """A finding at its code's level. `cause` says what is wrong, and `remedy` what to type."""
-    return Finding(code, _LEVELS[code], file, line, f"{cause} {remedy}".strip(), cause, remedy, arm)
+    message = f"{cause} {remedy}".strip()
+    readings = tuple(json.dumps(keys, ensure_ascii=False) for keys in suggested)
+    return Finding(code, _LEVELS[code], file, line, message, cause, remedy, arm, suggested=readings)
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -132,11 +132,11 @@ class Batch:
             is_log = self.file_codes is not None
             place = f"task {quoted(self.columns['task'][row])}" if is_log else f"row {position + 1:,}"
             cause = f"{cause} (See {place}.)"
-        return finding(code, cause, file.name or None, line, remedy=remedy)
+        return finding(code, cause, file.place or None, line, remedy=remedy)
 
     def lacks(self, names: list[str], remedy: str) -> Finding:
         found = listing(map(quoted, self.columns), most=30) or "none"
         hint = printable(did_you_mean(names[0], self.columns))
         absent = listing(map(quoted, names), last="or")
         message = f"There is no column {absent}; the columns found are {found}.{hint} {remedy}"
-        return finding("missing-column", message, self.files[0].name or None, self.header_line)
+        return finding("missing-column", message, self.files[0].place or None, self.header_line)

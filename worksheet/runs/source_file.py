@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import hashlib
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,12 +35,23 @@ class SourceFile:
     path: Path
     format: str = ""
     rows: int = 0
+    sheet: str = ""  # of a workbook. `name` is the file's alone.
+    sha256: str = ""  # of the bytes on disk, taken when they were read
 
-    def error(self, message: str, line: int | None = None, code: str = "unreadable") -> WorksheetError:
-        return WorksheetError(finding(code, message, self.name, line))
+    @property
+    def place(self) -> str:
+        """The file as a finding names it, with its sheet."""
+        return f"{self.name}#{self.sheet}" if self.sheet else self.name
 
-    def other_kind(self, message: str) -> NotRunData:
-        return NotRunData(finding("unreadable", message, self.name))
+    def error(
+        self, cause: str, line: int | None = None, code: str = "unreadable", *, remedy: str = ""
+    ) -> WorksheetError:
+        """A fault in this file."""
+        return WorksheetError(finding(code, cause, self.place, line, remedy=remedy))
+
+    def other_kind(self, cause: str, *, remedy: str = "") -> NotRunData:
+        """This file is sound, and holds no rows of a run."""
+        return NotRunData(finding("unreadable", cause, self.place, remedy=remedy))
 
     def unknown_format(self) -> NotRunData:
         return self.other_kind(
@@ -60,9 +72,17 @@ class SourceFile:
         with self.reading():
             self.check_size(self.path.stat().st_size)
             content = self.path.read_bytes()
+            self.sha256 = hashlib.sha256(content).hexdigest()
             if content.startswith(b"\x1f\x8b"):
                 content = self._gunzipped()
         return content.removeprefix(codecs.BOM_UTF8)
+
+    def digest(self) -> str:
+        """The hash of the bytes that `content` gave or, for a file that is streamed, of the file now."""
+        if not self.sha256:
+            with self.reading(), self.path.open("rb") as stream:
+                self.sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        return self.sha256
 
     def check_size(self, size: int, most: int = MOST_BYTES) -> None:
         """Refuse `size` bytes, unpacked from this file, if they are past the limits."""

@@ -50,7 +50,7 @@ class Reader:
     @property
     def files(self) -> list[DataFile]:
         """What has been read. The sheets of a workbook, named `book.xlsx#Sheet`, are one file."""
-        read = {file.name: file for table in self.tables.values() for file in table.files if file.name}
+        read = {file.place: file for table in self.tables.values() for file in table.files if file.name}
         files: dict[str, DataFile] = {}
         for name, file in read.items():
             name = (
@@ -58,7 +58,9 @@ class Reader:
                 if name.endswith(file.path.name)
                 else name[: name.rfind(file.path.name + "#") + len(file.path.name)]
             )
-            files.setdefault(name, DataFile(name=name, format=file.format, rows=0)).rows += file.rows
+            files.setdefault(
+                name, DataFile(name=name, format=file.format, rows=0, sha256=file.digest())
+            ).rows += file.rows
         return list(files.values())
 
     def has_data(self) -> bool:

@@ -62,6 +62,8 @@ class Table:
         self.read_as = list(dict.fromkeys(each for batch in batches for each in batch.read_as))
         self.model_graded = any(batch.model_graded for batch in batches)
         self.cost_currency: str | None = None
+        self.guessed: dict[str, Any] = {}  # the keys of `runs` that would state how it was read
+        self.other_usage: list[str] = []  # columns of usage that are not ours, and not all zero
         offsets = np.cumsum([0, *(len(batch.files) for batch in batches)]).tolist()
         self.file_codes = _joined([b.codes() + offset for b, offset in zip(batches, offsets, strict=False)])
         files = [file for batch in batches for file in batch.files]
@@ -243,8 +245,9 @@ class Table:
     def _within(self, name: str, bounds: Range) -> Floats:
         values = self.numbers(name)
         above = -np.inf if bounds.above is None else float(bounds.above)
+        at_least = -np.inf if bounds.at_least is None else float(bounds.at_least)
         up_to = np.inf if bounds.up_to is None else float(bounds.up_to)
-        return np.where(np.isnan(values), np.nan, (values > above) & (values <= up_to))
+        return np.where(np.isnan(values), np.nan, (values > above) & (values >= at_least) & (values <= up_to))
 
     def _among(self, name: str, wanted: list[str]) -> Floats:
         is_id = name in (*IDS, *_USUAL, "id") or name.endswith(("_id", ".id"))

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from worksheet.display import SIGNS, listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
 from worksheet.schema.located_yaml import Document, read_yaml
-from worksheet.schema.sheet import Sheet, line_of
+from worksheet.schema.sheet import KeyPath, Sheet, line_of
 from worksheet.schema.source import RunSource
 from worksheet.schema.values import CURRENCY_MARK
 from worksheet.schema.worksheet import FURTHER_EVALUATION, Worksheet
@@ -71,7 +71,7 @@ def with_volume(sheet: Sheet, tasks_per_month: int) -> Sheet:
 
 def with_runs(sheet: Sheet, path: str) -> Sheet:
     """The same worksheet, with its default run data at another path."""
-    runs = (sheet.stated.runs or RunSource(path=[path])).model_copy(update={"path": [path]})
+    runs = (sheet.stated.runs or RunSource(path=[path])).model_copy(update={"path": [path], "sources": []})
     return replace(sheet, stated=sheet.stated.model_copy(update={"runs": runs}))
 
 
@@ -103,7 +103,17 @@ def _checked(document: Document, path: Path | None, text: str) -> Sheet:
 def _located(error: ErrorDetails, document: Document, file: str | None) -> Finding:
     keys = tuple(key for key in error["loc"] if not str(key).startswith("["))  # not a union's tag
     name = ".".join(key for key in keys if isinstance(key, str))
+    keys = _as_typed(keys, document)
     return finding("schema", f"`{name}`: {_cause(error)}", file, line_of(document.lines, keys))
+
+
+def _as_typed(keys: KeyPath, document: Document) -> KeyPath:
+    """Without the keys that a shorthand leaves out: `sources` above a list, and the 0 of a single join."""
+    typed: KeyPath = ()
+    for key in keys:
+        if key not in ("sources", 0) or (*typed, key) in document.lines:
+            typed = (*typed, key)
+    return typed
 
 
 def _cause(error: ErrorDetails) -> str:
