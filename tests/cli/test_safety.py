@@ -60,7 +60,7 @@ def test_a_full_disk_leaves_the_old_file():
     run("init --example cb-208")
     Path("page.html").write_text("signed")
     done = process(
-        "render worksheet.yaml -o page.html",
+        "render worksheet.yaml -o page.html --force",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
     )

@@ -9,7 +9,7 @@ from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluated_from
 from worksheet.api.opening import FilePath, Source, load
 from worksheet.api.planning import planned_from
-from worksheet.files import write_whole
+from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
 from worksheet.results import Evaluation, SweptArm
 from worksheet.runs.sources import Progress, Reader
@@ -32,11 +32,13 @@ def render(
     *,
     page: Page | None = None,
     paper: Paper = "a4",
+    force: bool = False,
     progress: Progress | None = None,
 ) -> Evaluation | SweptArm:
     """Write one page as PDF, HTML or Markdown, by the output's suffix, and return what it shows.
 
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
+    Without `force`, the only file that is replaced is a page that nobody has signed or edited.
     """
     from worksheet.pages.writing import render_page, render_sweep
 
@@ -44,15 +46,15 @@ def render(
     if not (form := _FORMS.get(path.suffix.lower())):
         raise WorksheetError(finding("unwritable", "End the output's name in .pdf, .html or .md.", str(path)))
     if isinstance(source, SweptArm):
-        write_whole(path, render_sweep(source, form=form, paper=paper), inputs=source.inputs)
+        written = render_sweep(source, form=form, paper=paper)
+        write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
     shown = (
         source if isinstance(source, Evaluation) else _for_page(Reader(load(source), runs, progress), page)
     )
     tasks = shown.tasks() if form == "html" else None
-    write_whole(
-        path, render_page(shown.sheet, shown, form=form, paper=paper, tasks=tasks), inputs=shown.inputs
-    )
+    written = render_page(shown.sheet, shown, form=form, paper=paper, tasks=tasks)
+    write_sealed(path, written, form, inputs=shown.inputs, force=force)
     return shown
 
 

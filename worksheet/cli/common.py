@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path, readable=False)  # a bad path is a finding, not wrong usage
 worksheet_argument = click.argument("file", type=FILE, default="worksheet.yaml")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace an output even if it was signed, edited or not written by us."
+)
 _LONG_READ_BYTES = 5 * 2**20
 _COLOURS = {"error": "red", "blocker": "yellow"}
 
@@ -81,12 +84,12 @@ def paper_option(command: Command) -> Command:
 
 def page_options(command: Command) -> Command:
     about = "Also write this as one page: .pdf, .html or .md."
-    return click.option("-o", "--output", type=FILE, help=about)(paper_option(command))
+    return click.option("-o", "--output", type=FILE, help=about)(paper_option(force_option(command)))
 
 
-def write_page(result: Any, output: Path | None, paper: Any) -> None:
+def write_page(result: Any, output: Path | None, paper: Any, force: bool) -> None:
     if output:
-        worksheet.render(result, output, paper=paper)
+        worksheet.render(result, output, paper=paper, force=force)
         say(f"Wrote {output}.", err=True)
 
 

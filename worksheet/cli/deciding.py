@@ -9,6 +9,7 @@ import click
 import worksheet
 from worksheet.cli.common import (
     FILE,
+    force_option,
     is_worksheet,
     open_worksheet,
     page_options,
@@ -22,7 +23,7 @@ from worksheet.cli.common import (
     write_page,
 )
 from worksheet.display import listing, printable
-from worksheet.files import write_whole
+from worksheet.files import write_task_list
 
 
 @click.command()
@@ -30,9 +31,12 @@ from worksheet.files import write_whole
 @click.option(
     "--tasks", type=FILE, metavar="FILE.csv", help="Also write the per-task rows behind every figure."
 )
+@force_option
 @reading_options
 @reports
-def compute(files: tuple[Path, ...], tasks: Path | None, reading: dict[str, Any], as_json: bool) -> None:
+def compute(
+    files: tuple[Path, ...], tasks: Path | None, force: bool, reading: dict[str, Any], as_json: bool
+) -> None:
     """Figures and verdict for a worksheet, or a quick look at run files.
 
     \b
@@ -53,7 +57,7 @@ def compute(files: tuple[Path, ...], tasks: Path | None, reading: dict[str, Any]
     if tasks:
         from worksheet.runs import safe_csv
 
-        write_whole(tasks, safe_csv(result.tasks()), inputs=result.inputs)
+        write_task_list(tasks, safe_csv(result.tasks()), inputs=result.inputs, force=force)
     if as_json:
         print_json(result)
         return
@@ -72,7 +76,7 @@ def compute(files: tuple[Path, ...], tasks: Path | None, reading: dict[str, Any]
 @click.argument("arm", default="")
 @page_options
 @reports
-def sweep(file: Path, arm: str, output: Path | None, paper: str, as_json: bool) -> None:
+def sweep(file: Path, arm: str, output: Path | None, paper: str, force: bool, as_json: bool) -> None:
     """One arm at each n that its pools allow, and the best n.
 
     \b
@@ -83,7 +87,7 @@ def sweep(file: Path, arm: str, output: Path | None, paper: str, as_json: bool) 
         raise click.UsageError(printable(f"Name the arm to sweep: {listing(sheet.stated.arms, 12, 'or')}."))
     with progress_bar() as progress:
         swept = worksheet.sweep(sheet, arm, progress=progress)
-    write_page(swept, output, paper)
+    write_page(swept, output, paper, force)
     if as_json:
         print_json(swept)
         return
@@ -98,7 +102,9 @@ def sweep(file: Path, arm: str, output: Path | None, paper: str, as_json: bool) 
 @click.option("--volume", metavar="N", help="Tasks a month, in place of workflow.tasks_per_month.")
 @page_options
 @reports
-def compare(file: Path, volume: str | None, output: Path | None, paper: str, as_json: bool) -> None:
+def compare(
+    file: Path, volume: str | None, output: Path | None, paper: str, force: bool, as_json: bool
+) -> None:
     """Rank offers by charge per pass, with bills and break-even volumes.
 
     \b
@@ -107,7 +113,7 @@ def compare(file: Path, volume: str | None, output: Path | None, paper: str, as_
     sheet = open_worksheet(file)
     with progress_bar() as progress:
         ranking = worksheet.compare(sheet, volume=_tasks(volume), progress=progress)
-    write_page(ranking, output, paper)
+    write_page(ranking, output, paper, force)
     if as_json:
         print_json(ranking)
         return

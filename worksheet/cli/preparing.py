@@ -11,6 +11,7 @@ import click
 import worksheet
 from worksheet.cli.common import (
     FILE,
+    force_option,
     open_worksheet,
     page_options,
     print_findings,
@@ -44,6 +45,7 @@ def plan(
     table: Path | None,
     output: Path | None,
     paper: str,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Tasks needed, detectable gain and spend, before running.
@@ -56,7 +58,7 @@ def plan(
         refuse_existing(table)
     with progress_bar() as progress:
         planned = worksheet.plan(sheet, pilot=pilot, lock=lock, progress=progress)
-    write_page(planned, output, paper)
+    write_page(planned, output, paper, force)
     if table:
         import pandas as pd
 
@@ -79,9 +81,12 @@ def plan(
 @click.command("import")
 @click.argument("runs", nargs=-1, required=True, type=FILE)
 @click.option("-o", "--output", required=True, type=FILE, metavar="FILE.csv", help="The run table to write.")
+@force_option
 @reading_options
 @reports
-def import_runs(runs: tuple[Path, ...], output: Path, reading: dict[str, Any], as_json: bool) -> None:
+def import_runs(
+    runs: tuple[Path, ...], output: Path, force: bool, reading: dict[str, Any], as_json: bool
+) -> None:
     """Turn harness logs into the run table, with no prompts or completions."""
     from worksheet.runs import export_csv, read_runs
     from worksheet.schema.loading import run_source
@@ -92,7 +97,7 @@ def import_runs(runs: tuple[Path, ...], output: Path, reading: dict[str, Any], a
         )
     with progress_bar() as progress:
         table = read_runs(run_source(list(map(str, runs)), reading), Path(), progress=progress)
-    write_whole(output, export_csv(table), inputs=[file.path for file in table.files])
+    write_whole(output, export_csv(table), inputs=[file.path for file in table.files], force=force)
     if as_json:
         print_json({"version": 1, "output": output, "rows": len(table), "findings": table.findings})
     else:

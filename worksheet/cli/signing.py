@@ -9,6 +9,7 @@ import click
 import worksheet
 from worksheet.cli.common import (
     FILE,
+    force_option,
     open_worksheet,
     paper_option,
     print_findings,
@@ -47,8 +48,9 @@ def validate(file: Path, as_json: bool) -> None:
     help="Which page.  [default: sign-off, or plan while there is no run data]",
 )
 @paper_option
+@force_option
 @reports
-def render(file: Path, output: Path | None, page: Any, paper: Any, as_json: bool) -> None:
+def render(file: Path, output: Path | None, page: Any, paper: Any, force: bool, as_json: bool) -> None:
     """Write the one page to sign.
 
     \b
@@ -57,7 +59,7 @@ def render(file: Path, output: Path | None, page: Any, paper: Any, as_json: bool
     """
     sheet, output = open_worksheet(file), output or file.with_suffix(".pdf")
     with progress_bar() as progress:
-        shown = worksheet.render(sheet, output, page=page, paper=paper, progress=progress)
+        shown = worksheet.render(sheet, output, page=page, paper=paper, force=force, progress=progress)
     if as_json:
         print_json(shown.model_dump(mode="json") | {"output": str(output)})
         return

@@ -49,7 +49,7 @@ def write_lock(sheet: Sheet, *, data_existed: bool, today: datetime.date) -> Non
     text = lock.model_dump_json(
         indent=2, exclude_unset=True, exclude={"records": {"__all__": {"plan": {"decision"}}}}
     )
-    write_whole(path, f"{text}\n".encode())
+    write_whole(path, f"{text}\n".encode(), may_replace=lambda _: True)  # its records were just read
 
 
 def lock_status(sheet: Sheet) -> LockStatus | None:

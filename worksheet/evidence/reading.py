@@ -15,10 +15,12 @@ from pypdf.errors import PyPdfError
 from pypdf.generic import StreamObject
 
 from worksheet.evidence.attachments import MANIFEST, RESULT, WORKSHEET
+from worksheet.evidence.seal import SEAL
 from worksheet.findings import WorksheetError, finding
 
 MAX_BYTES = 100_000_000
 _EVIDENCE = re.compile(r'<script type="application/json" id="evidence">([^<]*)</script>')
+_SEAL_COMMENT = re.compile(rf"<!-- {SEAL.pattern.decode()} -->\s*\Z")
 _DRAWING_KEYS = ("/Contents", "/Resources", "/MediaBox", "/CropBox", "/Rotate", "/UserUnit", "/Group")
 # pypdf lets these through when a file's objects are not of the types that the format requires.
 _DAMAGE = (PyPdfError, ValueError, LookupError, TypeError, AttributeError, AssertionError, RuntimeError)
@@ -63,7 +65,7 @@ class HtmlPage:
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         block = _EVIDENCE.search(text)
         self.attachments: dict[str, str] = dict(json.loads(block[1])) if block else {}
-        self.markup = _EVIDENCE.sub("", text, count=1).strip()
+        self.markup = _SEAL_COMMENT.sub("", _EVIDENCE.sub("", text, count=1)).strip()
         parser = _Words()
         parser.feed(self.markup if block else "")
         self.words = parser.words
