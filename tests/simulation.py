@@ -86,6 +86,20 @@ def interval_coverage(settings, runs):
     return {name: {setting: np.mean(each) for setting, each in by.items()} for name, by in hits.items()}
 
 
+def extra_pass_coverage(tasks, extra_charge, runs):
+    """Two systems pass 50% and 80%. Their costs vary by far more than the `extra_charge` between their means."""
+    random, hits = np.random.default_rng(5), []
+    sheet = worksheet.load({"arms": {"old": {"system": "old"}, "new": {"system": "new"}}})
+    rows = pd.DataFrame({"task": np.tile(np.arange(tasks), 2), "system": np.repeat(["old", "new"], tasks)})
+    for _ in range(runs):
+        passed = random.random((2, tasks)) < [[0.5], [0.8]]
+        cost = random.lognormal(-0.125, 0.5, (2, tasks)) * [[1], [1 + extra_charge]]
+        result = worksheet.evaluate(sheet, rows.assign(passed=passed.ravel(), cost=cost.ravel()))
+        if estimate := result.comparisons["new"].charge_per_extra_pass:
+            hits.append(covers(estimate, extra_charge / 0.3))
+    return np.mean(hits)
+
+
 def false_winners(arms, goal, tasks, runs):
     """How often one of several equal arms is `supported`."""
     random, wins = np.random.default_rng(2), 0
@@ -158,6 +172,10 @@ def main():
         tasks, rate, _ = worst = min(by_setting, key=by_setting.get)
         mean = np.mean(list(by_setting.values()))
         print(f"| {name} | {mean:.1%} | {by_setting[worst]:.1%} | {tasks} tasks, Pass@1 {rate:.0%} |")
+    print("\n| Extra charge | 30 tasks | 200 tasks |\n|---|---|---|")
+    for extra_charge in (0.001, 0.05, 0.3):
+        shares = (extra_pass_coverage(tasks, extra_charge, 1000) for tasks in (30, 200))
+        print(f"| {extra_charge:.1%} | {' | '.join(f'{share:.1%}' for share in shares)} |")
     print("\n| Goal | 2 arms, 50 tasks | 2 arms, 400 tasks | 5 arms, 400 tasks |\n|---|---|---|---|")
     for goal in ("highest-success", "lowest-charge-per-pass", "lowest-total-cost"):
         shares = (

@@ -9,10 +9,10 @@ from scipy import stats
 
 from worksheet.stats import power
 from worksheet.stats.bayes import convergence, ranks_with_ties
-from worksheet.stats.charges import charge_per_pass, repriced_ratio, total_cost
+from worksheet.stats.charges import charge_per_extra_pass, charge_per_pass, repriced_ratio, total_cost
 from worksheet.stats.pass_at_k import all_among
 from worksheet.stats.quantiles import t_quantile
-from worksheet.stats.sample import Sample
+from worksheet.stats.sample import Sample, mix
 
 
 def outcomes(passes, tasks):
@@ -138,3 +138,53 @@ def test_heavy_tasks_that_fail_widen_the_rate():
     assert sample.rate(outcomes(18, 20)) == pytest.approx(
         sample.proportion(p, p * (1 - p) / variance_of_mean)
     )
+
+
+def test_the_margin_is_students():
+    charges = np.array([1.0, 2.0, 4.0, 9.0])
+    low, high = stats.ttest_1samp(charges, 0).confidence_interval()
+    assert Sample(4).margin(charges) == pytest.approx((high - low) / 2)
+
+
+@pytest.mark.parametrize(("failure_charge", "correlation"), [(0.5, 0.9 / 2.9), (3.0, -1.0)])
+def test_one_failure_earns_little_of_a_correlation_that_narrows(failure_charge, correlation):
+    # Charge and outcome are perfectly correlated, on evidence of n·v = 10 × 0.9 × 0.1.
+    sample, passes = Sample(10), outcomes(9, 10)
+    charges = np.where(passes, 1.0, failure_charge)
+    u = stats.t.ppf(0.975, 9) * stats.sem(charges) / charges.mean()
+    rate_reach = math.log(stats.binomtest(9, 10).proportion_ci(method="wilson").high / 0.9)
+    reach = math.sqrt(u**2 + rate_reach**2 - 2 * correlation * u * rate_reach)
+    assert charge_per_pass(sample, charges, passes).low == pytest.approx(
+        charges.mean() / 0.9 / math.exp(reach)
+    )
+
+
+def test_a_difference_in_cost_allows_for_an_unseen_failure_on_each_side():
+    half = stats.t.ppf(0.975, 7) * math.sqrt(2 * 50**2 / 10 / 10)
+    assert Sample(8).cost_difference(np.zeros(8), 50) == pytest.approx((0, -half, half))
+
+
+def test_an_established_gain_bounds_the_charge_per_extra_pass_however_close_the_charges():
+    extra_charges = 0.001 + np.tile([0.3, -0.3], 100)
+    value, low, high = charge_per_extra_pass(Sample(200), extra_charges, outcomes(80, 200))
+    assert (value, low) == pytest.approx((0.0025, 0))
+    assert 0.001 + 0.042 < high * 0.4 < 0.06  # the extra charge is known to within 0.042
+
+
+def test_the_limits_of_the_charge_per_extra_pass_solve_fiellers_equation():
+    sample, extra_passes = Sample(60), outcomes(25, 60)
+    extra_charges = np.linspace(1, 3, 60)  # dearer where nothing is gained, so the correlation is kept whole
+    gain, r = sample.gain(extra_passes), np.corrcoef(extra_charges, extra_passes)[0, 1]
+    below = sample.margin(extra_charges)
+    above = 2 * math.expm1(below / 2 + (below / 2) ** 2)
+    _, low, high = charge_per_extra_pass(sample, extra_charges, extra_passes)
+    assert 2 - low * gain.value == pytest.approx(mix(below, low * (gain.high - gain.value), r))
+    assert high * gain.value - 2 == pytest.approx(mix(above, high * (gain.value - gain.low), r))
+
+
+@given(st.lists(st.tuples(st.floats(-50, 100), st.sampled_from([-1, 0, 0.25, 1])), min_size=2, max_size=30))
+def test_the_charge_per_extra_pass_lies_within_its_limits(tasks):
+    extra_charges, extra_passes = np.array(tasks, float).T.round(3)
+    if interval := charge_per_extra_pass(Sample(len(tasks)), extra_charges, extra_passes):
+        assert 0 <= interval.low <= interval.value * (1 + 1e-9)
+        assert interval.value <= interval.high * (1 + 1e-9)

@@ -1,20 +1,19 @@
-"""Vectors computed with other tools. They are kept outside the project, so these tests skip without them."""
+"""The known answers in reference_vectors.toml."""
 
-import json
+import tomllib
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import worksheet
-from tests.making import ROOT
 from worksheet.stats import charges, power
 from worksheet.stats.bayes import bayes_at_n
 from worksheet.stats.sample import Sample
 
-FILE = ROOT.parent / "shared" / "reference.json"
-VECTORS = json.loads(FILE.read_text())["vectors"] if FILE.exists() else []
+VECTORS = tomllib.loads(Path(__file__).with_name("reference_vectors.toml").read_text())["vector"]
 
 
 def wilson(passes, n, level=0.95, strict=False):
@@ -60,6 +59,9 @@ FUNCTIONS = {
         len(y), 0.95, strict, clusters and np.array(clusters)
     ).rate(np.array(y, float)),
     "paired_gain": lambda new, base: Sample(len(new)).gain(np.subtract(new, base, dtype=float)),
+    "paired_gain_of_counts": lambda wins, losses, ties: Sample(wins + losses + ties).gain(
+        np.repeat([1.0, -1.0, 0.0], [wins, losses, ties])
+    ),
     "charge_per_pass": lambda cost, y: charged(cost, y).per_pass,
     "charge_ratio": lambda cost_a, y_a, cost_b, y_b: charges.charge_ratio(
         Sample(len(y_a)), charged(cost_a, y_a), charged(cost_b, y_b)
@@ -86,11 +88,11 @@ FUNCTIONS = {
 }
 
 
-@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["id"])
+@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["function"])
 def test_vector(vector):
     got, expected = (
-        np.array(FUNCTIONS[vector["function"]](**vector["input"])),
+        np.array(FUNCTIONS[vector["function"]](**vector["given"])),
         np.array(vector["expected"], float),
     )
     checked = ~np.isnan(expected)
-    assert got[checked] == pytest.approx(expected[checked], abs=vector["abs_tol"])
+    assert got[checked] == pytest.approx(expected[checked], abs=vector["tolerance"])

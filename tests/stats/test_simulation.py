@@ -13,6 +13,10 @@ def test_intervals_cover():
     assert min(means.values()) >= 0.93, means
 
 
+def test_the_charge_per_extra_pass_covers_when_charges_are_close():
+    assert simulation.extra_pass_coverage(200, 0.05, 150) >= 0.93
+
+
 def test_equal_arms_seldom_have_a_winner():
     assert simulation.false_winners(2, "lowest-total-cost", 50, 400) <= 0.06
 

@@ -18,7 +18,7 @@ class Charged(NamedTuple):
 
 
 def mean_charge(sample: Sample, charges: Floats) -> Interval:
-    """Wider above than below, because a sample tends to lack the dearest tasks."""
+    """The mean charge. It is wider above than below, because a sample tends to lack the dearest tasks."""
     mean = sample.mean(charges)
     u = sample.margin(charges) / mean if mean else 0.0
     return Interval(mean, mean * _exp(-u), mean * _exp(u + u * u))
@@ -27,7 +27,7 @@ def mean_charge(sample: Sample, charges: Floats) -> Interval:
 def charge_per_pass(
     sample: Sample, charges: Floats, passes: Floats, rate: Interval | None = None
 ) -> Interval:
-    """The mean charge over `rate`, which is the rate of `passes` unless a paired gain stands in."""
+    """The mean charge over the rate of `passes`, or over `rate` where more is in doubt than the tasks."""
     p, p_low, p_high = rate or sample.rate(passes)
     mean = sample.mean(charges)
     if mean <= 0:
@@ -41,12 +41,45 @@ def charge_per_pass(
     return Interval(mean / p, mean / p * _exp(-down), mean / p * _exp(up))
 
 
-def charge_per_extra_pass(sample: Sample, extra_charges: Floats, extra_passes: Floats) -> Interval | None:
-    """Defined only for an arm that costs more and may pass more."""
-    gain = sample.gain(extra_passes)
-    if sample.mean(extra_charges) <= 0 or gain.high <= 0:
+def charge_per_extra_pass(
+    sample: Sample, extra_charges: Floats, extra_passes: Floats, gain: Interval | None = None
+) -> Interval | None:
+    """The extra charge over the paired gain, for an arm that costs more and may pass more.
+
+    Both are differences and may lie near zero, so the limits are Fieller's, on the plain scale.
+    A lower limit of zero means that the arm may cost nothing extra.
+    """
+    gain = gain or sample.gain(extra_passes)
+    extra = sample.mean(extra_charges)
+    if extra <= 0 or gain.high <= 0:
         return None
-    return charge_per_pass(sample, extra_charges, extra_passes, gain)
+    value = extra / gain.value if gain.value > 0 else math.inf
+    below = sample.margin(extra_charges)
+    if math.isnan(below):
+        return Interval(value, math.nan, math.nan)
+    typical = sample.mean(np.abs(extra_charges))
+    u = below / typical
+    above = typical * (_exp(u + u * u) - 1)
+    r = _cautious_correlation(sample, extra_charges, extra_passes)
+
+    low, high = 0.0, math.inf
+    if below < extra:
+        low = (extra**2 - below**2) / _fieller_term(extra, below, gain.value, gain.high - gain.value, r)
+    if gain.low > 0 and math.isfinite(above):
+        reach = gain.value - gain.low
+        high = _fieller_term(extra, above, gain.value, reach, r) / (gain.value**2 - reach**2)
+    return Interval(value, low, high)
+
+
+def _fieller_term(top: float, top_reach: float, bottom: float, bottom_reach: float, r: float) -> float:
+    """B + √(B² − AC), for the ratios x at which |top − x·bottom| = mix(top_reach, x·bottom_reach, r).
+
+    That equation is A·x² − 2B·x + C = 0. Its roots are this term over A, and C over this term.
+    """
+    a = bottom**2 - bottom_reach**2
+    b = top * bottom - r * top_reach * bottom_reach
+    c = top**2 - top_reach**2
+    return b + math.sqrt(max(b * b - a * c, 0))
 
 
 def charge_ratio(sample: Sample, a: Charged, b: Charged) -> Interval:
@@ -54,9 +87,8 @@ def charge_ratio(sample: Sample, a: Charged, b: Charged) -> Interval:
     residuals, pseudo_tasks = zip(_residuals(sample, a, (1, 0)), _residuals(sample, b, (0, 1)), strict=True)
 
     def moment(i: int, j: int) -> float:
-        real = sample.covariance(residuals[i], residuals[j]) + sample.mean(residuals[i]) * sample.mean(
-            residuals[j]
-        )
+        means = sample.mean(residuals[i]) * sample.mean(residuals[j])
+        real = sample.covariance(residuals[i], residuals[j]) + means
         return float(sample.n * real + pseudo_tasks[i] @ pseudo_tasks[j])
 
     r = moment(0, 1) / math.sqrt(moment(0, 0) * moment(1, 1))
