@@ -255,3 +255,36 @@ def test_a_price_per_pass_is_exact_in_segments_and_a_floor_with_no_passes():
     segment = evaluate(sheet, "task,segment,passed a,x,1 b,x,0").arms["a"].segments["x"]
     assert dict(segment.charge_per_pass) == {"value": 50, "low": 50, "high": 50}
     assert evaluate(sheet, "task,passed a,0 b,0").arms["a"].limits == {"max_charge_per_pass": "missed"}
+
+
+@pytest.mark.parametrize(
+    ("written", "listed"),
+    [
+        ("openai:chat:gpt-4o", "openai/gpt-4o"),
+        ("openai:responses:gpt-5", "openai/gpt-5"),
+        ("openai/gpt-4o-mini-2024-07-18", "openai/gpt-4o-mini"),
+        ("openai/azure/o3-mini", "azure/o3-mini"),
+        ("azure/gpt-4o", "openai/gpt-4o"),
+        ("anthropic/claude-3-7-sonnet-20250219", "anthropic/claude-3-7-sonnet-latest"),
+        ("anthropic:messages:claude-sonnet-4-5-20250929", "anthropic/claude-sonnet-4-5"),
+        ("claude-3-5-haiku-20241022", "anthropic/claude-3-5-haiku-latest"),
+        ("gemini/gemini-2.5-pro", "google/gemini-2.5-pro"),
+        ("models/gemini-2.5-flash", "google/gemini-2.5-flash"),
+        ("vertex_ai/claude-sonnet-4-5@20250929", "google/claude-sonnet-4-5"),
+        ("openrouter/openai/gpt-4o", "openrouter/openai/gpt-4o"),
+        (
+            "bedrock/us.anthropic.claude-sonnet-4-20250514-v1:0",
+            "aws/regional.anthropic.claude-sonnet-4-20250514-v1:0",
+        ),
+    ],
+)
+def test_a_name_as_a_harness_writes_it(written, listed):
+    assert list_price(written, DAY).model == listed
+
+
+def test_the_batch_price_is_the_lists_own_or_none():
+    day = datetime.date(2026, 12, 1)
+    [tokens] = list_price("gpt-5", day, batch=True).offer["tokens"]
+    assert (tokens["input"], tokens["output"]) == (0.625, 5)
+    with pytest.raises(worksheet.WorksheetError, match="no batch price"):
+        list_price("deepseek/deepseek-chat", day, batch=True)

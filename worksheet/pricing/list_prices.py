@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,10 +10,21 @@ from typing import Any
 
 import genai_prices
 from genai_prices.data import providers
-from genai_prices.types import ClauseEquals, ClauseOr, ModelInfo, ModelPrice, Provider, TieredPrices
+from genai_prices.types import (
+    ClauseContains,
+    ClauseEquals,
+    ClauseOr,
+    ClauseStartsWith,
+    MatchLogic,
+    ModelInfo,
+    ModelPrice,
+    Provider,
+    TieredPrices,
+)
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError, finding
+from worksheet.pricing.model_names import provider_and_model, undated
 
 _TOKEN_KEYS = {
     "input": "input_mtok",
@@ -22,11 +32,12 @@ _TOKEN_KEYS = {
     "cache_write": "cache_write_mtok",
     "output": "output_mtok",
 }
-_SNAPSHOT_DATE = re.compile(r"[-@]\d{4}-?\d\d-?\d\d$")
 
 
 @dataclass(frozen=True)
 class ListPrice:
+    """A dated list price. `offer` holds the keys of an entry under `offers`."""
+
     model: str
     date: datetime.date
     package: str
@@ -44,75 +55,108 @@ class ListPrice:
         return [f"  {line}" for line in lines]
 
 
-def list_price(name: str, date: datetime.date) -> ListPrice:
-    """`name` is a model or `provider/model`. Only an exact match is priced."""
-    provider, model = _exact_match(name.strip().lower(), date)
-    day = [_prices(model, date, hour) for hour in range(24)]
-    prices = max(
-        day, key=lambda price: sum(_at(price.__dict__.get(key), 0) or 0 for key in _TOKEN_KEYS.values())
-    )
-    label, package = f"{provider.id}/{model.id}", f"genai-prices {genai_prices.__version__}"
+def list_price(name: str, date: datetime.date, *, batch: bool = False) -> ListPrice:
+    """The price of exactly this model, named as a harness writes it. `batch` asks for the batch API's."""
+    provider, model = _exact_match(name, date)
+    label = f"{provider.id}/{model.id}"
+    hourly = [_prices(model, date, hour, batch=batch) for hour in range(24)]
+    if batch and hourly[12] == _prices(model, date):
+        cause = f"The list has no batch price for `{label}` on {date}."
+        raise WorksheetError(finding("unknown-price", cause, remedy="Type the offer in."))
+    prices = max(hourly, key=_sum_of_token_prices)
+    package = f"genai-prices {genai_prices.__version__}"
+    kind = "Batch list price" if batch else "List price"
     offer: dict[str, Any] = {
-        "source": f"List price of {label} on {date}, from {package}",
+        "source": f"{kind} of {label} on {date}, from {package}",
         "currency": "USD",
         "tokens": list(_token_tiers(prices)),
     }
     if isinstance(prices.requests_kcount, Decimal):
         offer["lines"] = [{"each": "call", "price": prices.requests_kcount, "per": 1000}]
-    others = sorted(
-        key.rpartition("_")[0].replace("_", " ")
-        for key, price in prices.__dict__.items()
-        if price is not None and key not in (*_TOKEN_KEYS.values(), "requests_kcount")
-    )
-    notes = {
-        "The price varies with the hour; this is the day's highest.": any(price != prices for price in day),
-        "The tier is set per call, so each row of run data must be one call.": len(offer["tokens"]) > 1,
-        f"Priced apart, and left out here: {listing(others, 20)}.": bool(others),
-    }
-    return ListPrice(label, date, package, offer, [note for note, applies in notes.items() if applies])
+    notes = []
+    if any(price != prices for price in hourly):
+        notes.append("The price varies with the hour; this is the day's highest.")
+    if len(offer["tokens"]) > 1:
+        notes.append("The tier is set per call, so each row of run data must be one call.")
+    if others := _priced_apart(prices):
+        notes.append(f"Priced apart, and left out here: {listing(others, 20)}.")
+    return ListPrice(label, date, package, offer, notes)
 
 
 def _exact_match(name: str, date: datetime.date) -> tuple[Provider, ModelInfo]:
-    prefix, _, rest = re.sub("^([^/]*?):", r"\1/", name).partition("/")  # `openai:gpt-5` too
-    named = [provider for provider in providers if provider.id == prefix and rest]
-    wanted = rest if named else name
-    matches = [(p, m) for p in named or providers for m in p.models if _is_called(m, wanted)]
-    by_maker = [(p, m) for p, m in matches if p.model_match and p.model_match.is_match(wanted)]
-    matches = by_maker or matches
-    matches = [(p, m) for p, m in matches if m.id.lower() == wanted] or matches
+    seller, wanted = provider_and_model(name, {provider.id for provider in providers})
+    matches = _models_called(wanted, seller)
     if len(matches) == 1 and _has_price(matches[0][1], date):
         return matches[0]
-    priced = [f"{p.id}/{m.id}" for p in providers for m in p.models if _has_price(m, date)]
     if len(matches) > 1:
-        cause, near = f"Several providers list `{name}`.", [f"{p.id}/{m.id}" for p, m in matches]
+        cause = f"Several providers list `{name}`."
+        near = [f"{provider.id}/{model.id}" for provider, model in matches]
+    elif matches:
+        cause = f"`{name}` has no token price in the list."
+        near = _similar_names(wanted, date)
     else:
-        cause = (
-            f"`{name}` has no token price in the list."
-            if matches
-            else f"No model is called exactly `{name}`."
-        )
-        containing = sorted((label for label in priced if wanted in label.lower()), key=len)
-        near = containing[:8] or get_close_matches(name, priced, n=8, cutoff=0.4)
-    hint = f" Candidates: {', '.join(near[:12])}. Run `worksheet prices` with one," if near else ""
-    raise WorksheetError(
-        finding("unknown-price", f"{cause}{hint}{' or type' if near else ' Type'} the offer in.")
-    )
+        cause = f"No model is called exactly `{name}`."
+        near = _similar_names(wanted, date)
+    remedy = "Type the offer in."
+    if near:
+        remedy = f"Candidates: {', '.join(near[:12])}. Run `worksheet prices` with one, or type the offer in."
+    raise WorksheetError(finding("unknown-price", cause, remedy=remedy))
+
+
+def _models_called(name: str, seller: str | None) -> list[tuple[Provider, ModelInfo]]:
+    """The seller's own entry, else that of a maker whose prices it passes on; with no seller, the maker's."""
+    listed = [(each, model) for each in providers for model in each.models if _is_called(model, name)]
+    if seller:
+        resold = next(each.fallback_model_providers or [] for each in providers if each.id == seller)
+        own = [(each, model) for each, model in listed if each.id == seller]
+        matches = own or [(each, model) for each, model in listed if each.id in resold]
+    else:
+        makers = [(each, model) for each, model in listed if _makes(each, name)]
+        matches = makers or listed
+    return [(each, model) for each, model in matches if model.id.lower() == name] or matches
+
+
+def _makes(provider: Provider, name: str) -> bool:
+    return bool(provider.model_match and provider.model_match.is_match(name))
 
 
 def _is_called(model: ModelInfo, name: str) -> bool:
     """The package's own matching is by prefix, which gives a distilled model the full one's price."""
-    clauses = model.match.or_ if isinstance(model.match, ClauseOr) else [model.match]
-    names = {
-        model.id.lower(),
-        *(clause.equals.lower() for clause in clauses if isinstance(clause, ClauseEquals)),
-    }
-    return name in names or (_SNAPSHOT_DATE.sub("", name) in names and model.is_match(name))
+    if name == model.id.lower():
+        return True
+    if not model.is_match(name):
+        return False
+    names = {model.id.lower(), *_spelt_out(model.match)}
+    unversioned = name.removesuffix("-v1:0")  # Bedrock's suffix
+    return bool(names & {name, undated(name), unversioned, undated(unversioned)})
 
 
-def _prices(model: ModelInfo, date: datetime.date, hour: int = 12) -> ModelPrice:
+def _spelt_out(match: MatchLogic) -> list[str]:
+    """The whole names that a rule for matching holds."""
+    match match:
+        case ClauseOr(or_=clauses):
+            return [name for clause in clauses for name in _spelt_out(clause)]
+        case ClauseEquals(equals=name) | ClauseStartsWith(starts_with=name) | ClauseContains(contains=name):
+            return [name.lower()]
+    return []
+
+
+def _similar_names(name: str, date: datetime.date) -> list[str]:
+    priced = [
+        f"{provider.id}/{model.id}"
+        for provider in providers
+        for model in provider.models
+        if _has_price(model, date)
+    ]
+    containing = sorted((label for label in priced if name in label.lower()), key=len)
+    return containing[:8] or get_close_matches(name[:200], priced, n=8, cutoff=0.4)
+
+
+def _prices(model: ModelInfo, date: datetime.date, hour: int = 12, *, batch: bool = False) -> ModelPrice:
     if not model.prices:
         return ModelPrice()
-    return model.get_prices(datetime.datetime.combine(date, datetime.time(hour), datetime.UTC))
+    moment = datetime.datetime.combine(date, datetime.time(hour), datetime.UTC)
+    return model.get_prices(moment, {"processing": "batch"} if batch else None)
 
 
 def _has_price(model: ModelInfo, date: datetime.date) -> bool:
@@ -120,24 +164,36 @@ def _has_price(model: ModelInfo, date: datetime.date) -> bool:
     return bool(prices.input_mtok or prices.output_mtok)
 
 
+def _sum_of_token_prices(prices: ModelPrice) -> Decimal:
+    return sum((_at(getattr(prices, key), 0) or Decimal(0) for key in _TOKEN_KEYS.values()), Decimal(0))
+
+
+def _priced_apart(prices: ModelPrice) -> list[str]:
+    covered = (*_TOKEN_KEYS.values(), "requests_kcount")
+    others = [key for key, price in prices.__dict__.items() if price is not None and key not in covered]
+    return sorted(key.rpartition("_")[0].replace("_", " ") for key in others)
+
+
 def _token_tiers(prices: ModelPrice) -> Iterator[dict[str, Any]]:
     """A long input reprices the whole call, its output too."""
     listed = {ours: getattr(prices, theirs) for ours, theirs in _TOKEN_KEYS.items()}
-    edges = sorted(
-        {tier.start for price in listed.values() if isinstance(price, TieredPrices) for tier in price.tiers}
-    )
+    tiered = [price for price in listed.values() if isinstance(price, TieredPrices)]
+    edges = sorted({tier.start for price in tiered for tier in price.tiers})
     for above, up_to in zip([0, *edges], [*edges, None], strict=True):
         tokens: dict[str, Any] = {
             key: _at(price, above) for key, price in listed.items() if price is not None
         }
         bounds = {key: bound for key, bound in (("above", above), ("up_to", up_to)) if bound}
-        yield tokens | ({"where": {"input_tokens": bounds}} if bounds else {})
+        if bounds:
+            tokens["where"] = {"input_tokens": bounds}
+        yield tokens
 
 
 def _at(price: Decimal | TieredPrices | None, above: int) -> Decimal | None:
-    if isinstance(price, TieredPrices):
-        return [price.base, *(tier.price for tier in price.tiers if tier.start <= above)][-1]
-    return price
+    if not isinstance(price, TieredPrices):
+        return price
+    reached = [tier.price for tier in price.tiers if tier.start <= above]
+    return reached[-1] if reached else price.base
 
 
 def _flow(value: Any) -> str:
