@@ -57,6 +57,8 @@ CODES: dict[Level, tuple[str, ...]] = {
         "unpriced-rows",
         "unpriced-usage",
         "unmatched-line",
+        "priced-twice",
+        "summed-calls",
         "warm-cache",
         "order-effect",
         "segment-reversal",

@@ -27,7 +27,7 @@ def compare(yaml, runs, volume=None):
     [
         ("{each: task, price: 2}", 8),
         ("{each: answer, price: 2}", 6),
-        ("{each: answer, where: {model: BIG}, price: 2}", 4),
+        ("{each: answer, where: {model: BIG}, price: 2}, {each: call, where: {model: small}, price: 0}", 4),
         ("{each: answer, meter: output_tokens, price: 1, per: 100}", 3),
         ("{each: pass, price: 2}", 4),
         ("{each: batch, price: 35}", 35),
@@ -50,7 +50,7 @@ def test_a_late_pass_is_billed_but_not_delivered():
     ("offer", "reason"),
     [
         ("{}", "prices nothing"),
-        ("{lines: [{each: call, where: {outcome: reslved}, price: 1}]}", "prices nothing"),
+        ("{lines: [{each: call, where: {outcome: reslved}, price: 1}]}", "which no row has"),
         ("{lines: [{each: call, meter: credits, price: 1}]}", "needs `credits`"),
         ("{lines: [{each: call, where: {plan: pro}, price: 1}]}", "needs `plan`"),
         ("{tokens: {input: 1, output: 1}}", "`output_tokens` is blank"),

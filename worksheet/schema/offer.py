@@ -44,6 +44,16 @@ class Line(Section):
         return self.graduated or self.volume or [Tier.model_construct(price=self.price or Decimal(0))]
 
     @property
+    def is_free(self) -> bool:
+        """A price of 0 says that what the line counts was not forgotten."""
+        return self.price == 0
+
+    @property
+    def is_fee(self) -> bool:
+        """Whether it is paid however much work there is."""
+        return self.each == "month"
+
+    @property
     def monthly(self) -> bool:
         return bool(self.each == "month" or self.price is None or self.included or self.block)
 
@@ -98,14 +108,19 @@ class Offer(Section):
     source: str | None = Field(None, description="Where and when these prices were published or quoted.")
 
     @property
-    def all_lines(self) -> list[Line]:
-        token_lines = [
+    def token_lines(self) -> list[Line]:
+        """`tokens`, written out."""
+        return [
             Line.model_construct(each="call", meter=meter, price=price, per=MILLION, where=tokens.where)
             for tokens in self.tokens
             for meter, price in tokens.prices.items()
             if price is not None
         ]
-        return token_lines + self.lines
+
+    @property
+    def all_lines(self) -> list[Line]:
+        """Every line that is charged."""
+        return self.token_lines + self.lines
 
     @property
     def monthly(self) -> bool:

@@ -1,0 +1,138 @@
+"""Offers that would misprice the work, each beside an honest twin."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.making import codes, evaluate, frame
+from worksheet.pricing.gaps import pricing_gaps
+from worksheet.pricing.tariff import Tariff
+from worksheet.runs import table_from_frame
+from worksheet.schema.offer import Offer
+
+RUNS = """task,passed,outcome,escalated,model,input_tokens,cached_tokens,output_tokens,cost
+    a,1,resolved,no,big,1000,400,100,3  b,0,closed,no,big,1000,0,100,5"""
+TWO_MODELS = "task,passed,model,input_tokens,output_tokens,cost a,1,{},10,1,2 b,1,{},10,1,3"
+SUMMED = "task,passed,{},input_tokens,output_tokens,seconds a,1,4,400,10,7 b,1,1,100,10,7"
+TIERS = """tokens: [{{input: 1e6, output: 0, where: {{input_tokens: {{up_to: {0}}}}}}},
+    {{input: 2e6, output: 0, where: {{input_tokens: {{above: {0}}}}}}}]"""
+FEE = "{each: month, price: 10}"
+
+
+def priced(offer, runs):
+    sheet = f"workflow: {{tasks_per_month: 2}}\narms: {{a: {{offer: o}}}}\noffers: {{o: {{{offer}}}}}"
+    return evaluate(sheet, runs)
+
+
+def lines(*each):
+    return f"lines: [{', '.join(each)}]"
+
+
+def call(where="", price=1, meter=""):
+    return f"{{each: call, where: {{{where}}}, price: {price}, meter: '{meter}'}}"
+
+
+@pytest.mark.parametrize(
+    ("code", "offer", "runs"),
+    [
+        ("unmatched-line", lines(call("model: bgi"), FEE), RUNS),
+        ("unmatched-line", lines(call("stage: genrate"), FEE), RUNS),
+        ("unmatched-line", lines(call("outcome: reslved"), "{each: task, price: 1}"), RUNS),
+        ("unmatched-line", lines(call("outcome: [resolved, clossed]")), RUNS),
+        ("unmatched-line", lines(call("outcome: true"), FEE), RUNS),
+        ("unpriced-rows", lines(call("model: x"), FEE), TWO_MODELS.format("x", "y")),
+        ("unpriced-usage", lines(call(meter="input_tokens")), RUNS),
+        ("unpriced-usage", lines(call(meter="uncached_tokens"), call(meter="output_tokens")), RUNS),
+        ("unpriced-usage", lines(call(meter="input_tokens"), call("model: big")), RUNS),
+        ("priced-twice", "tokens: [{input: 1, output: 1}, {input: 2, output: 2, where: {model: big}}]", RUNS),
+        (
+            "priced-twice",
+            lines(*(call(meter=f"{kind}_tokens") for kind in ("input", "cached", "output"))),
+            RUNS,
+        ),
+        ("summed-calls", TIERS.format(200), SUMMED.format("calls")),
+        ("summed-calls", TIERS.format(200), SUMMED.format("num_turns")),
+        ("summed-calls", lines(call()), SUMMED.format("api_calls")),
+        ("summed-calls", lines("{each: call, meter: seconds, step: 5, price: 1}"), SUMMED.format("calls")),
+    ],
+)
+def test_a_doubted_charge_is_not_established(code, offer, runs):
+    result = priced(offer, runs)
+    [gap] = [found for found in result.findings if found.code == code]
+    assert (result.arms["a"].charge, result.arms["a"].charge_unknown) == (None, gap.message)
+
+
+@pytest.mark.parametrize(
+    ("charge", "offer", "runs"),
+    [
+        (2, lines(call("model: big"), call("model: small", 9)), RUNS),
+        (1, lines(call("outcome: [resolved, done]")), RUNS),
+        (2, lines(call(), call("escalated: yes", 9)), RUNS),
+        (2, lines(call(), call("stage: review", 9), call("status: error", 9)), RUNS),
+        (10, lines(call("outcome: refund"), call("outcome: [resolved, closed]", 0), FEE), RUNS),
+        (2000, lines(call(meter="input_tokens"), call(meter="output_tokens", price=0)), RUNS),
+        (208, lines(call(meter="cost"), call(meter="output_tokens")), RUNS),
+        (5, lines(call(meter="cost")), TWO_MODELS.format("x", "y")),
+        (22, "tokens: {input: 1e6, output: 1e6}", TWO_MODELS.format("gpt-4o", "gpt-4o-2024-08-06")),
+        (500, TIERS.format(400), SUMMED.format("calls")),
+        (5, lines(call(meter="api_calls")), SUMMED.format("api_calls")),
+        (2, lines(call("stage: generate")), SUMMED.format("api_calls")),
+        (2, lines(call()), SUMMED.format("turns")),
+    ],
+)
+def test_an_honest_offer_is_priced_quietly(charge, offer, runs):
+    result = priced(offer, runs)
+    assert result.arms["a"].charge == charge
+    assert codes(result) <= {"incomplete", "few-tasks", "no-baseline", "no-failures", "costly-task"}
+
+
+def test_two_snapshots_of_a_model_may_differ_in_price():
+    runs = TWO_MODELS.format("gpt-4o-2024-05-13", "gpt-4o-2024-08-06")
+    assert "mixed-models" in codes(priced("tokens: {input: 1, output: 1}", runs))
+
+
+def gap_codes(offer, table, others=()):
+    tariff = Tariff.of(Offer.model_validate(offer))
+    return [gap.code for gap in pricing_gaps(tariff, table, np.arange(len(table)), others)]
+
+
+def test_a_shared_offer_may_name_a_model_that_only_another_arm_has():
+    offer = {"lines": [{"each": "task", "price": 1}, {"each": "call", "where": {"model": "y"}, "price": 1}]}
+    ours, theirs = (table_from_frame(frame(TWO_MODELS.format(model, model))) for model in "xy")
+    assert (gap_codes(offer, ours), gap_codes(offer, ours, [theirs])) == (["unmatched-line"], [])
+
+
+def test_other_usage_needs_a_price_only_where_tokens_have_one():
+    table = table_from_frame(frame("task,passed,input_tokens,output_tokens,audio_tokens a,1,5,5,900"))
+    table.other_usage = ["audio_tokens"]
+    tokens = {"tokens": {"input": 1, "output": 1}}
+    assert gap_codes(tokens, table) == ["unaccounted"]
+    assert gap_codes(tokens | {"lines": [{"each": "call", "meter": "audio_tokens", "price": 1}]}, table) == []
+    assert gap_codes({"lines": [{"each": "task", "price": 1}]}, table) == []
+
+
+def costed(*rows):
+    """Forty rows that cost 0.50 for 5,000 tokens, and then these."""
+    rows = [("ok", 4000, 1000, 0.5)] * 40 + list(rows)
+    runs = pd.DataFrame(rows, columns=["status", "input_tokens", "output_tokens", "cost"])
+    return runs.assign(task=range(len(rows)), passed=1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "charge"),
+    [
+        ([("ok", 4000, 1000, 0)], None),
+        ([("timeout", 4000, 1000, 0)], None),
+        ([("ok", 40, 5, 0)] * 100, None),
+        ([("ok", 20, 5, 0)], 20),
+        ([("error", 4000, 0, 0)], 20),
+        ([("ok", 0, 0, 0)], 20),
+    ],
+)
+def test_a_cost_of_zero_stands_only_for_a_refusal_or_a_rounded_trifle(rows, charge):
+    assert evaluate("arms: {a: {}}", costed(*rows)).arms["a"].charge == charge
+
+
+def test_rows_that_cost_zero_can_be_stated_to_be_free():
+    offer = lines(call(meter="cost"), call("cost: 0", price=0))
+    assert priced(offer, costed(("ok", 4000, 1000, 0))).arms["a"].charge == 20

@@ -1,0 +1,96 @@
+"""A `where` that misses the rows that it was written for."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from worksheet.display import listing
+from worksheet.findings import Finding
+from worksheet.pricing.charged import ChargedRows, columns_of
+from worksheet.runs import Table, column_name
+from worksheet.schema.offer import Line
+
+# An honest run may well lack these.
+_USUAL_VALUES = {
+    "stage": {"call", "select", "grade", "review", "retrieve", "tool"},
+    "status": {"ok", "error", "timeout", "empty"},
+}
+_YES_OR_NO = {"true", "false", "yes", "no"}
+_NEAR_MISS = 0.8
+
+
+def unmatched_values(lines: list[Line], charged: ChargedRows, others: Sequence[Table]) -> Iterator[Finding]:
+    """Values that no row has, beside rows whose own value no line names: most likely a misspelling.
+
+    `others` are the tables of the other arms, with which the offer may be shared.
+    """
+    tables = [charged.table, *others]
+    for column, naming in _lines_by_column(lines).items():
+        if not charged.table.labels(column).names:
+            continue
+        unnamed = ~charged.picked_by(_with_only(line, column) for line in naming)
+        present = charged.labels(column, unnamed)
+        if not present:
+            continue
+        for line in naming:
+            if not line.is_free and (absent := _suspect_value(line, column, tables, present)):
+                cause = (
+                    f"The offer prices `{column}: {absent}`, which no row has. Rows have {listing(present)}."
+                )
+                remedy = (
+                    "Correct the `where`. If it is right, say that the other rows are free: add the line "
+                    f"`{{each: call, where: {{{column}: [{', '.join(present[:8])}]}}, price: 0}}`."
+                )
+                yield charged.finding("unmatched-line", cause, unnamed, remedy)
+                return
+
+
+def unnamed_models(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
+    """Attempts by a model that the offer does not name, when all its prices for work are by model."""
+    for_work = [line for line in lines if not line.is_fee and not line.internal]
+    for column in ("model", "system"):
+        if not for_work or not all(column in columns_of(line) for line in for_work):
+            continue
+        naming = _lines_by_column(lines).get(column, [])
+        named = charged.picked_by(_with_only(line, column) for line in naming)
+        unnamed = charged.labelled("stage", "generate") & ~named
+        if unnamed.any():
+            cause = (
+                f"The offer has no price for some attempts, by {listing(charged.labels(column, unnamed))}."
+            )
+            remedy = "Add a line for them, at price 0 if they are free."
+            yield charged.finding("unpriced-rows", cause, unnamed, remedy)
+
+
+def _lines_by_column(lines: list[Line]) -> dict[str, list[Line]]:
+    """For each column, the lines that list values of it."""
+    naming: dict[str, list[Line]] = {}
+    for line in lines:
+        for column, wanted in line.where.items():
+            if isinstance(wanted, list):
+                naming.setdefault(column_name(column), []).append(line)
+    return naming
+
+
+def _with_only(line: Line, column: str) -> Line:
+    wanted = next(wanted for typed, wanted in line.where.items() if column_name(typed) == column)
+    return line.model_copy(update={"where": {column: wanted}})
+
+
+def _suspect_value(line: Line, column: str, tables: list[Table], present: list[str]) -> str | None:
+    """A value that no row has, if the line matches nothing without it or it is nearly one that is present."""
+    wanted = _with_only(line, column).where[column]
+    assert isinstance(wanted, list)
+    absent = [value for value in wanted if not _could_occur(value, column, tables)]
+    if len(absent) == len(wanted):
+        return absent[0]
+    spellings = [label.casefold() for label in present]
+    misspelt = (value for value in absent if get_close_matches(value.casefold(), spellings, 1, _NEAR_MISS))
+    return next(misspelt, None)
+
+
+def _could_occur(value: str, column: str, tables: list[Table]) -> bool:
+    if value.lower() in _USUAL_VALUES.get(column, ()):
+        return True
+    if (value.lower() in _YES_OR_NO or value.isdigit()) and tables[0].is_numeric(column):
+        return True
+    return any((table.matches({column: [value]}) == 1).any() for table in tables)
