@@ -7,6 +7,7 @@ import sys
 
 
 def run() -> None:
+    """The `worksheet` command."""
     # A command is short-lived: idle BLAS threads and garbage collection would be a fifth of its time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With one allocator, numpy reuses the memory that Arrow frees.
@@ -16,9 +17,11 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
 
-    from worksheet.cli.app import main
-
     try:
+        from worksheet.cli.app import main
+
         main(prog_name="worksheet")
+    except KeyboardInterrupt:  # before click is there to catch it
+        sys.exit("Aborted!")
     finally:
         gc.freeze()

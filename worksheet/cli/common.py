@@ -15,19 +15,31 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import worksheet
+from worksheet.cli.reading_flags import suggested_commands
 from worksheet.display import printable
+from worksheet.files import user_path
 from worksheet.findings import Finding, WorksheetError, finding
 
 if TYPE_CHECKING:
     from worksheet.schema.sheet import Sheet
 
 Command = Callable[..., None]
-FILE = click.Path(path_type=Path, readable=False)  # a bad path is a finding, not wrong usage
+
+
+class _UserPath(click.Path):
+    """A shell leaves `~` as it is in quotes, after `=` and on Windows."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(user_path(value), param, ctx)
+
+
+FILE = _UserPath(path_type=Path, readable=False)  # a bad path is a finding, not wrong usage
 worksheet_argument = click.argument("file", type=FILE, default="worksheet.yaml")
 force_option = click.option(
     "--force", is_flag=True, help="Replace an output even if it was signed, edited or not written by us."
 )
 _LONG_READ_BYTES = 5 * 2**20
+_RUN_DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".eval", ".xlsx", ".parquet", ".gz")
 _COLOURS = {"error": "red", "blocker": "yellow"}
 
 
@@ -43,36 +55,15 @@ def reports(command: Command) -> Command:
             if as_json:
                 print_json({"version": 1, "findings": error.findings})
             print_findings(error.findings)
+            print_suggestions(error.findings)
             sys.exit(1)
         except MemoryError:
-            print_findings([finding("too-large", "This needs more memory than there is. Use fewer rows.")])
+            print_findings(
+                [finding("too-large", "This needs more memory than there is.", remedy="Use fewer rows.")]
+            )
             sys.exit(1)
 
     return reporting
-
-
-def reading_options(command: Command) -> Command:
-    """The keys of `runs:`, for run files that are named on the command line."""
-
-    @click.option(
-        "--column",
-        "columns",
-        multiple=True,
-        metavar="OURS=THEIRS",
-        help="Rename a column, as in task=question.",
-    )
-    @click.option("--pass-at", metavar="SCORE", help="A numeric `passed` of at least this is a pass.")
-    @click.option("--scorer", metavar="NAME", help="Which scorer or filter, where a log has several.")
-    @click.option("--format", metavar="NAME", help="The format, if it is not recognised.")
-    @wraps(command)
-    def gathering(columns: tuple[str, ...], **options: Any) -> None:
-        if not all("=" in pair for pair in columns):
-            raise click.BadParameter("Write it as OURS=THEIRS, such as task=question.", param_hint="--column")
-        reading = {key: options.pop(key) for key in ("pass_at", "scorer", "format")}
-        reading["columns"] = dict(pair.split("=", 1) for pair in columns)
-        command(reading={key: value for key, value in reading.items() if value}, **options)
-
-    return gathering
 
 
 def paper_option(command: Command) -> Command:
@@ -101,18 +92,13 @@ def open_worksheet(path: Path) -> "Sheet":
     """Check the worksheet before the API is imported, so that a typo is reported at once."""
     from worksheet.schema.loading import read
 
-    click.get_current_context().meta["folder"] = path.parent
-    if path.is_dir() or path.suffix.lower() in (
-        ".csv",
-        ".tsv",
-        ".jsonl",
-        ".eval",
-        ".xlsx",
-        ".parquet",
-        ".gz",
-    ):
-        message = f"This needs a worksheet, not run data. Write one with `worksheet init --from {path}`."
-        raise WorksheetError(finding("schema", message, path.name))
+    # Its findings are settled in the worksheet, so no flags are suggested.
+    click.get_current_context().meta.update(folder=path.parent, reading=None)
+    if path.is_dir() or path.suffix.lower() in _RUN_DATA_SUFFIXES:
+        remedy = f"Write one with `worksheet init --from {path}`."
+        raise WorksheetError(
+            finding("schema", "This needs a worksheet, not run data.", path.name, remedy=remedy)
+        )
     return read(path)
 
 
@@ -128,16 +114,12 @@ def say(text: str = "", *, err: bool = False, **style: Any) -> None:
 
 def print_json(data: Any) -> None:
     plain = data.model_dump(mode="json") if hasattr(data, "model_dump") else data
-    say(
-        json.dumps(
-            plain,
-            indent=2,
-            default=lambda value: asdict(value) if isinstance(value, Finding) else _plain(value),
-        )
-    )
+    say(json.dumps(plain, indent=2, default=_plain))
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Finding):
+        return asdict(value)
     return float(value) if hasattr(value, "as_integer_ratio") else str(value)
 
 
@@ -146,10 +128,18 @@ def print_findings(findings: Iterable[Finding]) -> None:
     folder = click.get_current_context().meta.get("folder", Path())
     for found in findings:
         beside_worksheet = found.file and found.code != "unwritable" and (folder / found.file).exists()
-        placed = (
-            replace(found, file=os.path.normpath(folder / str(found.file))) if beside_worksheet else found
-        )
-        say(_wrapped(str(placed)), err=True, fg=_COLOURS.get(found.level))
+        if beside_worksheet:
+            found = replace(found, file=os.path.normpath(folder / str(found.file)))
+        say(_wrapped(str(found)), err=True, fg=_COLOURS.get(found.level))
+
+
+def print_suggestions(findings: Iterable[Finding]) -> None:
+    """The commands that would settle these findings, each on a line that can be pasted."""
+    commands = suggested_commands(findings)
+    if commands:
+        say("Run this:" if len(commands) == 1 else "Run the one that says what your data means:", err=True)
+    for command in commands:
+        say(f"  {command}", err=True, bold=True)
 
 
 def _wrapped(text: str) -> str:
@@ -162,9 +152,8 @@ def _wrapped(text: str) -> str:
 
 def refuse_existing(path: Path) -> None:
     if os.path.lexists(path):
-        raise WorksheetError(
-            finding("unwritable", "This file exists, and is never overwritten. Give another name.", str(path))
-        )
+        cause = "This file exists, and is never overwritten."
+        raise WorksheetError(finding("unwritable", cause, str(path), remedy="Give another name."))
 
 
 @contextmanager

@@ -16,12 +16,12 @@ from worksheet.cli.common import (
     print_findings,
     print_json,
     progress_bar,
-    reading_options,
     reports,
     say,
     worksheet_argument,
     write_page,
 )
+from worksheet.cli.reading_flags import reading_options
 from worksheet.display import listing, printable
 from worksheet.files import write_task_list
 

@@ -17,13 +17,13 @@ from worksheet.cli.common import (
     print_findings,
     print_json,
     progress_bar,
-    reading_options,
     refuse_existing,
     reports,
     say,
     worksheet_argument,
     write_page,
 )
+from worksheet.cli.reading_flags import reading_options
 from worksheet.display import plural
 from worksheet.files import write_whole
 from worksheet.findings import WorksheetError, finding

@@ -12,12 +12,12 @@ from worksheet.cli.common import (
     is_worksheet,
     print_json,
     progress_bar,
-    reading_options,
     refuse_existing,
     reports,
     say,
     worksheet_argument,
 )
+from worksheet.cli.reading_flags import reading_options
 from worksheet.display import listing
 from worksheet.files import write_whole
 from worksheet.findings import WorksheetError

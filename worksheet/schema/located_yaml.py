@@ -15,7 +15,7 @@ from worksheet.schema.sheet import KeyPath
 
 MAX_DEPTH = 20
 MAX_VALUES = 50_000  # with every alias expanded
-_NULLS = ("", "~", "null", "Null", "NULL")
+NULLS = ("", "~", "null", "Null", "NULL")
 
 
 @dataclass
@@ -65,7 +65,7 @@ class _Reader:
             return value
         self.count(1, path, event)
         if isinstance(event, events.ScalarEvent):
-            value = None if event.value in _NULLS and not event.style else event.value
+            value = None if event.value in NULLS and not event.style else event.value
             self.document.scalars[path] = event.value
         elif isinstance(event, events.SequenceStartEvent):
             value = [self.entry(item, item, (*path, index)) for index, item in enumerate(self.children())]
