@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from worksheet.api.evaluating import evaluate, quick_look
     from worksheet.api.opening import load
     from worksheet.api.planning import plan
+    from worksheet.api.reading import import_runs, read_runs
     from worksheet.api.rendering import render
     from worksheet.api.tuning import sweep
     from worksheet.api.verifying import verify
@@ -25,9 +26,11 @@ __all__ = [
     "__version__",
     "compare",
     "evaluate",
+    "import_runs",
     "load",
     "plan",
     "quick_look",
+    "read_runs",
     "render",
     "sweep",
     "verify",
@@ -37,9 +40,11 @@ __all__ = [
 _MODULES = {
     "compare": "comparing",
     "evaluate": "evaluating",
+    "import_runs": "reading",
     "load": "opening",
     "plan": "planning",
     "quick_look": "evaluating",
+    "read_runs": "reading",
     "render": "rendering",
     "sweep": "tuning",
     "verify": "verifying",

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,19 +15,23 @@ from worksheet.cli.common import (
     page_options,
     print_findings,
     print_json,
+    print_suggestions,
     progress_bar,
     reports,
     say,
     worksheet_argument,
     write_page,
 )
-from worksheet.cli.reading_flags import reading_options
-from worksheet.display import listing, printable
+from worksheet.cli.reading_flags import Keys, as_flags, reading_options, require_runs
+from worksheet.display import listing, plural, printable
 from worksheet.files import write_task_list
+
+if TYPE_CHECKING:
+    from worksheet.schema.result import Result
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.argument("files", nargs=-1, type=FILE)
 @click.option(
     "--tasks", type=FILE, metavar="FILE.csv", help="Also write the per-task rows behind every figure."
 )
@@ -43,17 +47,17 @@ def compute(
     worksheet compute worksheet.yaml
     worksheet compute logs/ runs.csv
     """
+    require_runs(files, reading)
     sheet = None
     if any(map(is_worksheet, files)):
         if len(files) > 1 or reading:
             raise click.UsageError("Give a worksheet alone. Its `runs` says what to read, and how.")
         sheet = open_worksheet(files[0])
     with progress_bar() as progress:
-        result = (
-            worksheet.evaluate(sheet, progress=progress)
-            if sheet
-            else worksheet.quick_look(files, progress=progress, **reading)
-        )
+        if sheet:
+            result = worksheet.evaluate(sheet, progress=progress)
+        else:
+            result = worksheet.quick_look(files, progress=progress, **reading)
     if tasks:
         from worksheet.runs import safe_csv
 
@@ -63,12 +67,31 @@ def compute(
         return
     from worksheet.cli.terminal import show_result
 
+    if not sheet:
+        say(_how_it_was_read(result), err=True, dim=True)
     show_result(result, result.sheet.stated)
     print_findings(result.findings)
     if not sheet:
-        unpriced = any(arm.charge is None and arm.usage.input_tokens for arm in result.arms.values())
-        words = shlex.join(map(str, files)) + " --list-prices" * unpriced
-        say(f"For a verdict and a page: worksheet init --from {words}", err=True, dim=True)
+        print_suggestions(result.findings)
+        say(f"For a verdict and a page: {_init_command(files, reading, result)}", err=True, dim=True)
+
+
+def _how_it_was_read(result: "Result") -> str:
+    files = [file for file in result.data if file.rows]
+    rows = plural(sum(file.rows for file in files), "row")
+    place = files[0].name if len(files) == 1 else plural(len(files), "file")
+    formats = listing(dict.fromkeys(file.format for file in files))
+    return " ".join([f"Read {rows} from {place} ({formats}).", *(choice.text for choice in result.read_as)])
+
+
+def _init_command(files: tuple[Path, ...], reading: Keys, result: "Result") -> str:
+    words = ["worksheet", "init"]
+    if files:
+        words += ["--from", *map(str, files)]
+    words += as_flags(reading)
+    if any(arm.charge is None and arm.usage.input_tokens for arm in result.arms.values()):
+        words.append("--list-prices")
+    return shlex.join(words)
 
 
 @click.command()

@@ -23,10 +23,9 @@ from worksheet.cli.common import (
     worksheet_argument,
     write_page,
 )
-from worksheet.cli.reading_flags import reading_options
+from worksheet.cli.reading_flags import reading_options, require_runs
 from worksheet.display import plural
 from worksheet.files import write_whole
-from worksheet.findings import WorksheetError, finding
 
 
 @click.command()
@@ -79,7 +78,7 @@ def plan(
 
 
 @click.command("import")
-@click.argument("runs", nargs=-1, required=True, type=FILE)
+@click.argument("runs", nargs=-1, type=FILE)
 @click.option("-o", "--output", required=True, type=FILE, metavar="FILE.csv", help="The run table to write.")
 @force_option
 @reading_options
@@ -87,22 +86,15 @@ def plan(
 def import_runs(
     runs: tuple[Path, ...], output: Path, force: bool, reading: dict[str, Any], as_json: bool
 ) -> None:
-    """Turn harness logs into the run table, with no prompts or completions."""
-    from worksheet.runs import export_csv, read_runs
-    from worksheet.schema.loading import run_source
-
-    if output.suffix.lower() != ".csv":
-        raise WorksheetError(
-            finding("unwritable", "The run table is CSV. End the output's name in .csv.", str(output))
-        )
+    """Turn logs, traces or tables into the run table, with no prompts or completions."""
+    require_runs(runs, reading)
     with progress_bar() as progress:
-        table = read_runs(run_source(list(map(str, runs)), reading), Path(), progress=progress)
-    write_whole(output, export_csv(table), inputs=[file.path for file in table.files], force=force)
+        imported = worksheet.import_runs(runs, output, force=force, progress=progress, **reading)
     if as_json:
-        print_json({"version": 1, "output": output, "rows": len(table), "findings": table.findings})
+        print_json({"version": 1, "output": output, "rows": imported.rows, "findings": imported.findings})
     else:
-        print_findings(table.findings)
-        say(f"Wrote {plural(len(table), 'row')} to {output}.", err=True)
+        print_findings(imported.findings)
+        say(f"Wrote {plural(imported.rows, 'row')} to {output}.", err=True)
 
 
 @click.command()

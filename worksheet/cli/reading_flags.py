@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from itertools import islice, product
@@ -75,6 +75,12 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         names = flag.names.split()
         click.option(*names, flag.key, multiple=True, metavar=flag.metavar, help=flag.help)(gathering)
     return gathering
+
+
+def require_runs(paths: Sequence[object], keys: Keys) -> None:
+    """Run data is named by its paths, or by `--source`."""
+    if not paths and "sources" not in keys:
+        raise click.UsageError("Name a file or a folder to read.")
 
 
 def as_flags(keys: Keys) -> list[str]:

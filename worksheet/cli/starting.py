@@ -1,5 +1,6 @@
 """The `init` command: a blank worksheet, one for some run data, or an example."""
 
+import shlex
 import sys
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +11,7 @@ import click
 from worksheet.cli.common import (
     FILE,
     is_worksheet,
+    print_findings,
     print_json,
     progress_bar,
     refuse_existing,
@@ -17,10 +19,10 @@ from worksheet.cli.common import (
     say,
     worksheet_argument,
 )
-from worksheet.cli.reading_flags import reading_options
+from worksheet.cli.reading_flags import Keys, as_flags, reading_options, with_suggestion
 from worksheet.display import listing
 from worksheet.files import write_whole
-from worksheet.findings import WorksheetError
+from worksheet.findings import Finding, WorksheetError
 
 
 class _FromTakesMany(click.Command):
@@ -70,38 +72,69 @@ def init(
     worksheet init --from logs/ --list-prices
     worksheet init --example cb-208
     """
-    if (example and runs) or (not runs and (reading or list_prices)):
+    has_runs = bool(runs or "sources" in reading)
+    if (example and has_runs) or (not has_runs and (reading or list_prices)):
         raise click.UsageError("Use --example alone, or --from with the options for reading run data.")
     if example and example not in _examples():
         raise click.BadParameter(f"Choose {listing(_examples(), 9, 'or')}.", param_hint="--example")
     refuse_existing(file)
+    findings: list[Finding] = []
+    can_ask = bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not as_json)
     if example:
-        written, then = _example_files(example, file), f"worksheet render {file} -o page.pdf"
-    elif runs:
-        from worksheet.api.reading import starter
-
-        with progress_bar() as progress:
-            text = starter(runs, file.parent, list_prices=list_prices, progress=progress, **reading)
-        written, then = (
-            {file: text.encode()},
-            f"worksheet compute {file}, and fill in the blanks to sign it off",
-        )
+        written = _example_files(example, file)
+        then = f"worksheet render {file} -o page.pdf"
+    elif has_runs:
+        text, findings = _from_runs(runs, file.parent, list_prices, reading, can_ask=can_ask)
+        written = {file: text.encode()}
+        then = f"worksheet compute {file}, and fill in the blanks to sign it off"
     else:
         from worksheet.starting.starter import blank_worksheet
 
-        answers = (
-            _interview() if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not as_json else {}
-        )
-        written, then = (
-            {file: blank_worksheet(answers).encode()},
-            f"fill in the blanks, then worksheet plan {file}",
-        )
+        kind = "best-of-n"
+        written = {file: blank_worksheet(kind, _interview(kind) if can_ask else {}).encode()}
+        then = f"fill in the blanks, then worksheet plan {file}"
     for path, content in written.items():
         write_whole(path, content, make_folder=True)
     if as_json:
-        print_json({"version": 1, "written": list(written), "findings": []})
+        print_json({"version": 1, "written": list(written), "findings": findings})
     else:
+        print_findings(findings)
         say(f"Wrote {listing(map(str, written))}. Next: {then}", err=True)
+
+
+def _from_runs(
+    runs: tuple[Path, ...], folder: Path, list_prices: bool, reading: Keys, *, can_ask: bool
+) -> tuple[str, list[Finding]]:
+    """The worksheet's text and the data's findings. In a terminal, each doubt becomes a question."""
+    from worksheet.api.reading import starter
+
+    while True:
+        try:
+            with progress_bar() as progress:
+                return starter(runs, folder, list_prices=list_prices, progress=progress, **reading)
+        except WorksheetError as error:
+            doubt = next((found for found in error.findings if found.suggested), None)
+            answered = _answered(doubt, reading) if doubt and can_ask else reading
+            if answered == reading:
+                raise
+            reading = click.get_current_context().meta["reading"] = answered
+
+
+def _answered(doubt: Finding, reading: Keys) -> Keys:
+    say(f"{doubt.file}: {doubt.cause}" if doubt.file else doubt.cause, err=True)
+    choices = [shlex.join(as_flags(with_suggestion({}, each))) for each in doubt.suggested]
+    chosen = _choose("Which is right?", [*choices, "None of these"])
+    if chosen == len(choices):
+        return reading
+    return with_suggestion(reading, doubt.suggested[chosen])
+
+
+def _choose(question: str, choices: list[str]) -> int:
+    """The position of the choice that the user picks."""
+    for number, choice in enumerate(choices, 1):
+        say(f"  {number}. {choice}", err=True)
+    picked = click.prompt(question, type=click.IntRange(1, len(choices)), prompt_suffix=" ", err=True)
+    return int(picked) - 1
 
 
 def _example_files(name: str, file: Path) -> dict[Path, bytes]:
@@ -116,18 +149,18 @@ def _example_files(name: str, file: Path) -> dict[Path, bytes]:
     return data | {file: (folder / "worksheet.yaml").read_bytes().partition(b"\n")[2]}
 
 
-def _interview() -> dict[str, str]:
+def _interview(kind: str) -> dict[str, str]:
     from worksheet.schema.loading import parse
     from worksheet.starting.starter import QUESTIONS, blank_worksheet
 
     say("A few questions. Press Enter to leave one for later.", err=True)
     answers: dict[str, str] = {}
-    for key, question in QUESTIONS.items():
+    for key, question in QUESTIONS[kind].items():
         while answer := click.prompt(
             question, default="", prompt_suffix=" ", show_default=False, err=True
         ).strip():
             try:
-                parse(blank_worksheet(answers | {key: answer}))
+                parse(blank_worksheet(kind, answers | {key: answer}))
             except WorksheetError as error:
                 say(error.findings[0].message.partition("`: ")[2], err=True)
             else:

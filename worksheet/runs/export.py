@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from worksheet.runs.cells import FORMULA_START, Cells, holds_byte
 from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # A number, a letter or one word is kept. Anything longer may be a completion.
 _SHORT_ANSWER = re.compile(r"[\w.+\-/]{1,16}")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 
@@ -30,25 +32,61 @@ def export_csv(table: Table) -> bytes:
     return _written(list(columns), list(columns.values()))
 
 
+def export_frame(table: Table) -> "pd.DataFrame":
+    """Every column, ours first: numbers where all the cells are numbers, and otherwise text."""
+    names = [name for name in RUN_COLUMNS if name in table.columns]
+    names += [name for name in table.columns if name not in RUN_COLUMNS]
+    columns = {}
+    for name in names:
+        columns[name] = _numbers(table, name) if _is_figure(table, name) else _texts(*table.labels(name))
+    if table.cost_currency:
+        columns["currency"] = pa.repeat(table.cost_currency, len(table))
+    frame: pd.DataFrame = pa.table(columns).to_pandas()
+    return frame
+
+
 def safe_csv(frame: "pd.DataFrame") -> bytes:
+    """A DataFrame as CSV in which no text is a formula or holds a control character."""
     return _written(
         [str(name) for name in frame.columns], [series_cells(values) for _, values in frame.items()]
     )
 
 
-def _exported(table: Table, name: str) -> Cells:
-    scores = name in SCORES and table.is_numeric(name)
+def _is_figure(table: Table, name: str) -> bool:
+    if name in (*AMOUNTS, *POSITIONS, "passed", "selected"):
+        return True
+    is_name = name in RUN_COLUMNS and name not in SCORES
+    if (
+        is_name
+        or name in ("id", "fingerprint")
+        or name.endswith(("_id", ".id"))
+        or not table.is_numeric(name)
+    ):
+        return False
+    if name == "selector_score":
+        return True
     # A rubric may have categories called `yes` or `correct`, which must stay words.
-    if scores and name == "grade":
-        scores = not any(label.isalpha() for label in table.labels(name).names)
-    if scores or name in (*AMOUNTS, *POSITIONS, "passed", "selected"):
-        return pa.array(table.numbers(name), from_pandas=True)
+    words = {label for label in table.labels(name).names if label.isalpha()}
+    return not words or (name != "grade" and words <= {"true", "false"})
+
+
+def _numbers(table: Table, name: str) -> Cells:
+    return pa.array(table.numbers(name), from_pandas=True)
+
+
+def _texts(codes: NDArray[np.int32], names: list[str]) -> Cells:
+    return pa.array(names, pa.string()).take(pa.array(codes, mask=np.less(codes, 0)))
+
+
+def _exported(table: Table, name: str) -> Cells:
+    if _is_figure(table, name):
+        return _numbers(table, name)
     codes, names = table.labels(name)
     if name == "answer":
         names = [answer if _SHORT_ANSWER.fullmatch(answer) else digest(answer) for answer in names]
     if name in ("task", "cluster"):
         names = [shown_task(task) for task in names]
-    return pa.array(names, pa.string()).take(pa.array(codes, mask=np.less(codes, 0)))
+    return _texts(codes, names)
 
 
 def _written(names: list[str], columns: list[Cells]) -> bytes:
@@ -61,11 +99,23 @@ def _written(names: list[str], columns: list[Cells]) -> bytes:
 
 
 def _write_rows(table: Any, sink: Any) -> None:
-    # Arrow quotes all text or none. A semicolon or tab ends a cell in some spreadsheets.
+    # Arrow quotes all text or none. A semicolon ends a cell in some spreadsheets.
     texts = [column for column in table.columns if column.type == pa.string()]
-    quote = any(holds_byte(column, character) for column in texts for character in ',;"\t\r\n')
+    quote = any(holds_byte(column, character) for column in texts for character in ',;"')
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
     pyarrow.csv.write_csv(table, sink, options)
+
+
+def _without_controls(texts: Cells) -> Cells:
+    """Each control character is spelt out, as in `\\x1b`, so that names that differed still differ."""
+    if not pc.any(pc.match_substring_regex(texts, _CONTROL.pattern)).as_py():
+        return texts
+    spelt = [text and _CONTROL.sub(_spelt_out, text) for text in texts.to_pylist()]
+    return pa.chunked_array([pa.array(spelt, pa.string())])
+
+
+def _spelt_out(control: re.Match[str]) -> str:
+    return control[0].encode("unicode_escape").decode()
 
 
 def _neutralised(column: Cells) -> Cells:
@@ -73,7 +123,7 @@ def _neutralised(column: Cells) -> Cells:
         column = column.cast(column.type.value_type)
     if not pa.types.is_string(column.type) and not pa.types.is_large_string(column.type):
         return column
-    texts = column.cast(pa.string())
+    texts = _without_controls(column.cast(pa.string()))
     runs = pc.match_substring_regex(texts, f"^{FORMULA_START}")
     if not pc.any(runs).as_py():
         return texts

@@ -56,7 +56,12 @@ def from_mapping(data: Mapping[str, Any]) -> Sheet:
 
 def run_source(paths: list[str], options: Mapping[str, Any]) -> RunSource:
     """Run files named outside a worksheet, checked as its `runs` would be."""
-    source = from_mapping({"runs": {"path": paths, **options}, "arms": {"any": {}}}).stated.runs
+    keys = dict(options)
+    if isinstance(keys.get("sources"), list):
+        keys["sources"] = [*paths, *keys["sources"]]
+    else:
+        keys["path"] = paths
+    source = from_mapping({"runs": keys, "arms": {"any": {}}}).stated.runs
     assert source
     return source
 
@@ -77,7 +82,12 @@ def with_runs(sheet: Sheet, path: str) -> Sheet:
 
 def seen_from(folder: Path, path: Path) -> str:
     """A path typed in the current folder, as a worksheet in `folder` must give it."""
-    return (path if path.is_absolute() else Path(os.path.relpath(path, folder.resolve()))).as_posix()
+    if path.is_absolute() or path.parts[:1] == ("~",):
+        return path.as_posix()
+    try:
+        return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return path.absolute().as_posix()
 
 
 def names_currency(mark: str, currency: str) -> bool:

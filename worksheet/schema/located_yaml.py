@@ -65,8 +65,8 @@ class _Reader:
             return value
         self.count(1, path, event)
         if isinstance(event, events.ScalarEvent):
-            value = None if event.value in NULLS and not event.style else event.value
-            self.document.scalars[path] = event.value
+            text = self.document.scalars[path] = self.text(event)
+            value = None if text in NULLS and not event.style else text
         elif isinstance(event, events.SequenceStartEvent):
             value = [self.entry(item, item, (*path, index)) for index, item in enumerate(self.children())]
         else:
@@ -80,7 +80,7 @@ class _Reader:
         for key in self.children():
             if not isinstance(key, events.ScalarEvent):
                 raise self.refuse("schema", "A key must be plain text. Put this value in quotes.", key)
-            name = key.value.strip()
+            name = self.text(key).strip()
             if name in own:
                 first = self.document.lines[*path, name]
                 raise self.refuse("schema", f"`{name}` is already given on line {first}. Keep one.", key)
@@ -91,6 +91,14 @@ class _Reader:
                 raise self.refuse("schema", "`<<` merges a mapping. Give it an alias of one.", key)
             own = own | {name: value for name, value in inherited.items() if name not in own}
         return own
+
+    def text(self, event: Any) -> str:
+        """JSON writes an emoji as two escapes, which are joined here. One alone is no character."""
+        try:
+            return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
+        except UnicodeError:
+            message = "This text holds half of a character (an escape from \\ud800 to \\udfff). Delete it."
+            raise self.refuse("schema", message, event) from None
 
     def entry(self, start: Any, value: Any, path: KeyPath) -> Any:
         self.document.lines[path] = start.start_mark.line + 1

@@ -1,5 +1,6 @@
 """The worksheet that run files imply: for each system a one-shot arm, and an arm for its whole pool."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -16,6 +17,7 @@ from worksheet.findings import WorksheetError, finding
 from worksheet.runs import Table, read_runs, table_from_frame
 from worksheet.runs.sources import Progress, reading_key
 from worksheet.schema.arm import MAX_POOL
+from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 from worksheet.schema.worksheet import MAX_ARMS
 
@@ -33,22 +35,31 @@ class System:
 
     @cached_property
     def retries(self) -> bool:
+        """Whether the records end at a pass, and the user has not said that they are independent."""
+        if "sampling" in self.source.model_fields_set and self.source.sampling == "independent":
+            return False
         return bool(early_stop(self.attempts))
 
     def arms(self, default: RunSource) -> dict[str, dict[str, Any]]:
+        """One attempt and, where tasks have more, the whole pool."""
         source = self.source.model_copy(update={"sampling": "ordered"}) if self.retries else self.source
-        common: dict[str, Any] = (
-            {"runs": source.model_dump(exclude_defaults=True)} if source != default else {}
-        )
-        common |= {"system": self.attempts.systems[0]} if self.attempts.systems else {}
+        common: dict[str, Any] = {}
+        if source != default:
+            common["runs"] = source
+        if self.attempts.systems:
+            common["system"] = self.attempts.systems[0]
         n = 1 if self.retries else min(int(self.attempts.sizes.min()), MAX_POOL)
         marked = self.attempts.records_choices
         if self.retries and marked:  # the record holds a real choice
             n = min(int(self.attempts.sizes.max()), MAX_POOL)
         # Where only the chosen answers were scored, one attempt's chance is unknown.
         only_chosen = n > 1 and marked and np.isnan(self.attempts.passed).any()
-        one_shot = {} if only_chosen else {self.name: {"n": 1} | common}
-        return one_shot | ({f"{self.name}@{n}": {"n": n} | common} if n > 1 else {})
+        arms = {}
+        if not only_chosen:
+            arms[self.name] = {"n": 1} | common
+        if n > 1:
+            arms[f"{self.name}@{n}"] = {"n": n} | common
+        return arms
 
 
 @dataclass
@@ -64,16 +75,38 @@ class FirstLook:
         mark = next(filter(None, marks), "USD")
         return codes.get(mark, mark.upper() if mark.isalpha() and len(mark) == 3 else "USD")
 
+    @property
+    def guessed(self) -> dict[str, Any]:
+        """The keys that would state how `source` was read."""
+        table = self.tables.get(reading_key(self.source))
+        return table.guessed if table else {}
+
     def worksheet(self) -> dict[str, Any]:
         arms = {name: arm for system in self.systems for name, arm in system.arms(self.source).items()}
         if len(arms) > MAX_ARMS:
-            message = f"These systems make {len(arms)} arms, and the limit is {MAX_ARMS}. Give fewer files at a time."
-            raise WorksheetError(finding("too-large", message, self.source.path[0]))
+            cause = f"These systems make {len(arms)} arms, and the limit is {MAX_ARMS}."
+            remedy = "Give fewer files at a time, or keep some systems with `where`."
+            raise WorksheetError(finding("too-large", cause, self.source.paths[0], remedy=remedy))
         return {"runs": self.source, "arms": arms, "budget": {"currency": self.currency}}
 
 
 def first_look(
     source: RunSource, folder: Path, frame: pd.DataFrame | None = None, progress: Progress | None = None
+) -> FirstLook:
+    """Read the data, and find the systems in it."""
+    look = _look(source, folder, frame, progress)
+    for system in look.systems:
+        if system.retries and source.sampling != "ordered":
+            text = (
+                f"The attempts of `{system.name}` stop at a pass, as retries or a resumed run do, so they are "
+                "read in order (`sampling: ordered`), and one attempt means the first."
+            )
+            system.attempts.table.read_as.append(ReadAs(key="sampling", text=text))
+    return look
+
+
+def _look(
+    source: RunSource, folder: Path, frame: pd.DataFrame | None, progress: Progress | None
 ) -> FirstLook:
     table = read_runs(source, folder, progress=progress) if frame is None else table_from_frame(frame, source)
     try:
@@ -83,11 +116,10 @@ def first_look(
             raise
     # Plain tables that share tasks and name no system are one system each.
     look = FirstLook(source)
-    for file in table.files:
-        if file.rows:
-            own = source.model_copy(update={"path": [file.name]})
-            look.tables[reading_key(own)] = part = read_runs(own, folder)
-            look.systems += _systems(own, part)
+    file_names = dict.fromkeys(file.name for file in table.files if file.rows)
+    for own in source.parts if source.sources else _each_alone(source, file_names):
+        look.tables[reading_key(own)] = part = read_runs(own, folder)
+        look.systems += _systems(own, part)
     names = [system.name for system in look.systems]
     look.systems = [
         System(f"{each.name} ({each.source.path[0]})", each.source, each.attempts)
@@ -98,13 +130,14 @@ def first_look(
     return look
 
 
+def _each_alone(source: RunSource, file_names: Iterable[str]) -> list[RunSource]:
+    return [source.model_copy(update={"path": [name]}) for name in file_names]
+
+
 def _systems(source: RunSource, table: Table) -> list[System]:
     task, named = table.labels("task").codes, named_systems(table)
     if named:
         return [System(name, source, gather(table, task, (name,))) for name in named]
-    name = (
-        PurePath(table.files[0].name.removesuffix(".gz")).stem
-        if len(table.files) == 1 and table.files[0].name
-        else "runs"
-    )
+    file_name, *others = {file.name for file in table.files}
+    name = "runs" if others or not file_name else PurePath(file_name.removesuffix(".gz")).stem
     return [System(name, source, gather(table, task, ()))]

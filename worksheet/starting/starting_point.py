@@ -1,41 +1,103 @@
 """What `init --from` fills in: arms that compute as they stand, and list prices on request."""
 
 import datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from worksheet.findings import WorksheetError
+from worksheet.findings import Finding, WorksheetError
 from worksheet.schema.loading import seen_from
+from worksheet.schema.source import RunSource
 from worksheet.starting.first_look import FirstLook, System
 
+_STANDARD_TIERS = {"default", "standard", "auto"}
 
-def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | None) -> dict[str, Any]:
+
+@dataclass
+class StartingPoint:
+    """The parts of a worksheet that run data shows, as they are to be written."""
+
+    runs: dict[str, Any]
+    currency: str
+    read_as: list[str]
+    findings: list[Finding]
+    arms: dict[str, dict[str, Any]] = field(default_factory=dict)
+    other_arms: dict[str, dict[str, Any]] = field(default_factory=dict)  # of systems that ran other tasks
+    offer_lines: list[str] = field(default_factory=list)
+    unpriced: list[str] = field(default_factory=list)
+
+
+def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | None) -> StartingPoint:
     """Only systems that ran the same tasks can be compared, so those that ran the most become the arms."""
+    tables = look.tables.values()
+    start = StartingPoint(
+        runs=_runs_keys(look.source, look.guessed, folder),
+        currency=look.currency,
+        read_as=list(dict.fromkeys(choice.text for table in tables for choice in table.read_as)),
+        findings=[found for table in tables for found in table.findings],
+    )
     task_sets = [system.tasks for system in look.systems]
-    tasks = max(task_sets, key=len)
-    found: dict[str, Any] = {"arms": {}, "left_out": {}, "offers": [], "unpriced": []}
-    for system, own in zip(look.systems, task_sets, strict=True):
-        offer = (
-            _list_offer(system, priced_on)
-            if priced_on and _lacks_cost(system) and look.currency == "USD"
-            else []
-        )
-        found["offers"] += offer
-        found["unpriced"] += [system.name] if _lacks_cost(system) and not offer else []
+    most_tasks = max(task_sets, key=len)
+    for system, tasks in zip(look.systems, task_sets, strict=True):
+        offer_lines = []
+        if _lacks_cost(system):
+            if priced_on and look.currency == "USD":
+                offer_lines = _list_offer(system, priced_on)
+            if not offer_lines:
+                start.unpriced.append(system.name)
+        start.offer_lines += offer_lines
+        arms = start.arms if tasks == most_tasks else start.other_arms
         for name, arm in system.arms(look.source).items():
-            arm |= {"runs": _moved(arm["runs"], folder)} if "runs" in arm else {}
-            found["arms" if own == tasks else "left_out"][name] = arm | (
-                {"offer": system.name} if offer else {}
-            )
-    runs = _moved(look.source.model_dump(exclude_defaults=True), folder)
-    return found | {"runs": runs, "currency": look.currency}
+            if "runs" in arm:
+                arm["runs"] = _runs_keys(arm["runs"], system.attempts.table.guessed, folder)
+            if offer_lines:
+                arm["offer"] = system.name
+            arms[name] = arm
+    return start
 
 
-def _moved(source: dict[str, Any], folder: Path) -> Any:
-    paths = [seen_from(folder, Path(path)) for path in source["path"]]
-    return source | {"path": paths} if len(source) > 1 else paths
+def _runs_keys(source: RunSource, guessed: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The keys that were typed and those that were guessed, so that the reading never changes unseen."""
+    keys = _moved(source.model_dump(exclude_defaults=True), folder)
+    for key, value in guessed.items():
+        if isinstance(value, dict):
+            keys[key] = value | keys.get(key, {})
+        else:
+            keys.setdefault(key, value)
+    return {key: _shortened(value) for key, value in keys.items() if value not in ({}, [])}
+
+
+def _moved(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The same keys, with paths that start at the worksheet's folder."""
+    moved = dict(keys)
+    if "path" in keys:
+        moved["path"] = [seen_from(folder, Path(path)) for path in keys["path"]]
+    if "ignore" in keys:
+        moved["ignore"] = [
+            seen_from(folder, Path(name)) if _is_path(name) else name for name in keys["ignore"]
+        ]
+    for key in ("sources", "join"):
+        if key in keys:
+            moved[key] = [_moved(part, folder) for part in keys[key]]
+    return moved
+
+
+def _is_path(name: str) -> bool:
+    first, *rest = Path(name).parts or [""]
+    return bool(rest) and Path(first).is_dir()
+
+
+def _shortened(value: Any) -> Any:
+    """A list of one text is written as that text."""
+    if isinstance(value, dict):
+        return {key: _shortened(item) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    if len(value) == 1 and isinstance(value[0], str):
+        return value[0]
+    return [_shortened(item) for item in value]
 
 
 def _lacks_cost(system: System) -> bool:
@@ -44,10 +106,17 @@ def _lacks_cost(system: System) -> bool:
 
 
 def _list_offer(system: System, date: datetime.date) -> list[str]:
+    """The lines of the system's list price, or none if its model or its tier of service has no one price."""
     from worksheet.pricing.list_prices import list_price  # the price list takes a while to load
 
-    models = system.attempts.table.labels_among("model", system.attempts.rows) or [system.name]
+    table, rows = system.attempts.table, system.attempts.rows
+    models = table.labels_among("model", rows) or [system.name]
+    tiers = set(table.labels_among("service_tier", rows))
+    has_tokens = table.numbers("input_tokens")[rows] > 0  # a call that failed names no tier
+    is_batch = tiers == {"batch"} and table.rows_labelled("service_tier", "batch")[rows][has_tokens].all()
+    if len(models) > 1 or not (is_batch or tiers <= _STANDARD_TIERS):
+        return []
     try:
-        return list_price(models[0], date).block(system.name) if len(models) == 1 else []
+        return list_price(models[0], date, batch=bool(is_batch)).block(system.name)
     except WorksheetError:
         return []
