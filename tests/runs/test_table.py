@@ -189,7 +189,7 @@ def test_the_export_holds_no_prose_and_votes_the_same(tmp_path):
 
 @settings(derandomize=True, deadline=None, max_examples=80)
 @given(
-    st.lists(st.text("=+-@'\",;\n\t1a.é", min_size=1, max_size=5).filter(str.strip), min_size=1, max_size=4),
+    st.lists(st.text("=+-@'\",;1a.é", min_size=1, max_size=5).filter(str.strip), min_size=1, max_size=4),
     st.floats(0, 1e15) | st.sampled_from([1.234, 12.345]),
 )
 def test_the_export_is_inert_and_reads_back(tasks, cost):

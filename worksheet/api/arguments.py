@@ -44,10 +44,12 @@ def path_argument(name: str, value: object) -> Path:
 def run_paths(name: str, value: object) -> list[Path]:
     """The path or paths of some run data."""
     items = value if isinstance(value, list | tuple) else [value]
+    paths = []
     for item in items:
         if not isinstance(item, str | os.PathLike):
             raise wrong_type(name, item, "a path, a list of paths, or one pandas DataFrame")
-    return [user_path(item) for item in items]
+        paths.append(user_path(item))
+    return paths
 
 
 def named_runs(runs: object, options: Mapping[str, Any]) -> "tuple[RunSource, pd.DataFrame | None]":

@@ -102,8 +102,9 @@ def import_runs(
 @click.option(
     "--date", type=click.DateTime(["%Y-%m-%d"]), help="The day whose price is wanted.  [default: today]"
 )
+@click.option("--batch", is_flag=True, help="The price of the provider's batch service.")
 @reports
-def prices(model: str, date: datetime.datetime | None, as_json: bool) -> None:
+def prices(model: str, date: datetime.datetime | None, batch: bool, as_json: bool) -> None:
     """Print a model's list price, dated, as an offer to paste. Works offline.
 
     \b
@@ -111,7 +112,7 @@ def prices(model: str, date: datetime.datetime | None, as_json: bool) -> None:
     """
     from worksheet.pricing.list_prices import list_price
 
-    price = list_price(model, date.date() if date else datetime.date.today())
+    price = list_price(model, date.date() if date else datetime.date.today(), batch=batch)
     if as_json:
         print_json({"version": 1, **asdict(price), "findings": []})
     else:

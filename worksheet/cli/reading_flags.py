@@ -201,8 +201,14 @@ def _typed_entry(name: str, value: Any) -> str:
         value = value[0]
     word = f"{name}={_typed(value)}"
     parts = _ASSIGNMENT.fullmatch(word)
-    is_bracketed_text = isinstance(value, str) and value.startswith(("[", "{"))
-    if word.startswith("{") or is_bracketed_text or not parts or parts["name"] != name:
+    needs_quotes = isinstance(value, str) and (value.startswith(("[", "{")) or not value.isprintable())
+    if (
+        word.startswith("{")
+        or not name.isprintable()
+        or needs_quotes
+        or not parts
+        or (parts["name"], parts["sign"]) != (name, "=")
+    ):
         return _typed({name: value})
     return word
 

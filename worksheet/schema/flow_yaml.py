@@ -40,5 +40,6 @@ def _events(value: Any) -> Iterator[Any]:
 
 def _scalar(value: Any) -> Any:
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    needs_escapes = text in NULLS or not text.isprintable()
-    return events.ScalarEvent(None, None, (True, True, True), text, style='"' if needs_escapes else None)
+    # ruamel leaves a leading colon or question mark bare, and then reads it as syntax.
+    needs_quotes = text in NULLS or not text.isprintable() or text.startswith((":", "?"))
+    return events.ScalarEvent(None, None, (True, True, True), text, style='"' if needs_quotes else None)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from worksheet.display import SIGNS, listing
+from worksheet.files import user_path
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
 from worksheet.schema.located_yaml import Document, read_yaml
 from worksheet.schema.sheet import KeyPath, Sheet, line_of
@@ -28,6 +29,7 @@ _DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
 
 
 def read(path: Path) -> Sheet:
+    path = user_path(path)
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
