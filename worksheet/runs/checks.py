@@ -9,7 +9,7 @@ import numpy as np
 from worksheet.display import SIGNS, listing
 from worksheet.findings import Finding, WorksheetError
 from worksheet.runs.batch import Batch, quoted
-from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS, column_name
+from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS, column_name, mapped_columns
 from worksheet.runs.table import Table
 from worksheet.schema.source import RunSource
 from worksheet.schema.values import LARGEST
@@ -26,6 +26,12 @@ def absent_columns(batch: Batch, source: RunSource) -> list[str]:
     given = {*batch.columns, *map(column_name, source.fill)}
     needed = ["task"] if "stage" in given and not _has_candidates(batch, source) else ["task", "passed"]
     return [name for name in needed if name not in given]
+
+
+def is_run_table(batch: Batch, source: RunSource) -> bool:
+    """Whether a sheet has the columns that run data needs."""
+    mapped = all(name in batch.columns for name in mapped_columns(source.columns))
+    return mapped and not absent_columns(batch.renamed(source.columns), source)
 
 
 def may_be_runs(batch: Batch, source: RunSource) -> bool:

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from worksheet.schema.source import RunSource
+from worksheet.runs import usual
+from worksheet.schema.source import Columns, RunSource, names_in
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 CACHE = ("cached_tokens", "cache_write_tokens")
 AMOUNTS = (*TOKENS, "cost", "seconds", "elapsed")
 POSITIONS = ("repeat", "attempt")
+FLAGS = ("passed", "audited", "abstained", "selected")
 SCORES = ("selector_score", "grade")
 IDS = ("task", "system", "model", "segment", "cluster")
 RUN_COLUMNS = (
@@ -19,6 +21,8 @@ RUN_COLUMNS = (
     "stage",
     "status",
     "passed",
+    "audited",
+    "abstained",
     "selected",
     "selector_score",
     "answer",
@@ -43,10 +47,34 @@ def column_name(typed: str) -> str:
     return _RUN_TOGETHER.get(name.replace("_", ""), name)
 
 
+def meant_for(typed: str) -> str | None:
+    """The column of ours that a typed name is, or usually stands for."""
+    name = column_name(typed)
+    return name if name in RUN_COLUMNS else usual.meaning(name)
+
+
+def mapped_columns(mapping: Columns) -> list[str]:
+    """The file's columns that a `columns:` key names."""
+    return [column_name(name) for theirs in mapping.values() for name in names_in(theirs)]
+
+
+def named_columns(source: RunSource) -> set[str]:
+    """Every column of a file that some key of the source names."""
+    mapped = [
+        name for mapping in (source.columns, *source.systems.values()) for name in mapped_columns(mapping)
+    ]
+    tested = [*source.where, *source.pass_when, *source.abstain_when, *source.grading_when]
+    matched = [name for join in source.join for name in join.by]
+    return {*mapped, *map(column_name, tested), *map(column_name, matched)}
+
+
 def known_names(cells: Iterable[object], source: RunSource) -> int:
-    """How many of a row's cells name a column that we or the worksheet know."""
-    known = {*RUN_COLUMNS, "task_id", *map(column_name, source.columns.values())}
-    return len(known & {column_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200})
+    """How many different columns, of ours or of the worksheet's, a row's cells name."""
+    names = {column_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
+    named = names & named_columns(source)
+    # Counted by meaning, so that a row of data with `Pass` and `Correct` in it is no header.
+    meanings = {meant_for(name) for name in names - named}
+    return len(named) + len(meanings - {None})
 
 
 def header_position(rows: Sequence[Sequence[object]], source: RunSource) -> int:

@@ -1,0 +1,66 @@
+"""The unit that a column's name states, as in `duration_ms`, `Cost (cents)` or `input_tokens_k`."""
+
+import re
+from fractions import Fraction
+from functools import cache
+
+from worksheet.runs.numerals import CURRENCY
+
+_THOUSANDS = "k|thousands?|000s|1000s"
+# Each unit's spellings, and its size in seconds, tokens or whole units of money.
+_UNITS = {
+    "seconds": {
+        "ns|nanos|nanoseconds?": Fraction(1, 10**9),
+        "us|μs|micros|microseconds?": Fraction(1, 10**6),
+        "ms|msecs?|millis|milliseconds?": Fraction(1, 1000),
+        "s|secs?|seconds?": Fraction(1),
+        "mins?|minutes?": Fraction(60),
+        "h|hrs?|hours?": Fraction(3600),
+    },
+    "cost": {
+        "micros|microdollars?|micro_?usd": Fraction(1, 10**6),
+        "millicents?": Fraction(1, 10**5),
+        "cents?|ct|¢|pence": Fraction(1, 100),
+        "per_(?:1k|1,?000|thousand)(?:_(?:tasks|calls|requests|runs|queries))?": Fraction(1, 1000),
+        _THOUSANDS: Fraction(1000),
+        "dollars?": Fraction(1),
+    },
+    "tokens": {_THOUSANDS: Fraction(1000), "m|millions?": Fraction(10**6)},
+}
+# A unit stands apart, or follows one of these words directly, as in `latencyMs`.
+_BEFORE = r"(?:^|[_.(\[/]+|(?<=latency)|(?<=duration)|(?<=time)|(?<=elapsed)|(?<=cost)|(?<=tokens))(?:in_)?"
+_AFTER = r"[)\]]?(?=$|[_(\[])"
+_CURRENCY = re.compile(rf"(?:{_BEFORE}|(?<=cost)|(?=[$€£¥]))({CURRENCY}){_AFTER}", re.IGNORECASE)
+
+
+def unit_size(name: str, quantity: str) -> Fraction:
+    """What one of the column's units is in ours. `quantity` is `seconds`, `cost` or `tokens`."""
+    for pattern, size in _patterns(quantity):
+        if pattern.search(_without_currency(name)):
+            return size
+    return Fraction(1)
+
+
+def currency_in(name: str) -> str | None:
+    """The currency's code or sign in a name such as `Cost (EUR)`."""
+    found = _CURRENCY.search(name)
+    return found[1].upper() if found else None
+
+
+def without_unit(name: str, quantity: str) -> str:
+    """The name without its unit or currency."""
+    if quantity == "cost":
+        name = _without_currency(name)
+    for pattern, _ in _patterns(quantity):
+        name = pattern.sub("", name)
+    return name
+
+
+def _without_currency(name: str) -> str:
+    return name if "micro" in name else _CURRENCY.sub("", name)
+
+
+@cache
+def _patterns(quantity: str) -> list[tuple[re.Pattern[str], Fraction]]:
+    units = _UNITS[quantity].items()
+    return [(re.compile(rf"{_BEFORE}(?:{spellings})[)\]]?$"), size) for spellings, size in units]

@@ -1,0 +1,141 @@
+"""What other people call our columns. Names are compared by their `stem`."""
+
+import re
+from functools import lru_cache
+
+from worksheet.runs.units import without_unit
+
+# What tools put round a name: `feedback.correct`, `annotation_correct_score`, `correct/value`.
+_WRAPPING = re.compile(
+    r"^((metadata|meta|inputs?|vars|data|doc|item|sample|app|feedback|scores?|metrics|results?|eval|"
+    r"evaluation|stats|usage|timing)\.)+|^annotation_|/value$"
+)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# Tasks, from the surest name to the least sure. A row id may be no more than a row's number.
+TASK_IDS = _words(
+    "task taskid questionid qid problemid instanceid exampleid sampleid caseid testcaseid testid itemid "
+    "docid queryid ticketid ticket ticketno ticketnumber taskname testname casename testcase scenario case"
+)
+QUESTIONS = ("question", "problem")
+PROMPTS = ("query", "prompt", "input")
+ROW_IDS = ("id", "uid", "customid")
+
+VERDICTS = _words("passed pass correct iscorrect resolved solved ispassed ispass isresolved passfail verdict")
+# These may mean only that the call returned.
+MAYBE_VERDICTS = _words("success successful succeeded issuccess ok result outcome")
+SCORES = _words("score reward accuracy acc exactmatch em correctness")
+
+MODELS = _words("model modelname modelid llm modelversion")
+SYSTEMS = _words(
+    "system systemname systemid variant arm vendor supplier provider agent agentname method approach "
+    "strategy pipeline config configuration experiment experimentname promptversion promptname"
+)
+ATTEMPTS = _words(
+    "attempt attemptnumber attemptindex attemptidx trial trialnumber trialindex trialidx repetition "
+    "repetitionnumber rep rollout rolloutindex rolloutidx sampleindex"
+)
+# These number the attempts only where each task has each value.
+MAYBE_ATTEMPTS = _words(
+    "epoch seed run runnumber runindex runidx sample sampleidx try replicate trialid attemptid rolloutid"
+)
+CALLS = _words("call callid callindex callnumber step stepid stepindex turn turnid span spanid")
+
+COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost")
+DURATIONS = _words(
+    "latency duration time elapsed elapsedtime runtime walltime totaltime responsetime executiontime "
+    "timetaken totalduration totallatency requestduration"
+)
+
+_PEOPLE = re.compile(r"(^|[._])(human|manual|expert|annotator|sme|people)|(human|manual|expert)$")
+
+_TOKENS = {
+    "input_tokens": _words(
+        "inputtokens prompttokens prompttokencount inputtokencount tokensin tokensinput tokensprompt "
+        "intokens totalinputtokens totalprompttokens ninputtokens numinputtokens promptevalcount"
+    ),
+    "output_tokens": _words(
+        "outputtokens completiontokens candidatestokencount completiontokencount outputtokencount "
+        "tokensout tokensoutput tokenscompletion outtokens totaloutputtokens totalcompletiontokens "
+        "noutputtokens numoutputtokens responsetokens generatedtokens evalcount"
+    ),
+    "cached_tokens": _words(
+        "cachedtokens cachedcontenttokencount promptcachehittokens cachedinputtokens inputcachedtokens "
+        "promptcachedtokens cachedprompttokens tokenscached cachereadinputtokens cachereadinputtokencount "
+        "cachereadtokens cacheread inputtokenscacheread"
+    ),
+    "cache_write_tokens": _words(
+        "cachewritetokens cachecreationinputtokens cachewriteinputtokens cachewriteinputtokencount "
+        "cachecreationtokens cachecreation cachewrite inputtokenscachewrite promptcachecreationtokens"
+    ),
+    "reasoning_tokens": _words(
+        "reasoningtokens thinkingtokens thoughtstokencount thoughttokens thoughtstokens tokensreasoning "
+        "completionreasoningtokens reasoningoutputtokens outputtokendetailsreasoning"
+    ),
+    "total_tokens": _words("totaltokens totaltokencount tokenstotal"),
+}
+_TOKEN_KIND = {name: kind for kind, names in _TOKENS.items() for name in names}
+_OTHER_WORKER = re.compile(r"judge|grader|grading|evaluator|scorer")
+
+_MEANINGS = {
+    "task": (*TASK_IDS, *QUESTIONS, *PROMPTS, *ROW_IDS),
+    "passed": (*VERDICTS, *MAYBE_VERDICTS, *SCORES),
+    "model": MODELS,
+    "system": SYSTEMS,
+    "attempt": ATTEMPTS,
+}
+_MEANING = {name: ours for ours, names in _MEANINGS.items() for name in names}
+
+
+def letters(name: str) -> str:
+    """A name's letters and digits alone."""
+    return re.sub(r"[\W_]+", "", name)
+
+
+@lru_cache(4096)
+def stem(name: str) -> str:
+    """`feedback.is_correct` and `Is correct?` both have the stem `iscorrect`."""
+    if name.startswith("annotation_"):
+        name = re.sub(r"_(score|label)$", "", name)
+    return letters(_WRAPPING.sub("", name))
+
+
+def token_kind(name: str) -> str | None:
+    """Which count of the system's tokens a column holds, however deeply a provider nests it."""
+    if _OTHER_WORKER.search(name):
+        return None
+    parts = without_unit(name, "tokens").split(".")
+    for ending in (parts[-1:], parts[-2:]):
+        if kind := _TOKEN_KIND.get(letters("".join(ending))):
+            return kind
+    return None
+
+
+def is_cost(name: str) -> bool:
+    """Whether this is a usual name for a row's whole cost, in any currency or unit."""
+    return stem(name) == "usd" or stem(without_unit(name, "cost")) in COSTS
+
+
+def is_duration(name: str) -> bool:
+    """Whether this is a usual name for a row's duration. Without a unit it could be in any."""
+    bare = without_unit(name, "seconds")
+    return bare != name and stem(bare) in DURATIONS
+
+
+def is_by_people(name: str) -> bool:
+    """Whether the name says that a person filled the column in."""
+    return bool(_PEOPLE.search(name))
+
+
+@lru_cache(4096)
+def meaning(name: str) -> str | None:
+    """The column of ours that a name usually stands for, if any."""
+    if is_cost(name):
+        return "cost"
+    if is_duration(name):
+        return "seconds"
+    return _MEANING.get(stem(name)) or token_kind(name)
