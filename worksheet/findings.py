@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
@@ -42,6 +42,8 @@ CODES: dict[Level, tuple[str, ...]] = {
         "time-unknown",
         "task-count",
         "unaccounted",
+        "order-effect",
+        "pool-work-rescaled",
         "partial-log",
         "outcome-filter",
         "replayed-attempts",
@@ -60,10 +62,8 @@ CODES: dict[Level, tuple[str, ...]] = {
         "priced-twice",
         "summed-calls",
         "warm-cache",
-        "order-effect",
         "segment-reversal",
         "costly-task",
-        "pool-work-rescaled",
         "harness-differs",
         "no-run-data",
         "no-rubric",
@@ -121,9 +121,25 @@ def finding(
     return Finding(code, _LEVELS[code], file, line, message, cause, remedy, arm, suggested=readings)
 
 
+def with_remedy(found: Finding, sentence: str) -> Finding:
+    """The finding with one more thing that the user can do."""
+    return replace(found, remedy=f"{found.remedy} {sentence}".strip(), message=f"{found.message} {sentence}")
+
+
+def accepted(found: Finding, reason: str) -> Finding:
+    """A blocker as a warning that carries the person's reason for signing all the same."""
+    return replace(
+        found, level="warning", message=f"{found.cause} Accepted: {reason}", remedy="", accepted=reason
+    )
+
+
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     """Order findings, and keep one of each that several arms raised alike."""
-    return sorted(dict.fromkeys(findings), key=lambda found: (_GRAVITY[found.code], found.line or 0))
+    return sorted(dict.fromkeys(findings), key=_gravity)
+
+
+def _gravity(found: Finding) -> tuple[bool, int, int]:
+    return found.level == "warning", _GRAVITY[found.code], found.line or 0
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

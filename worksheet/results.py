@@ -7,7 +7,7 @@ from typing import Self, cast
 import pandas as pd
 from pydantic import PrivateAttr
 
-from worksheet.estimate.assessed import Assessed
+from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.task_rows import task_rows
 from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
@@ -21,7 +21,7 @@ class _Origin:
     """What a result came from. It plays no part when results are compared."""
 
     sheet: Sheet = field(compare=False)
-    arms: list[Assessed] = field(compare=False)
+    arms: list[EstimatedArm] = field(compare=False)
 
 
 class Evaluation(Result):
@@ -30,7 +30,7 @@ class Evaluation(Result):
     _origin: _Origin = PrivateAttr()
 
     @classmethod
-    def of(cls, result: Result, sheet: Sheet, arms: list[Assessed]) -> Self:
+    def of(cls, result: Result, sheet: Sheet, arms: list[EstimatedArm]) -> Self:
         made = cast(Self, cls.model_construct(**dict(result)))
         made._origin = _Origin(sheet, arms)
         return made.held_against_lock()

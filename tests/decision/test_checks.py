@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.making import codes, evaluate
+from tests.making import codes, evaluate, refusal
 
 HONEST = """
 title: A made-up decision
@@ -59,7 +59,6 @@ IN_THE_WORKSHEET = [
     ("no-baseline", "  one: {n: 1, claim: {metric: delivered, value: 55%}}\n", ""),
     ("claim-differs", "55%", "90%"),
     ("self-graded", "A unit test", "alder-2 as a judge"),
-    ("no-run-data", "arms:", "arms:\n  later: {runs: later.csv, assume: {pass_rate: 1%}}"),
 ]
 IN_THE_DATA = [
     ("label-leak", lambda runs: runs.assign(selector_score=runs["passed"])),
@@ -107,6 +106,14 @@ def test_a_fault_in_the_worksheet(code, old, new):
 @pytest.mark.parametrize(("code", "spoil"), IN_THE_DATA)
 def test_a_fault_in_the_data(code, spoil):
     assert code in codes(evaluate(HONEST, spoil(honest_runs())))
+
+
+def test_data_that_is_not_there_is_assumed_only_until_there_is_a_decision():
+    sheet = HONEST.replace("arms:", "arms:\n  later: {runs: later.csv, assume: {pass_rate: 1%}}")
+    assert "no-run-data" in codes(evaluate(sheet.replace("choice: best, ", ""), honest_runs()))
+    assert [(found.code, found.file) for found in refusal(sheet, honest_runs())] == [
+        ("unreadable", "later.csv")
+    ]
 
 
 def test_findings_come_gravest_first():

@@ -84,7 +84,7 @@ def test_a_pilot_of_means_over_draws_gives_the_planned_power():
 
 def changes(path, old, new):
     path.write_text(path.read_text().replace(old, new))
-    return [(each.key, each.old, each.new) for each in worksheet.evaluate(path).lock.changes]
+    return [(each.key, each.old, each.new) for each in worksheet.plan(path).lock.changes]
 
 
 @pytest.mark.parametrize(

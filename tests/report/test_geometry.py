@@ -66,9 +66,10 @@ def test_our_own_text_always_gives_way(make, count):
     changes = [Change(key=f"arms.{name}.conditions", old="old " * 200, new="new " * 200) for name in arms * 5]
     lock = LockStatus(date=datetime.date(2027, 1, 1), data_existed=True, records=3, changes=changes)
     result = make(arms, 1e6, findings=every_finding("warning", each=20), lock=lock)
-    for arm in result.arms.values():
-        arm.sampled, arm.missing_tasks, arm.charge_unknown = True, 7, "No cost was recorded. " * 9
-        arm.limits |= {"max_seconds": "unclear", "max_charge_per_task": "unclear", "max_n": "missed"}
+    for name, arm in result.arms.items():
+        limits = arm.limits | {"max_seconds": "unclear", "max_charge_per_task": "unclear", "max_n": "missed"}
+        more = {"sampled": True, "missing_tasks": 7, "charge_unknown": "No cost was recorded. " * 9}
+        result.arms[name] = arm.model_copy(update=more | {"limits": limits})
     made = render_page(sheet, result, form="pdf", paper="letter")
     assert_well_set(made)
     for said in ("no baseline (20)", "English only", "Every factual claim matches the account record"):

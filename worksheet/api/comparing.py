@@ -1,13 +1,15 @@
 """Offers ranked on one scale."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from worksheet.api.evaluating import EVERY_CHECK
 from worksheet.api.opening import Source, load
-from worksheet.decision.outcome import conclude
+from worksheet.api.study import Study
+from worksheet.checks.running import FOR_SIGN_OFF
+from worksheet.decision.conclusion import decide
 from worksheet.decision.ranking import rank
-from worksheet.engine.dataset import read_dataset
-from worksheet.estimate.assess import assess_all
+from worksheet.present.sentences.ranking import ranking_of
 from worksheet.results import RankedOffers
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
@@ -23,12 +25,8 @@ def compare(
     """The arms ranked by charge per pass at `volume` tasks a month, or at the worksheet's own."""
     sheet = load(source)
     at_volume = sheet if volume is None else loading.with_volume(sheet, volume)
-    data = read_dataset(Reader(at_volume, runs, progress), planning=False)
-    arms = assess_all(data)
-    ranking = rank(
-        conclude(data, arms, EVERY_CHECK),
-        arms,
-        at_volume.stated.workflow.tasks_per_month,
-        sheet.stated.budget,
-    )
-    return RankedOffers.of(ranking, sheet, arms)
+    study = Study.read(Reader(at_volume, runs, progress))
+    conclusion = decide(study.estimates(), at_volume.stated)
+    standings = rank(conclusion.arms, at_volume.stated.workflow.tasks_per_month)
+    result = study.result(replace(conclusion, arms=standings.arms), FOR_SIGN_OFF)
+    return RankedOffers.of(ranking_of(result, standings, sheet.stated.budget), sheet, standings.arms)

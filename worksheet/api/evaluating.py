@@ -8,16 +8,13 @@ from typing import Any
 import pandas as pd
 
 from worksheet.api.opening import FilePath, Source, load
-from worksheet.checks import blockers, warnings
-from worksheet.decision.outcome import conclude
-from worksheet.engine.dataset import read_dataset
-from worksheet.estimate.assess import assess_all
+from worksheet.api.study import Study
+from worksheet.checks.running import ABOUT_THE_DATA, FOR_SIGN_OFF
+from worksheet.decision.conclusion import decide
 from worksheet.results import Evaluation
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
 from worksheet.starting.first_look import first_look
-
-EVERY_CHECK = (*blockers.CHECKS, *warnings.CHECKS)
 
 
 def evaluate(
@@ -37,14 +34,17 @@ def quick_look(
         frame, paths = None, [fspath(path) for path in ([runs] if isinstance(runs, str | PathLike) else runs)]
     look = first_look(loading.run_source(paths, options), Path(), frame, progress)
     sheet = loading.from_mapping(look.worksheet())
-    data = read_dataset(Reader(sheet, frame, tables=look.tables), planning=False)
-    arms = assess_all(data, same_tasks=False)
-    result = conclude(data, arms, warnings.ABOUT_THE_DATA)
-    result.verdict = None
-    return Evaluation.of(result, sheet, arms)
+    study = Study.read(Reader(sheet, frame, tables=look.tables))
+    conclusion = decide(study.estimates(same_tasks=False), sheet.stated, judge=False)
+    return Evaluation.of(study.result(conclusion, ABOUT_THE_DATA), sheet, conclusion.arms)
 
 
 def evaluated_from(reader: Reader) -> Evaluation:
-    data = read_dataset(reader, planning=False)
-    arms = assess_all(data)
-    return Evaluation.of(conclude(data, arms, EVERY_CHECK), reader.sheet, arms)
+    """The same as `evaluate`, for run data that may have been read already."""
+    return evaluation_of(Study.read(reader))
+
+
+def evaluation_of(study: Study) -> Evaluation:
+    """Figures, verdict and findings under the study's worksheet."""
+    conclusion = decide(study.estimates(), study.sheet.stated)
+    return Evaluation.of(study.result(conclusion, FOR_SIGN_OFF), study.sheet, conclusion.arms)

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from worksheet.api.opening import FilePath, Source, load
-from worksheet.checks import blockers, warnings
-from worksheet.decision.outcome import conclude
-from worksheet.engine.dataset import read_dataset
-from worksheet.estimate.assess import assess_all
+from worksheet.api.study import Study
+from worksheet.checks.running import FOR_A_PLAN
+from worksheet.decision.conclusion import decide
 from worksheet.evidence.lock import write_lock
+from worksheet.findings import WorksheetError
 from worksheet.results import EvaluationPlan
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
@@ -36,15 +36,21 @@ def plan(
 
 
 def planned_from(own: Reader, pilot: str | None) -> EvaluationPlan:
-    from worksheet.decision.plan import make_plan  # loads scipy
+    """The plan for a worksheet, from its own run data or from the pilot at this path."""
+    from worksheet.decision.plan import size_evaluation  # loads scipy
+    from worksheet.present.sentences.plan import plan_of
 
+    stated = own.sheet.stated
+    if (stated.uncertainty.disagreement or 1) < stated.uncertainty.min_gain:
+        cause, remedy = (
+            "Arms cannot differ by more than they disagree.",
+            "Make `disagreement` at least `min_gain`.",
+        )
+        raise WorksheetError(own.sheet.finding("schema", cause, "uncertainty", "disagreement", remedy=remedy))
     reader = own if pilot is None else Reader(loading.with_runs(own.sheet, pilot), progress=own.progress)
     if pilot is not None and reader.sheet.stated.runs:
         reader.table(reader.sheet.stated.runs, "runs")  # unlike the data to come, a pilot must exist
-    data = read_dataset(reader, planning=True)
-    arms = assess_all(data)
-    planned = make_plan(
-        own.sheet, arms, conclude(data, arms, (blockers.incomplete_plan, *warnings.ABOUT_THE_DATA))
-    )
-    planned.pilot_path = pilot
-    return EvaluationPlan.of(planned, own.sheet, arms)
+    study = Study.read(reader, planning=True)
+    conclusion = decide(study.estimates(), stated, judge=False)
+    planned = plan_of(study.result(conclusion, FOR_A_PLAN), size_evaluation(conclusion.arms, stated), pilot)
+    return EvaluationPlan.of(planned, own.sheet, conclusion.arms)

@@ -3,14 +3,19 @@
 import pandas as pd
 
 from worksheet.api.opening import Source, load
-from worksheet.checks import blockers, warnings
-from worksheet.decision.sweep import summarise
+from worksheet.api.study import Study
+from worksheet.checks.case import Case
+from worksheet.checks.running import FOR_TUNING, run_checks
+from worksheet.decision.sweep import compare_sizes
 from worksheet.display import listing
-from worksheet.engine.dataset import read_dataset
-from worksheet.engine.pool_checks import largest_pool
-from worksheet.engine.setup import Setup
-from worksheet.estimate.measured import measure
+from worksheet.engine.measure import measure_sizes
+from worksheet.engine.pool_checks import largest_pool, refuse_unfit_pools
+from worksheet.estimate.counting import reads_answers
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.measured import estimate_measured
+from worksheet.estimate.tariffs import tariff_for
 from worksheet.findings import WorksheetError, did_you_mean
+from worksheet.present.sentences.sweep import sweep_of
 from worksheet.results import SweptArm
 from worksheet.runs.sources import Progress, Reader
 
@@ -22,16 +27,37 @@ def sweep(
     sheet = load(source)
     if arm not in sheet.stated.arms:
         hint = did_you_mean(arm, sheet.stated.arms) or f" Name one of {listing(sheet.stated.arms, 12, 'or')}."
-        raise WorksheetError(sheet.finding("schema", f"There is no arm `{arm}`.{hint}", "arms"))
-    data = read_dataset(Reader(sheet, runs, progress), planning=False)
-    errors = [found for found in data.findings if found.level == "error"]
-    if errors or arm not in data.attempts:
-        message = f"`{arm}` has no run data to sweep. Add `runs`, or see `worksheet plan`."
-        raise WorksheetError(*errors or [sheet.finding("schema", message, "arms", arm)])
-    setup = Setup(arm, data)
-    smallest = setup.arm.n if setup.policy.rule == "recorded" else 1
-    points = measure(setup, list(range(smallest, max(largest_pool(setup), setup.arm.n) + 1)))
-    case = blockers.Case(sheet, [points[setup.arm.n - smallest]], None)
-    found = (found for check in (blockers.label_leak, *warnings.ABOUT_THE_DATA) for found in check(case))
-    swept = summarise(setup, points, [*data.findings, *points[-1].findings, *found])
-    return SweptArm.of(swept, sheet, data.reader.files)
+        raise WorksheetError(
+            sheet.finding("schema", f"There is no arm `{arm}`.", "arms", remedy=hint.strip())
+        )
+    study = Study.read(Reader(sheet, runs, progress))
+    if errors := [found for found in study.found.findings if found.level == "error"]:
+        raise WorksheetError(*errors)
+    if arm not in study.found.arms:
+        cause, remedy = f"`{arm}` has no run data to sweep.", "Add `runs`, or see `worksheet plan`."
+        raise WorksheetError(sheet.finding("schema", cause, "arms", arm, remedy=remedy))
+    sizes = _at_every_size(study, arm)
+    as_written = [each for each in sizes if each.figures.n == sheet.stated.arms[arm].n]
+    findings = run_checks(Case(sheet, as_written), FOR_TUNING, [*study.found.findings, *sizes[-1].findings])
+    return SweptArm.of(sweep_of(arm, compare_sizes(sizes, sheet.stated), findings), sheet, study.account.data)
+
+
+def _at_every_size(study: Study, name: str) -> list[EstimatedArm]:
+    sheet, data = study.sheet, study.found.arms[name]
+    arrangement, tariff = data.arrangement, tariff_for(sheet, sheet.stated.arms[name].offer)
+    with sheet.placing("arms", name, "selector"):
+        refuse_unfit_pools(data.recording, arrangement)
+    smallest = arrangement.n if arrangement.rule == "recorded" else 1
+    sizes = range(smallest, max(largest_pool(data.recording, arrangement), arrangement.n) + 1)
+    measurements = measure_sizes(
+        data.dataset, arrangement, sizes, study.limits(tariff), follow_answers=reads_answers(tariff)
+    )
+    prior, estimates = study.prior_for(data.recording), []
+    for measurement in measurements:
+        no_price = None
+        if tariff.quotes_a_batch and measurement.arrangement != arrangement:
+            no_price = "A batch quote says nothing about another `n`. Ask for one."
+        estimates.append(
+            estimate_measured(name, measurement, tariff, sheet.stated, prior=prior, no_price=no_price)
+        )
+    return estimates

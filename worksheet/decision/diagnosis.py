@@ -1,91 +1,69 @@
 """Where an arm loses its tasks, and how good a selector would have to be for it to pay."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from worksheet.display import percent
-from worksheet.estimate.assessed import tidy
-from worksheet.present.phrases import named, rate
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.rounding import tidy
 from worksheet.schema.result import ArmResult, value_of
 from worksheet.schema.worksheet import Budget
 
 Bottleneck = Literal["finding", "recognising", "limits"]
+Aim = Literal["min_success", "max_charge_per_pass", "total_cost", "charge_per_pass", "delivered", "pass_at_1"]
 
 
-def diagnose(name: str, arm: ArmResult, baseline: tuple[str, ArmResult], budget: Budget) -> None:
-    """Fill in `bottleneck`, `accuracy_needed` and `diagnosis`."""
-    if not arm.oracle or (arm.n == 1 and arm.deployable):
-        return
-    target = _rate_needed(arm, baseline, budget)
-    if target and value_of(arm.oracle):
-        arm.accuracy_needed = tidy(target[0] / value_of(arm.oracle))
-    if arm.deployable and arm.basis == "measured":
-        arm.bottleneck, arm.diagnosis = _bottleneck(named(name), arm)
-    elif target and arm.accuracy_needed is not None:
-        held = f"{named(name)} holds a pass in {rate(arm.oracle)} of its pools"
-        held += "" if arm.basis == "measured" else ", as assumed"
-        if arm.accuracy_needed > 1 + 1e-9:
-            arm.diagnosis = f"{held}; even a perfect selector would not {target[1]}."
-        else:
-            needed = percent(arm.accuracy_needed, 0)
-            arm.diagnosis = f"{held}; a selector must pick one in {needed} of those to {target[1]}."
+class Target(NamedTuple):
+    """The delivered rate at which a pool is worth having, and the limit or baseline's figure that sets it."""
+
+    rate: float
+    aim: Aim
 
 
-def _bottleneck(name: str, arm: ArmResult) -> tuple[Bottleneck | None, str | None]:
+def diagnosed(arm: EstimatedArm, base: EstimatedArm, budget: Budget) -> EstimatedArm:
+    """The arm with `bottleneck` and `accuracy_needed` filled in, if it has a pool."""
+    figures, target = arm.figures, target_for(arm, base, budget)
+    accuracy = None
+    if target and value_of(figures.oracle):
+        accuracy = tidy(target.rate / value_of(figures.oracle))
+    return arm.with_figures(accuracy_needed=accuracy, bottleneck=next(iter(tasks_lost(figures)), None))
+
+
+def tasks_lost(arm: ArmResult) -> dict[Bottleneck, float]:
+    """The share of tasks that a measured pool loses in each way, the largest first."""
+    if not (arm.oracle and arm.n > 1 and arm.deployable and arm.basis == "measured"):
+        return {}
     oracle, selected, delivered = map(value_of, (arm.oracle, arm.selected, arm.delivered))
     lost: dict[Bottleneck, float] = {
         "finding": 1 - oracle,
         "recognising": oracle - selected,
         "limits": selected - delivered,
     }
-    worst = max(lost, key=lost.__getitem__)
-    if lost[worst] < 1e-9:
-        return None, None
-    what = {
-        "finding": "finding a pass",
-        "recognising": "recognising a pass",
-        "limits": "the per-task limits",
-    }[worst]
-    places = 0 if arm.tasks <= 100 else 1
-    how = {
-        "finding": "have no pass in the pool",
-        "recognising": "have one that is not returned",
-        "limits": "pass too late or too dear",
-    }
-    first, *rest = sorted((kind for kind in lost if lost[kind] > 1e-9), key=lambda kind: -lost[kind])
-    shares = [
-        f"{percent(lost[first], places)} of tasks {how[first]}",
-        *(f"{percent(lost[kind], places)} {how[kind]}" for kind in rest),
-    ]
-    return worst, f"{name}’s bottleneck is {what}: {'; '.join(shares)}."
+    return {way: lost[way] for way in sorted(lost, key=lambda way: -lost[way]) if lost[way] > 1e-9}
 
 
-def _rate_needed(arm: ArmResult, baseline: tuple[str, ArmResult], budget: Budget) -> tuple[float, str] | None:
-    """The delivered rate at which the arm is worth having, by its hardest test, and that test in words."""
-    (rival, base), charge = baseline, arm.charge_per_task
-    tests = []
+def target_for(arm: EstimatedArm, base: EstimatedArm, budget: Budget) -> Target | None:
+    """The hardest of the tests that a pool must pass to be worth having."""
+    figures = arm.figures
+    if not figures.oracle or (figures.n == 1 and figures.deployable):
+        return None
+    targets = []
     if budget.min_success:
-        tests.append((budget.min_success, "reach the success floor"))
-    if budget.max_charge_per_pass and charge:
-        tests.append((charge / float(budget.max_charge_per_pass), "keep within the charge limit"))
-    if base is not arm and base.delivered:
-        delivered, rival = value_of(base.delivered), named(rival)
-        if (
-            budget.effective_goal == "lowest-total-cost"
-            and budget.failure_cost
-            and charge is not None
-            and base.charge_per_task is not None
-        ):
-            extra = (charge - base.charge_per_task) / float(budget.failure_cost)
-            tests.append((delivered + extra, f"pay for itself against {rival}"))
-        elif (
-            budget.effective_goal == "lowest-charge-per-pass"
-            and charge
-            and base.charge_per_task
-            and delivered >= (budget.min_success or 0)
-        ):
-            tests.append((delivered * charge / base.charge_per_task, f"match {rival}'s charge per pass"))
-        else:
-            tests.append((delivered, f"match {rival}"))
-    elif arm.pass_at_1:
-        tests.append((value_of(arm.pass_at_1), "match one attempt"))
-    return max(((max(needed, 0.0), why) for needed, why in tests), default=None)
+        targets.append(Target(budget.min_success, "min_success"))
+    if budget.max_charge_per_pass and figures.charge_per_task:
+        targets.append(
+            Target(figures.charge_per_task / float(budget.max_charge_per_pass), "max_charge_per_pass")
+        )
+    if base.name != arm.name and base.figures.delivered:
+        targets.append(_to_match(figures, base.figures, budget))
+    elif figures.pass_at_1:
+        targets.append(Target(value_of(figures.pass_at_1), "pass_at_1"))
+    return max(targets, key=lambda target: target.rate, default=None)
+
+
+def _to_match(arm: ArmResult, base: ArmResult, budget: Budget) -> Target:
+    goal, delivered = budget.effective_goal, value_of(base.delivered)
+    mine, theirs = arm.charge_per_task, base.charge_per_task
+    if goal == "lowest-total-cost" and budget.failure_cost and mine is not None and theirs is not None:
+        return Target(max(delivered + (mine - theirs) / float(budget.failure_cost), 0.0), "total_cost")
+    if goal == "lowest-charge-per-pass" and mine and theirs and delivered >= (budget.min_success or 0):
+        return Target(delivered * mine / theirs, "charge_per_pass")
+    return Target(delivered, "delivered")

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from worksheet.decision.budget import badness
-from worksheet.decision.pairs import LEVEL, Pair
-from worksheet.estimate.assessed import Assessed
+from worksheet.decision.goals import badness
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.pairs import LEVEL, Pair
 from worksheet.schema.result import value_of
 from worksheet.schema.worksheet import Worksheet
 from worksheet.stats import power
@@ -18,7 +18,7 @@ _FEW_DISAGREEMENTS = 5
 @dataclass(frozen=True)
 class Sizing:
     stated: Worksheet
-    arms: list[Assessed]
+    arms: list[EstimatedArm]
 
     @cached_property
     def pilot(self) -> Pair | None:
@@ -27,7 +27,7 @@ class Sizing:
         pairs = [
             pair for arm in measured[1:] if (pair := Pair.of(arm, measured[0])) and not pair.same_answers
         ]
-        return max(pairs, key=lambda pair: float(np.square(pair.extra_passes).mean()), default=None)
+        return max(pairs, key=lambda pair: pair.sample.mean(np.square(pair.extra_passes)), default=None)
 
     @cached_property
     def pilot_is_averaged(self) -> bool:
@@ -47,12 +47,12 @@ class Sizing:
     @cached_property
     def tasks_per_unit(self) -> float:
         """Tasks in clusters count for less."""
-        samples = [arm.measurement.setup.sample for arm in self.arms if arm.measurement]
+        samples = [arm.values.sample for arm in self.arms if arm.values]
         return samples[0].tasks / samples[0].n if samples else 1.0
 
     def independent_disagreement(self, gain: float) -> float:
         """Arms that fail on different tasks disagree the most."""
-        known = self.arms[0].result.delivered
+        known = self.arms[0].figures.delivered
         base = min(value_of(known) if known else 0.5 - gain / 2, 1 - gain)
         return base * (1 - base - gain) + (base + gain) * (1 - base)
 
@@ -81,14 +81,16 @@ class Sizing:
         floor, goal = self.stated.budget.min_success, self.stated.budget.effective_goal
         if not floor or not goal:
             return None
-        known = [arm for arm in self.arms if arm.result.delivered]
-        if above := [arm for arm in known if value_of(arm.result.delivered) > floor]:
-            best = min(above, key=lambda arm: (badness(arm.result, goal)[0], -value_of(arm.result.delivered)))
-        elif len(known) == len([arm for arm in self.arms if arm.result.deployable]) > 0:
-            best = max(known, key=lambda arm: value_of(arm.result.delivered))
+        known = [arm for arm in self.arms if arm.figures.delivered]
+        if above := [arm for arm in known if value_of(arm.figures.delivered) > floor]:
+            best = min(
+                above, key=lambda arm: (badness(arm.figures, goal)[0], -value_of(arm.figures.delivered))
+            )
+        elif len(known) == len([arm for arm in self.arms if arm.figures.deployable]) > 0:
+            best = max(known, key=lambda arm: value_of(arm.figures.delivered))
         else:
             return None, min(floor + self.stated.uncertainty.min_gain, (1 + floor) / 2)
-        return best.name, value_of(best.result.delivered)
+        return best.name, value_of(best.figures.delivered)
 
     def tasks_for_success(self) -> int | None:
         floor, uncertainty = self.stated.budget.min_success or 0, self.stated.uncertainty

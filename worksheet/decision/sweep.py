@@ -1,77 +1,70 @@
 """One arm at every pool size: what each step buys, and the best `n` for the goal."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
-from worksheet.decision.budget import by_failure_cost, limits, misses_a_limit, qualifies
-from worksheet.decision.pairs import Pair
+from worksheet.decision.break_even import by_failure_cost
+from worksheet.decision.budget import held_to_limits, misses_a_limit
+from worksheet.decision.goals import is_worse
 from worksheet.decision.verdict import Judgement
-from worksheet.engine.setup import Setup
 from worksheet.engine.tally import SAMPLING_ERROR
-from worksheet.estimate.assessed import Assessed, estimate, figure
-from worksheet.findings import Finding, gravest_first
-from worksheet.present import phrases
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.pairs import Pair
+from worksheet.estimate.rounding import figure, optional_figure
 from worksheet.schema.result import Span, value_of
-from worksheet.schema.views import Point, Sweep
+from worksheet.schema.views import Point
+from worksheet.schema.worksheet import Worksheet
 
 
-def summarise(setup: Setup, arms: list[Assessed], findings: list[Finding]) -> Sweep:
-    stated = setup.sheet.stated
-    for arm in arms:
-        arm.result.limits = limits(arm.result, stated.budget)
-    points = [Point.model_construct(**dict(arm.result)) for arm in arms]
-    for point, (before, after) in zip(points[1:], pairwise(arms), strict=True):
-        if pair := Pair.of(after, before):
-            point.gain = figure(pair.gain)
-            point.step_too_small = _within_sampling_error(after, before)
-            if not point.step_too_small:
-                point.charge_per_extra_pass = estimate(pair.charge_per_extra_pass)
-    distinct = arms[:1]
-    for arm in arms[1:]:
-        distinct += [] if _within_sampling_error(arm, distinct[-1]) else [arm]
-    judged = Judgement(stated, arms)
-    spans = by_failure_cost({f"n={arm.result.n}": arm.result for arm in distinct}, stated.budget)
-    return Sweep(
-        currency=stated.budget.currency,
-        confidence=stated.uncertainty.confidence,
-        findings=gravest_first(findings),
-        arm=setup.name,
-        points=points,
-        best_n=judged.leader.result.n if judged.leader else None,
-        by_failure_cost=spans,
-        summary=_in_words(setup, judged, spans),
-    )
+@dataclass(frozen=True)
+class SizesCompared:
+    """What follows from one arm at several pool sizes."""
+
+    points: list[Point]
+    judgement: Judgement
+    smaller_as_good: EstimatedArm | None  # the smallest that cannot be separated from the best
+    by_failure_cost: list[Span]
 
 
-def _within_sampling_error(arm: Assessed, other: Assessed) -> bool:
-    step = abs(value_of(arm.result.delivered) - value_of(other.result.delivered))
-    return (arm.result.sampled or other.result.sampled) and step < SAMPLING_ERROR
+def compare_sizes(sizes: list[EstimatedArm], stated: Worksheet) -> SizesCompared:
+    """Hold each size, ascending, against the one before and against the goal."""
+    sizes = [held_to_limits(arm, stated.budget) for arm in sizes]
+    points = [Point.model_construct(**dict(sizes[0].figures))]
+    points += [_step(before, after) for before, after in pairwise(sizes)]
+    distinct = sizes[:1]
+    for arm in sizes[1:]:
+        if not _within_sampling_error(arm, distinct[-1]):
+            distinct.append(arm)
+    judged = Judgement(stated, sizes)
+    spans = by_failure_cost({f"n={arm.figures.n}": arm for arm in distinct}, stated.budget)
+    return SizesCompared(points, judged, _smaller_as_good(judged), spans)
 
 
-def _in_words(setup: Setup, judged: Judgement, spans: list[Span]) -> str:
-    currency, leader, goal = judged.stated.budget.currency, judged.leader, judged.goal
-    if setup.policy.rule == "recorded":
-        return "A recorded choice says nothing of another pool size. To sweep, use a rule that reads a score or votes."
-    if not judged.contenders:
-        return (
-            "This arm is a diagnostic, so no n is best. Give it a selector that does not see the answer key."
-        )
-    if leader and goal:
-        among = "" if all(qualifies(arm.result, goal) for arm in judged.arms) else " of those that qualify"
-        words = (
-            f"n={leader.result.n} has {phrases.BEST_AT[goal]}{among}: "
-            f"it {phrases.delivery(leader.result, currency)}."
-        )
-        for arm in judged.arms[: leader.result.n - 1]:
-            if not misses_a_limit(arm.result) and (pair := Pair.of(arm, leader)) and not pair.is_worse(goal):
-                words += f" The evidence cannot separate it from n={arm.result.n}."
-                break
-    elif goal:
-        words = "No n is shown to meet every limit with the figures that the goal needs."
-    else:
-        cheapest = (
-            f" Failures included, the cheapest is {phrases.by_failure_cost(spans, currency)}."
-            if spans
-            else ""
-        )
-        words = f"No goal is set, so no n is best.{cheapest}"
-    return f"{words} An n picked after seeing this curve needs confirming on fresh tasks."
+def _step(before: EstimatedArm, after: EstimatedArm) -> Point:
+    fields = dict(after.figures)
+    if pair := Pair.of(after, before):
+        fields["gain"] = figure(pair.gain)
+        fields["step_too_small"] = _within_sampling_error(after, before)
+        if not fields["step_too_small"]:
+            fields["charge_per_extra_pass"] = optional_figure(pair.charge_per_extra_pass)
+    return Point.model_construct(**fields)
+
+
+def _within_sampling_error(arm: EstimatedArm, other: EstimatedArm) -> bool:
+    step = abs(value_of(arm.figures.delivered) - value_of(other.figures.delivered))
+    return (arm.figures.sampled or other.figures.sampled) and step < SAMPLING_ERROR
+
+
+def _smaller_as_good(judged: Judgement) -> EstimatedArm | None:
+    leader, goal = judged.leader, judged.goal
+    if not (leader and goal):
+        return None
+    for arm in judged.arms[: judged.arms.index(leader)]:
+        pair = Pair.of(arm, leader)
+        if (
+            pair
+            and not misses_a_limit(arm.figures)
+            and not is_worse(pair, goal, judged.stated.uncertainty.min_gain)
+        ):
+            return arm
+    return None

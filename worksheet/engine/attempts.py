@@ -1,27 +1,32 @@
 """A run table's candidates, grouped by task and repeat and put in pool order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from worksheet.display import listing, plural
-from worksheet.findings import Finding, WorksheetError
+from worksheet.engine.numbering import ranks, then_by
+from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import Table
+from worksheet.runs.digests import shown_task
 from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
 
 T = TypeVar("T", bound=np.generic)
 
 
-def at_rows(table: Table, code: str, message: str, rows: Ints) -> Finding:
-    """One finding for many rows, at the first. `{task}` in the message is that row's task."""
+def at_rows(
+    table: Table, code: str, cause: str, rows: Ints, remedy: str, *, arm: str | None = None
+) -> Finding:
+    """One finding for many rows, at the first. `{task}` in the cause is that row's task."""
     row = int(rows.min())
     codes, names = table.labels("task")
-    more = f" The same holds in {plural(len(rows) - 1, 'more place')}." if len(rows) > 1 else ""
-    return table.finding(code, message.replace("{task}", f"`{names[codes[row]][:80]}`") + more, row)
+    cause = cause.replace("{task}", f"`{shown_task(names[codes[row]])[:80]}`")
+    if len(rows) > 1:
+        cause += f" The same holds in {plural(len(rows) - 1, 'more place')}."
+    return replace(table.finding(code, cause, row, remedy), arm=arm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,7 @@ class Attempts:
 
     table: Table
     systems: tuple[str, ...]  # empty where the table names none
-    task_of_row: Ints  # numbered as in every other arm
+    task_of_row: Ints  # -1 for a task that is cut out
     rows: Ints  # per candidate: its row of the table
     cell: Ints  # per candidate: group × number of systems + system
     sizes: Ints  # per group and system: how many candidates
@@ -42,19 +47,20 @@ class Attempts:
 
     @property
     def groups(self) -> int:
+        """How many groups there are."""
         return len(self.sizes)
 
     @cached_property
     def group(self) -> Ints:
+        """Per candidate: its group."""
         return self.for_candidates(np.indices(self.sizes.shape, np.int32)[0])
 
     @cached_property
     def system(self) -> Ints:
-        return (
-            self.for_candidates(np.indices(self.sizes.shape, np.int16)[1])
-            if self.systems[1:]
-            else np.broadcast_to(0, len(self.rows))
-        )
+        """Per candidate: its system, as a position in `systems`."""
+        if len(self.systems) < 2:
+            return np.broadcast_to(0, len(self.rows))
+        return self.for_candidates(np.indices(self.sizes.shape, np.int16)[1])
 
     @cached_property
     def starts(self) -> Ints:
@@ -63,6 +69,7 @@ class Attempts:
 
     @cached_property
     def first_rows(self) -> Ints:
+        """Per group: its first row of the table."""
         return self.rows[self.starts[:, 0]]
 
     @cached_property
@@ -72,11 +79,18 @@ class Attempts:
 
     @cached_property
     def passed(self) -> Floats:
+        """Per candidate: 1, 0, or NaN if it is unscored."""
         return self.numbers("passed")
 
     @cached_property
     def ok(self) -> Bools:
+        """Per candidate: it did not break or time out."""
         return self.take(self.table.rows_labelled("status", "ok"))
+
+    @cached_property
+    def declined(self) -> Bools | None:
+        """Per candidate: the system gave no answer. None if the data does not say."""
+        return self.numbers("abstained") == 1 if self.table.has("abstained") else None
 
     @cached_property
     def records_choices(self) -> bool:
@@ -103,18 +117,22 @@ class Attempts:
         return per_row[: len(self.rows)] if constant or self._is_whole_table else per_row.take(self.rows)
 
     def numbers(self, column: str) -> Floats:
+        """Each candidate's number in a column."""
         return self.take(self.table.numbers(column))
 
     def for_candidates(self, per_cell: NDArray[T]) -> NDArray[T]:
+        """Each cell's value, given to its candidates."""
         return np.repeat(per_cell.ravel(), self._even_size or self.sizes.ravel())
 
     def by_cell(self, values: Floats | Bools) -> Floats:
+        """The sum over each cell's candidates."""
         if self._even_size:
             sums: Floats = values.reshape(-1, self._even_size) @ np.ones(self._even_size)
             return sums.reshape(self.sizes.shape)
         return sum_by(self.cell, values, self.sizes.size).reshape(self.sizes.shape)
 
     def by_group(self, values: Floats | Bools) -> Floats:
+        """The sum over each group's candidates."""
         sums: Floats = self.by_cell(values).sum(axis=1)
         return sums
 
@@ -128,12 +146,20 @@ class Attempts:
 def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempts:
     """Group the candidates of `systems`, or all of them if none is named."""
     system = system_positions(table, systems) if systems else np.zeros(len(table), np.int8)
-    rows = np.flatnonzero(table.rows_labelled("stage", "generate") & (system >= 0))
-    key = task_of_row[rows].astype(np.int64)
+    rows = np.flatnonzero(table.rows_labelled("stage", "generate") & (system >= 0) & (task_of_row >= 0))
+    if not len(rows):
+        cause = f"None of these tasks has an attempt by {listing(systems) or 'any system'}."
+        raise WorksheetError(
+            finding("task-mismatch", cause, remedy="Run more tasks, or hold out another share.")
+        )
+    key: Ints = task_of_row[rows].astype(np.int64)
     if table.has("repeat"):
-        key = pd.factorize(_then_by(key, table.numbers("repeat")[rows]), sort=True)[0]
+        key = ranks(then_by(key, table.numbers("repeat")[rows]))
     width = max(len(systems), 1)
-    order = np.argsort(_then_by(key * width + system[rows], table.numbers("attempt")[rows]), kind="stable")
+    pool_order: Ints = key * width + system[rows]
+    if table.has("attempt"):
+        pool_order = then_by(pool_order, table.numbers("attempt")[rows])
+    order = np.argsort(pool_order, kind="stable")
     rows, key = rows[order], key[order]
     opens_group = _differs_from_previous(key)
     cell = (opens_group.cumsum(dtype=np.int32) - 1) * width + system[rows]
@@ -151,15 +177,8 @@ def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempt
 def system_positions(table: Table, systems: tuple[str, ...]) -> Ints:
     """Per row: where its system stands in `systems`, or -1."""
     codes, names = table.labels("system")
-    return np.array([systems.index(name) if name in systems else -1 for name in names] + [-1], np.int16).take(
-        codes
-    )
-
-
-def _then_by(key: Ints, numbers: Floats) -> Ints:
-    """A key that sorts by `key` and then by `numbers`, blanks first."""
-    ranks, distinct = pd.factorize(numbers, sort=True)
-    return key * (len(distinct) + 1) + ranks + 1
+    positions = [systems.index(name) if name in systems else -1 for name in names]
+    return np.array([*positions, -1], np.int16).take(codes)
 
 
 def _differs_from_previous(values: Ints) -> Bools:
@@ -179,19 +198,24 @@ def _misnumbered(attempts: Attempts) -> list[Finding]:
         (
             "duplicate-attempt",
             same_cell & (number[1:] == number[:-1]),
-            "Task {task} has this `attempt` number twice. Remove the copy, "
-            "or tell the rows apart with `attempt`, `repeat`, `system` or `stage`.",
+            "Task {task} has this `attempt` number twice.",
+            "Remove the copy, or tell the rows apart with `attempt`, `repeat`, `system` or `stage`.",
         ),
         (
             "bad-value",
             (same_cell & (blank[1:] != blank[:-1])) | (same_task & (no_repeat[1:] != no_repeat[:-1])),
-            "Task {task} has an `attempt` or `repeat` here but not on all of its candidates. Number them all.",
+            "Task {task} has an `attempt` or `repeat` here but not on all of its candidates.",
+            "Number them all.",
         ),
         (
             "mixed-systems",
             same_cell & (file[1:] != file[:-1]) & unlabelled,
-            f"Task {{task}} is in more than one of {files}, and nothing says how the rows relate. "
+            f"Task {{task}} is in more than one of {files}, and nothing says how the rows relate.",
             "Give each arm its own `runs`, or add a `system`, `attempt` or `repeat` column.",
         ),
     ]
-    return [at_rows(table, code, message, rows[1:][wrong]) for code, wrong, message in checks if wrong.any()]
+    return [
+        at_rows(table, code, cause, rows[1:][wrong], remedy)
+        for code, wrong, cause, remedy in checks
+        if wrong.any()
+    ]

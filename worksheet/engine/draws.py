@@ -9,8 +9,8 @@ from itertools import chain, combinations, permutations
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
+from worksheet.engine.numbering import ranks
 from worksheet.stats.arrays import Ints
 
 Way = Literal["recorded", "subsets", "orders", "sample"]
@@ -31,7 +31,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Draws:
     """Some draws from some groups."""
 
     groups: Ints
@@ -40,52 +40,71 @@ class Batch:
     way: Way
 
 
-def shapes(sizes: Ints) -> list[Shape]:
-    by_shape = pd.DataFrame(sizes).groupby(list(range(sizes.shape[1]))).indices
-    return [Shape(tuple(sizes[groups[0]].tolist()), np.asarray(groups)) for groups in by_shape.values()]
+def shapes_of(sizes: Ints) -> list[Shape]:
+    """Sort the groups by how many attempts each system has."""
+    shape: Ints = np.zeros(len(sizes), np.int64)
+    for counts in sizes.T:
+        shape = ranks(shape * (int(counts.max()) + 1) + counts)
+    members = np.split(np.argsort(shape, kind="stable"), np.bincount(shape).cumsum()[:-1])
+    return [Shape(tuple(sizes[groups[0]].tolist()), groups) for groups in members]
 
 
 def ways_to_draw(
-    all_shapes: list[Shape], slots: Sequence[int], *, ordered: bool, order_matters: bool
+    shapes: list[Shape], slots: Sequence[int], *, every_order: bool, order_matters: bool
 ) -> list[Way]:
-    """For each shape, how pools are made whose places are filled from the systems `slots`."""
+    """For each shape, how pools are drawn whose places are filled from the systems `slots`.
+
+    A pool that takes every attempt is as recorded, unless `every_order` of them is wanted.
+    """
     wanted = Counter(slots)
     in_order = order_matters or len(wanted) > 1
-    count = math.perm if in_order else math.comb
-    draws = [
-        math.prod(count(shape.sizes[system], min(k, shape.sizes[system])) for system, k in wanted.items())
-        if not ordered and any(shape.sizes[system] > k for system, k in wanted.items())
-        else 0
-        for shape in all_shapes
-    ]
-    pools = sum(each * len(shape.groups) for each, shape in zip(draws, all_shapes, strict=True))
-    few = len(slots) == 1 or len(slots) * pools <= EXACT_CANDIDATES * (5 if pools <= EXACT_POOLS else 1)
-    exact: Way = "orders" if in_order else "subsets"
-    return ["recorded" if not each else exact if few or each <= EXACT_DRAWS else "sample" for each in draws]
+    counts = [_number_of_draws(shape, wanted, in_order, every_order) for shape in shapes]
+    pools = sum(count * len(shape.groups) for count, shape in zip(counts, shapes, strict=True))
+    most_candidates = EXACT_CANDIDATES * (5 if pools <= EXACT_POOLS else 1)
+    few = len(slots) == 1 or len(slots) * pools <= most_candidates
+    ways: list[Way] = []
+    for count in counts:
+        if not count:
+            ways.append("recorded")
+        elif few or count <= EXACT_DRAWS:
+            ways.append("orders" if in_order else "subsets")
+        else:
+            ways.append("sample")
+    return ways
 
 
-def exact_batches(shape: Shape, starts: Ints, slots: Sequence[int], way: Way) -> Iterator[Batch]:
+def _number_of_draws(shape: Shape, wanted: Counter[int], in_order: bool, every_order: bool) -> int:
+    """Zero for a pool that is taken as recorded."""
+    has_spares = any(shape.sizes[system] > drawn for system, drawn in wanted.items())
+    if not has_spares and not every_order:
+        return 0
+    ways = math.perm if in_order else math.comb
+    return math.prod(ways(shape.sizes[system], min(k, shape.sizes[system])) for system, k in wanted.items())
+
+
+def exact_draws(shape: Shape, starts: Ints, slots: Sequence[int], way: Way) -> Iterator[Draws]:
+    """Every draw from these groups, some at a time."""
     places = _every_draw(shape.sizes, _filled(shape, slots), way)
     for groups in _pieces(shape.groups, _POOLS_AT_ONCE // places.shape[1]):
         candidates = starts[groups] + np.arange(sum(shape.sizes))[:, None]
         at_once = min(_POOLS_AT_ONCE, _SHUFFLED_AT_ONCE // len(candidates))
         for draws in _pieces(places.T, at_once // len(groups)):
-            yield Batch(groups, candidates, draws.T, way)
+            yield Draws(groups, candidates, draws.T, way)
 
 
-def sampled_batches(
+def sampled_draws(
     shape: Shape, starts: Ints, shuffled: Ints, slots: Sequence[int], draws: int, round_number: int
-) -> Iterator[Batch]:
+) -> Iterator[Draws]:
     """One round of random draws. A shorter pool is the start of a longer one, so `sweep` agrees with `compute`.
 
-    The groups of a batch share its draws, and stay independent because `shuffled` relabels each one's attempts.
+    Groups share their draws, and stay independent because `shuffled` relabels each one's attempts.
     """
     at_once = min(_POOLS_AT_ONCE, _SHUFFLED_AT_ONCE // sum(shape.sizes))
     for groups in _pieces(shape.groups, at_once // min(draws, LEAST_DRAWS * 8)):
         candidates = shuffled[starts[groups] + np.arange(sum(shape.sizes))[:, None]]
         for piece in _pieces(np.arange(draws), at_once // len(groups)):
             random = np.random.default_rng([round_number, int(groups[0]), int(piece[0])])
-            yield Batch(
+            yield Draws(
                 groups,
                 candidates,
                 _random_draws(shape.sizes, _filled(shape, slots), len(piece), random),

@@ -1,22 +1,23 @@
-"""Which rows an arm pays for, and how much of any measure falls on each candidate and pool."""
+"""Which rows an arrangement pays for, and how much of any quantity falls on each candidate and task."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from worksheet.engine.attempts import Attempts
 from worksheet.engine.cache import CacheStates
-from worksheet.engine.other_work import Links, Work
+from worksheet.engine.other_work import Links
+from worksheet.engine.recording import Recording
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
 
-Meter = Callable[[Table], Floats]
+Meter = Callable[[Table], Floats]  # a quantity on each row
 
 
 @dataclass(frozen=True)
 class Amounts:
-    """One measure (cost, tokens, seconds); NaN where a cell is blank."""
+    """One quantity (cost, tokens, seconds); NaN where a cell is blank."""
 
     opening: Floats  # per candidate, when it is its system's first in the pool
     following: Floats  # per candidate, when it comes later
@@ -35,58 +36,100 @@ class Exposure:
 
     @property
     def made(self) -> Bools:
+        """The candidates that some pool generates."""
         return (self.opens > 0) | (self.follows > 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ledger:
-    attempts: Attempts
+    """The rows that go with each candidate and pool, at any pool size."""
+
+    recording: Recording
     for_candidates: Links
     fixed: Links
     selecting: Links
     cache: CacheStates | None  # where pools are drawn in any order
+    _amounts: dict[Hashable, Amounts] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, attempts: Attempts, work: Work, cache: CacheStates | None, *, selects: bool) -> "Ledger":
-        select = attempts.table.rows_labelled("stage", "select")
-        fixed, selecting = work.for_pools.only(~select), work.for_pools.only(select & selects)
-        return cls(attempts, work.for_candidates.only(~select | selects), fixed, selecting, cache)
-
-    def amounts(self, meter: Meter) -> Amounts:
-        attempts = self.attempts
-        early, late = map(meter, self.cache) if self.cache else [meter(attempts.table)] * 2
-        # The cache states differ only on candidates' rows, so either serves for the other work.
-        attached = (
-            self.for_candidates.sums(early, len(attempts.rows)) if len(self.for_candidates.rows) else None
+    def of(cls, recording: Recording, *, selects: bool, redraws: bool) -> "Ledger":
+        """Selection is paid for only by an arrangement that `selects`."""
+        work, select = recording.other_work, recording.table.rows_labelled("stage", "select")
+        return cls(
+            recording,
+            for_candidates=work.for_candidates.only(~select | selects),
+            fixed=work.for_pools.only(~select),
+            selecting=work.for_pools.only(select & selects),
+            cache=recording.cache_states if redraws else None,
         )
-        opening, following = (
-            attempts.take(own) if attached is None else attempts.take(own) + attached for own in (early, late)
-        )
-        fixed, selecting = (
-            links.sums(early, attempts.sizes.size).reshape(attempts.sizes.shape)
-            for links in (self.fixed, self.selecting)
-        )
-        return Amounts(opening, opening if late is early else following, fixed, selecting)
 
-    def per_task(self, amounts: Amounts, exposure: Exposure) -> Floats:
-        cells = expected(exposure.reached, amounts.fixed + amounts.selecting * exposure.drawn_share)
-        for chances, own in ((exposure.opens, amounts.opening), (exposure.follows, amounts.following)):
-            cells += self.attempts.by_cell(expected(chances, own))
-        return self.attempts.by_task(cells.sum(axis=1))
+    def amounts(self, key: Hashable, meter: Meter) -> Amounts:
+        """A quantity on each candidate and pool. It is read off the table once for each `key`."""
+        if key not in self._amounts:
+            self._amounts[key] = self._read(meter)
+        return self._amounts[key]
 
-    def charged_rows(self, exposure: Exposure) -> Ints:
-        made, reached = exposure.made, exposure.reached.ravel() > 0
-        paid: list[tuple[Links, Bools]] = [
-            (self.for_candidates, made),
-            (self.fixed, reached),
-            (self.selecting, reached),
-        ]
-        candidates = self.attempts.rows if made.all() else self.attempts.rows[made]
-        others = [links.rows[used[links.owners]] for links, used in paid if len(links.rows)]
-        return np.concatenate([candidates, *others]) if others else candidates
+    def _read(self, meter: Meter) -> Amounts:
+        sizes = self.recording.attempts.sizes
+        per_row = meter(self.cache.opening if self.cache else self.recording.table)
+        opening = self._on_candidates(per_row)
+        return Amounts(
+            opening,
+            following=self._on_candidates(meter(self.cache.following)) if self.cache else opening,
+            fixed=self.fixed.sums(per_row, sizes.size).reshape(sizes.shape),
+            selecting=self.selecting.sums(per_row, sizes.size).reshape(sizes.shape),
+        )
+
+    def _on_candidates(self, per_row: Floats) -> Floats:
+        own = self.recording.attempts.take(per_row)
+        if not len(self.for_candidates.rows):
+            return own
+        return own + self.for_candidates.sums(per_row, len(own))
+
+
+@dataclass(frozen=True, eq=False)
+class PaidWork:
+    """The work that is paid for at one pool size. Any price list can be counted against it."""
+
+    ledger: Ledger
+    exposure: Exposure
+    _per_task: dict[Hashable, Floats] = field(default_factory=dict, init=False)
+
+    def per_task(self, key: Hashable, meter: Meter) -> Floats:
+        """The expected quantity on each task. It is counted once for each `key`."""
+        if key not in self._per_task:
+            recording, exposure, amounts = (
+                self.ledger.recording,
+                self.exposure,
+                self.ledger.amounts(key, meter),
+            )
+            cells = expected(exposure.reached, amounts.fixed + amounts.selecting * exposure.drawn_share)
+            cells += recording.attempts.by_cell(expected(exposure.opens, amounts.opening))
+            cells += recording.attempts.by_cell(expected(exposure.follows, amounts.following))
+            self._per_task[key] = recording.per_task(cells.sum(axis=1))
+        return self._per_task[key]
+
+    def column(self, name: str) -> Floats:
+        """The expected sum of a column on each task."""
+        return self.per_task(name, lambda table: table.numbers(name))
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The rows of the table that some pool pays for."""
+        ledger, made, reached = self.ledger, self.exposure.made, self.exposure.reached.ravel() > 0
+        candidates = ledger.recording.attempts.rows
+        paid = [candidates if made.all() else candidates[made]]
+        for links, used in (
+            (ledger.for_candidates, made),
+            (ledger.fixed, reached),
+            (ledger.selecting, reached),
+        ):
+            if len(links.rows):
+                paid.append(links.rows[used[links.owners]])
+        return np.concatenate(paid) if paid[1:] else paid[0]
 
 
 def expected(chances: Floats, amounts: Floats) -> Floats:
-    """A blank matters only where it could be paid for."""
+    """Chance times amount. A blank matters only where it could be paid for."""
     product = chances * amounts
     return np.where(chances > 0, product, 0.0) if np.isnan(product.sum()) else product

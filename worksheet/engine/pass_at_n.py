@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from worksheet.engine.setup import Setup
+from worksheet.engine.arrangement import Arrangement
+from worksheet.engine.recording import Recording
 from worksheet.stats.arrays import Floats
 from worksheet.stats.pass_at_k import all_among
 
 
-class Potential(NamedTuple):
-    """Per group; NaN where an unscored attempt leaves it unknown."""
+class PassAtN(NamedTuple):
+    """Chances per group; NaN where an unscored attempt leaves one unknown."""
 
     first_attempt: Floats
     pass_at_1: Floats
@@ -18,19 +19,19 @@ class Potential(NamedTuple):
     pass_all: Floats
 
 
-def potential(setup: Setup, n: int) -> Potential:
-    attempts, in_play, wanted = setup.attempts, setup.in_play(n), setup.wanted(n)
-    sizes = np.minimum(attempts.sizes, wanted) if setup.ordered else attempts.sizes
-    passes = attempts.by_cell(np.where(in_play, attempts.passed, 0))
+def pass_at_n(recording: Recording, arrangement: Arrangement) -> PassAtN:
+    """The chances that one attempt passes, that some candidate of a pool does, and that all do."""
+    attempts, wanted = recording.attempts, recording.wanted(arrangement)
+    sizes = np.minimum(attempts.sizes, wanted) if recording.ordered else attempts.sizes
+    passes = attempts.by_cell(np.where(recording.in_play(arrangement), attempts.passed, 0))
     unknown = np.where(np.isnan(passes).any(axis=1), np.nan, 0)
     counts = np.nan_to_num(passes).astype(np.int64)
     none, every = np.ones((2, attempts.groups))
-    for system, k in enumerate(wanted.tolist()):
-        none *= all_among(sizes[:, system] - counts[:, system], sizes[:, system], k)
-        every *= all_among(counts[:, system], sizes[:, system], k)
+    for system, drawn in enumerate(wanted.tolist()):
+        none *= all_among(sizes[:, system] - counts[:, system], sizes[:, system], drawn)
+        every *= all_among(counts[:, system], sizes[:, system], drawn)
     # A pool that stopped at its first pass does not show whether the rest would have passed.
     every[(sizes < wanted).any(axis=1) & (every > 0)] = np.nan
     first = attempts.passed[attempts.starts[:, 0]]
-    return Potential(
-        first, first if setup.ordered else passes[:, 0] / sizes[:, 0], 1 - none + unknown, every + unknown
-    )
+    one = first if recording.ordered else passes[:, 0] / sizes[:, 0]
+    return PassAtN(first, one, 1 - none + unknown, every + unknown)

@@ -1,4 +1,4 @@
-"""Fill a batch of pools place by place, and say at any size how each one ends.
+"""Fill many pools place by place, and say at any size how each one ends.
 
 Arrays are shaped (draws, groups), or (attempts, groups) for what is known of the candidates.
 """
@@ -11,36 +11,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from worksheet.engine.draws import Batch
+from worksheet.engine.arrangement import Arrangement
+from worksheet.engine.draws import Draws
 from worksheet.engine.ledger import Amounts
-from worksheet.engine.policy import Policy
+from worksheet.engine.limits import ON_THE_LIMIT, Spending
 from worksheet.engine.selectors import Signal
 from worksheet.stats.arrays import Bools, Floats, Ints
-
-# A sum of decimals that lands on a limit is within it.
-ON_THE_LIMIT = 1 + 1e-12
-
-
-@dataclass(frozen=True)
-class Spending:
-    """List prices, for the per-task charge limit."""
-
-    work: Amounts
-    per_answer: Floats  # per candidate
-    per_task: float
-    per_pass: float
-    limit: float
 
 
 @dataclass(frozen=True)
 class Rules:
     """All that decides how a pool ends."""
 
-    policy: Policy
+    arrangement: Arrangement
     slots: tuple[int, ...]  # the system that fills each place
     sizes: Ints
     signal: Signal
     passed: Bools
+    declined: Bools | None
     seconds: Amounts | None
     elapsed: Floats | None  # per group
     max_seconds: float | None
@@ -55,47 +43,48 @@ class Pick(NamedTuple):
 
 
 class Delivery(NamedTuple):
+    """What becomes of a pick."""
+
     pick: Pick
     selected: NDArray[Any]  # the share that passes
     passed: NDArray[Any]  # and is within the limits
+    declined: NDArray[Any] | None  # the share on which the picked candidate gave no answer
 
 
 class _Running:
     """One measure, as it mounts up over the generated candidates."""
 
-    def __init__(self, amounts: Amounts, batch: Batch, combine: np.ufunc) -> None:
-        self.amounts, self.batch, self.combine = amounts, batch, combine
-        self.opening = amounts.opening[batch.candidates]
-        self.following = (
-            self.opening if amounts.following is amounts.opening else amounts.following[batch.candidates]
-        )
-        self.total = np.zeros((batch.places.shape[1], len(batch.groups)))
+    def __init__(self, amounts: Amounts, draws: Draws, combine: np.ufunc) -> None:
+        self.amounts, self.draws, self.combine = amounts, draws, combine
+        self.opening = amounts.opening[draws.candidates]
+        self.following = self.opening
+        if amounts.following is not amounts.opening:
+            self.following = amounts.following[draws.candidates]
+        self.total = np.zeros((draws.places.shape[1], len(draws.groups)))
 
     def add(self, attempt: Ints, opens: bool, made: Bools | bool) -> None:
-        self.combine(
-            self.total, (self.opening if opens else self.following)[attempt], out=self.total, where=made
-        )
+        amounts = self.opening if opens else self.following
+        self.combine(self.total, amounts[attempt], out=self.total, where=made)
 
     def with_pool_work(
         self, own: Floats, reached: dict[int, Bools | bool], shrink: dict[int, float]
     ) -> Floats:
         for system, paid in reached.items():
-            fixed, selecting = (
-                part[self.batch.groups, system] for part in (self.amounts.fixed, self.amounts.selecting)
-            )
-            if (work := fixed + selecting * shrink.get(system, 1.0)).any():
+            cells = self.draws.groups, system
+            work = self.amounts.fixed[cells] + self.amounts.selecting[cells] * shrink.get(system, 1.0)
+            if work.any():
                 own = own + np.where(paid, work, 0.0)
         return own
 
 
 class Pools:
-    """A batch of pools that grow by one candidate at a time."""
+    """Pools that grow by one candidate at a time."""
 
-    def __init__(self, rules: Rules, batch: Batch) -> None:
-        self.rules, self.batch = rules, batch
-        shape = (batch.places.shape[1], len(batch.groups))
-        self.contest = rules.signal.contests(batch.candidates)(shape[0])
-        self.passes = rules.passed[batch.candidates]
+    def __init__(self, rules: Rules, draws: Draws) -> None:
+        self.rules, self.draws = rules, draws
+        shape = (draws.places.shape[1], len(draws.groups))
+        self.contest = rules.signal.contests(draws.candidates)(shape[0])
+        self.passes = rules.passed[draws.candidates]
         self.size = 0
         self.pass_untimed = False  # the time limit could not be applied to some passing answer
         self.held = np.zeros(shape, bool)
@@ -103,20 +92,20 @@ class Pools:
         self.leader = np.zeros(shape, np.int16)  # a place in the pool
         self.made: Bools | bool = True  # whether the latest candidate was generated
         self.reached: dict[int, Bools | bool] = {}
-        combine = np.add if rules.policy.sequential else np.maximum
-        self.seconds = rules.seconds and _Running(rules.seconds, batch, combine)
-        self.charge = rules.spending and _Running(rules.spending.work, batch, np.add)
+        combine = np.add if rules.arrangement.sequential else np.maximum
+        self.seconds = rules.seconds and _Running(rules.seconds, draws, combine)
+        self.charge = rules.spending and _Running(rules.spending.work, draws, np.add)
 
     def grow(self) -> bool:
         """Add the next place's candidate, and say whether it is its system's first."""
-        attempt, system = self.batch.places[self.size], self.rules.slots[self.size]
-        if self.rules.policy.stops:
+        attempt, system = self.draws.places[self.size], self.rules.slots[self.size]
+        if self.rules.arrangement.stops:
             self.made = self.best == self.contest.floor
         opens = system not in self.reached
         self.reached.setdefault(system, self.made)
         self.held |= self.passes[attempt]
         strength, place = self.contest.enter(attempt, self.size)
-        if self.batch.way != "subsets":
+        if self.draws.way != "subsets":
             self.leader += (strength > self.best) * (place - self.leader).astype(np.int16)
         self.best = np.maximum(self.best, strength)
         for running in (self.seconds, self.charge):
@@ -127,11 +116,12 @@ class Pools:
 
     @property
     def abstained(self) -> Bools:
+        """The pools in which the rule finds nothing to return."""
         nothing: Bools = self.best == self.contest.floor
-        return nothing & (self.rules.policy.selector.otherwise != "last")
+        return nothing & (self.rules.arrangement.selector.otherwise != "last")
 
     def deliveries(self, n: int) -> Iterator[Delivery]:
-        """`n` is above `size` where a pool stopped early."""
+        """What each pool returns. `n` is above `size` where a pool stopped early."""
         rules, on_time = self.rules, None
         for pick in self._picks():
             passed = selected = pick.share * _at(self.passes, pick.attempt)
@@ -144,28 +134,29 @@ class Pools:
             if rules.spending and self.charge:
                 charge = self._charge_of_pass(self.charge, rules.spending, pick)
                 passed = passed * ~(charge > rules.spending.limit * ON_THE_LIMIT)
-            yield Delivery(pick, selected, passed)
+            declined = None
+            if rules.declined is not None:
+                declined = pick.share * _at(rules.declined[self.draws.candidates], pick.attempt)
+            yield Delivery(pick, selected, passed, declined)
 
     def times(self, n: int) -> list[tuple[Floats, NDArray[Any] | float]]:
         """Seconds to delivery, each with its share of the pool."""
         if not self._races:
             return [(self._waiting_time(n), 1.0)]
-        return [
-            (self._waiting_time(n), self.abstained),
-            *((self._time_of(p, n), p.share) for p in self._picks()),
-        ]
+        answered = [(self._time_of(pick, n), pick.share) for pick in self._picks()]
+        return [(self._waiting_time(n), self.abstained), *answered]
 
     def measured_time(self, n: int) -> Bools:
         """Where `elapsed` is this very pool's: all of the record was generated, and nothing else."""
-        whole = self.batch.way == "recorded" and self.size == len(self.batch.candidates) and n >= self.size
+        whole = self.draws.way == "recorded" and self.size == len(self.draws.candidates) and n >= self.size
         if not whole or self.rules.elapsed is None:
             return np.zeros((1, 1), bool)
-        measured: Bools = ~np.isnan(self.rules.elapsed[self.batch.groups])[None] & self.made
+        measured: Bools = ~np.isnan(self.rules.elapsed[self.draws.groups])[None] & self.made
         return measured
 
     def _picks(self) -> Iterator[Pick]:
-        places, returned = self.batch.places[: self.size], ~self.abstained
-        if self.batch.way == "subsets":
+        places, returned = self.draws.places[: self.size], ~self.abstained
+        if self.draws.way == "subsets":
             # In a random order each of the strongest is as likely to come first, so one order will do.
             standings = [self.contest.standing(attempt) for attempt in places]
             top = np.maximum.reduce(standings)
@@ -182,7 +173,7 @@ class Pools:
     @property
     def _races(self) -> bool:
         """The answer goes out as soon as the returned candidate is done."""
-        return not (self.rules.policy.chooses or self.rules.policy.sequential)
+        return not (self.rules.arrangement.chooses or self.rules.arrangement.sequential)
 
     def _waiting_time(self, n: int) -> Floats:
         return self._delivered_after(self.seconds.total if self.seconds else None, n)
@@ -195,13 +186,13 @@ class Pools:
         if self.seconds and candidates is not None:
             time = self.seconds.with_pool_work(candidates, self.reached, {})
         if self.rules.elapsed is not None:
-            time = np.where(self.measured_time(n), self.rules.elapsed[self.batch.groups], time)
+            time = np.where(self.measured_time(n), self.rules.elapsed[self.draws.groups], time)
         return time
 
     def _charge_of_pass(self, charge: _Running, spending: Spending, pick: Pick) -> Floats:
-        sizes = self.rules.sizes[self.batch.groups[0]]
+        sizes = self.rules.sizes[self.draws.groups[0]]
         shrink = {system: k / sizes[system] for system, k in Counter(self.rules.slots[: self.size]).items()}
-        answer: Floats = _at(spending.per_answer[self.batch.candidates], pick.attempt)
+        answer: Floats = _at(spending.per_answer[self.draws.candidates], pick.attempt)
         flat = spending.per_task + spending.per_pass
         return charge.with_pool_work(charge.total, self.reached, shrink) + answer + flat
 

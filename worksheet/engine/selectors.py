@@ -3,27 +3,32 @@
 Arrays here are shaped (attempts or draws, groups), so that one step serves many pools at once.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from worksheet.engine.arrangement import Arrangement
 from worksheet.engine.attempts import Attempts, at_rows
-from worksheet.engine.other_work import Work
-from worksheet.engine.policy import Policy
+from worksheet.engine.numbering import ranks
+from worksheet.engine.recording import Recording
 from worksheet.findings import WorksheetError
 from worksheet.schema.arm import MAX_POOL
-from worksheet.stats.arrays import Floats, Ints
+from worksheet.stats.arrays import Bools, Floats, Ints
 
 Strengths = NDArray[Any]
 _PLACE_BITS = MAX_POOL.bit_length()
 _LAST_PLACE = 2**_PLACE_BITS - 1
+_NUMBER = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 
 
 class Contest(Protocol):
+    """The state of a rule as pools fill."""
+
     floor: float  # no candidate this weak is returned
 
     def enter(self, attempt: Ints, place: int) -> tuple[Strengths, Ints | int]:
@@ -49,46 +54,76 @@ class Signal:
         return lambda draws: _Vote(answers, values, draws)
 
 
-def signal_for(policy: Policy, attempts: Attempts, work: Work) -> Signal:
-    if not policy.column:
+def signal_for(arrangement: Arrangement, recording: Recording) -> Signal:
+    """Each candidate's strength under the arrangement's rule; minus infinity if it cannot be returned."""
+    attempts, column = recording.attempts, arrangement.column
+    if not column:
         return Signal(np.zeros(len(attempts.rows)))
-    if policy.rule == "majority":
-        return _votes(policy.column, policy.selector.weight, attempts, work)
-    read = signal_column(policy.column, attempts, work)
-    if policy.rule == "fastest":
+    if arrangement.rule == "majority":
+        return _votes(column, arrangement.selector.weight, recording)
+    read = signal_column(column, recording)
+    if arrangement.rule == "fastest":
         read = np.where(attempts.ok, -read, np.nan)
-    eligible = ~np.isnan(read) if policy.threshold is None else read >= policy.threshold
-    by_size = policy.rule in ("fastest", "highest-score", "oracle")
+    eligible = _accepted(read, arrangement, attempts)
+    if attempts.declined is not None:
+        eligible &= ~attempts.declined
+    by_size = arrangement.rule in ("fastest", "highest-score", "oracle")
     return Signal(np.where(eligible, read if by_size else 0.0, -np.inf))
 
 
-def signal_column(column: str, attempts: Attempts, work: Work) -> Floats:
+def _accepted(read: Floats, arrangement: Arrangement, attempts: Attempts) -> Bools:
+    threshold = arrangement.threshold
+    if threshold is None:
+        return ~np.isnan(read)
+    if not isinstance(threshold, tuple):
+        return read >= threshold
+    last_step = attempts.system == len(threshold)  # its answer stands, whatever its signal
+    accepted: Bools = last_step | (read >= np.array([*threshold, np.inf])[attempts.system])
+    return accepted
+
+
+def signal_column(column: str, recording: Recording) -> Floats:
     """A score may stand on the candidate's own row, or on the row of the work that produced it."""
-    values = attempts.numbers(column)
-    if column not in ("passed", "seconds") and len(work.for_candidates.rows):
+    values, links = recording.attempts.numbers(column), recording.other_work.for_candidates
+    if column not in ("passed", "seconds") and len(links.rows):
         values = values.copy()
-        scores = attempts.table.numbers(column)
-        rows, owners = work.for_candidates.only(~np.isnan(scores))
+        scores = recording.table.numbers(column)
+        rows, owners = links.only(~np.isnan(scores))
         blank = np.isnan(values[owners])
         values[owners[blank]] = scores[rows[blank]]
     return values
 
 
-def _votes(column: str, weight: str | None, attempts: Attempts, work: Work) -> Signal:
-    answers = attempts.table.labels(column).codes[attempts.rows]
-    weights = signal_column(weight, attempts, work) if weight else np.ones(len(answers))
+def _votes(column: str, weight: str | None, recording: Recording) -> Signal:
+    attempts = recording.attempts
+    answers = _answers(column, attempts)
+    weights = signal_column(weight, recording) if weight else np.ones(len(answers))
     if (weights < 0).any():
-        message = (
-            f"`{weight}` is negative, and a vote cannot be. Use weights of 0 or more, such as probabilities."
-        )
-        raise WorksheetError(at_rows(attempts.table, "bad-value", message, attempts.rows[weights < 0]))
+        cause = f"`{weight}` is negative, and a vote cannot be."
+        remedy = "Use weights of 0 or more, such as probabilities."
+        raise WorksheetError(at_rows(attempts.table, "bad-value", cause, attempts.rows[weights < 0], remedy))
     casts = (answers >= 0) & ~np.isnan(weights)
+    if attempts.declined is not None:
+        casts &= ~attempts.declined
     # Number each group's answers from 0, so that a pool's tally stays small.
-    cast = pd.factorize(attempts.group[casts] * (int(answers.max()) + 1) + answers[casts])[0]
+    group = attempts.group[casts].astype(np.int64)
+    ballots = ranks(group * (int(answers.max()) + 1) + answers[casts])
+    first_ballot = np.full(attempts.groups, len(ballots))
+    np.minimum.at(first_ballot, group, ballots)
     numbered = np.full(len(answers), -1)
-    opens_group = np.diff(attempts.group[casts], prepend=-1) > 0
-    numbered[casts] = cast - cast[opens_group][opens_group.cumsum() - 1]
+    numbered[casts] = ballots - first_ballot[group]
     return Signal(np.where(casts, weights + 0.0, -1.0), numbered)
+
+
+def _answers(column: str, attempts: Attempts) -> Ints:
+    """Each candidate's answer as a number, or -1 for a blank. `18`, `18.0` and `18.00` are one answer."""
+    codes, texts = attempts.table.labels(column)
+    known: dict[str | Decimal, int] = {}
+    merged = []
+    for text in texts:
+        meaning = Decimal(text.replace(",", "")) if _NUMBER.fullmatch(text) else text
+        merged.append(known.setdefault(meaning, len(known)))
+    return np.array([*merged, -1]).take(codes[attempts.rows])
 
 
 class _Ranked:

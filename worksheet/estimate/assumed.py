@@ -1,12 +1,15 @@
 """An arm with no run data: what follows from its assumptions or its claim, with no intervals."""
 
-import numpy as np
-import pandas as pd
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from worksheet.engine.policy import Policy
-from worksheet.engine.pools import ON_THE_LIMIT
-from worksheet.engine.setup import tariff_for
-from worksheet.estimate.assessed import Assessed, tidy
+import numpy as np
+
+from worksheet.engine.arrangement import Arrangement
+from worksheet.engine.limits import ON_THE_LIMIT
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.losses import loss
+from worksheet.estimate.rounding import tidy
 from worksheet.findings import WorksheetError
 from worksheet.pricing.gaps import pricing_gaps, why_unpriced
 from worksheet.pricing.meters import blank_column, row_units
@@ -15,96 +18,123 @@ from worksheet.runs import Table, column_name, table_from_frame
 from worksheet.schema.arm import Arm, Assumptions
 from worksheet.schema.offer import Line
 from worksheet.schema.result import ArmResult, Estimate
-from worksheet.schema.sheet import Sheet
-from worksheet.schema.worksheet import Budget
+from worksheet.schema.worksheet import Budget, Worksheet
 
 
 class _Unknown(Exception):
     """Carries the reason why the charge is not established."""
 
 
-def assume(sheet: Sheet, name: str) -> Assessed:
-    stated, arm = sheet.stated, sheet.stated.arms[name]
-    policy, tariff = Policy.of(arm, stated.workflow.delivers), tariff_for(sheet, arm)
-    attempt = _one_attempt(sheet, name, arm.assume or Assumptions())
-    one, oracle, selected = _chances(arm, policy)
+class _Chances(NamedTuple):
+    """On one task; None where the assumptions do not say."""
+
+    one_attempt: float | None = None
+    oracle: float | None = None
+    selected: float | None = None
+
+
+def estimate_assumed(name: str, arm: Arm, tariff: Tariff, stated: Worksheet) -> EstimatedArm:
+    """The figures that follow from an arm's `assume` or `claim`."""
+    arrangement, assumed = Arrangement.of(name, arm, stated.workflow.delivers), arm.assume or Assumptions()
+    attempt, chances = _one_attempt(assumed), _chances(arm, arrangement)
+    one, oracle, selected = chances
     # A vendor that quotes a delivered rate has a selector, though the worksheet may not know it.
-    deployable = policy.deployable(arm.n) or (not arm.selector and selected is not None)
-    retries = policy.rule == "until-pass" and one
-    result = ArmResult(
+    deployable = arrangement.deployable or (not arm.selector and selected is not None)
+    # Retries end at the first pass. Any other rule is taken to generate the whole pool.
+    generated = tidy(oracle / one) if arrangement.rule == "until-pass" and one and oracle else arm.n
+    fields: dict[str, Any] = {}
+    rates, charge, volume = None, None, stated.workflow.tasks_per_month
+    try:
+        rates = _rates(stated, arm, tariff, attempt, generated, selected if deployable else oracle)
+        charge = tidy(float(tariff.month(rates, volume or 1).amount / (volume or 1)))
+    except _Unknown as reason:
+        fields["charge_unknown"] = str(reason)
+    if deployable and selected is not None:
+        seconds = float(attempt.numbers("seconds")[0])
+        allowed = _attempts_allowed(stated.budget, arrangement, generated, tariff, rates, seconds)
+        delivered = _delivered(arrangement, chances, allowed)
+        fields |= {"selected": _point(selected)} | _delivery_figures(delivered, charge, stated.budget)
+    figures = ArmResult(
         n=arm.n,
         tasks=0,
         deployable=deployable,
-        basis="claimed" if arm.claim and not (arm.assume and arm.assume.pass_rate is not None) else "assumed",
-        rule="recorded" if deployable and policy.rule == "oracle" else policy.rule,
-        timing="sequential" if policy.sequential else "concurrent",
-        # Retries end at the first pass. Any other rule is taken to generate the whole pool.
-        generated=tidy(oracle / one) if retries and one and oracle else arm.n,
+        basis="claimed" if arm.claim and assumed.pass_rate is None else "assumed",
+        rule="recorded" if deployable and arrangement.rule == "oracle" else arrangement.rule,
+        timing="sequential" if arrangement.sequential else "concurrent",
+        generated=generated,
         pass_at_1=_point(one),
         oracle=_point(oracle),
-        pass_all=_point(None if one is None else one**arm.n),
+        pass_all=None if one is None else _point(one**arm.n),
+        charge_per_task=charge,
+        monthly_bill=tariff.bill_at(rates, volume) if volume else None,
+        **fields,
     )
-    rates = None
-    try:
-        rates = _rates(sheet, arm, tariff, attempt, result.generated, selected if deployable else oracle)
-        volume = stated.workflow.tasks_per_month or 1
-        result.charge_per_task = tidy(float(tariff.month(rates, volume).amount / volume))
-    except _Unknown as reason:
-        result.charge_unknown = str(reason)
-    if deployable and selected is not None:
-        allowed = _attempts_allowed(
-            stated.budget, result, tariff, rates, float(attempt.numbers("seconds")[0])
-        )
-        delivered = selected if allowed == arm.n else 1 - (1 - one) ** allowed if retries and one else 0.0
-        result.selected, result.delivered = _point(selected), _point(delivered)
-        if (charge := result.charge_per_task) is not None:
-            result.charge_per_pass = Estimate(value=tidy(charge / delivered) if delivered else None)
-            if stated.budget.failure_cost is not None:
-                result.total_cost = _point(charge + float(stated.budget.failure_cost) * (1 - delivered))
-    return Assessed(name, result, tariff, rates)
+    return EstimatedArm(name, figures, tariff, rates)
+
+
+def _delivered(arrangement: Arrangement, chances: _Chances, allowed: int) -> float:
+    """The delivered rate, when only the first `allowed` attempts fit the per-task limits."""
+    if allowed == arrangement.n:
+        return chances.selected or 0.0
+    if arrangement.rule == "until-pass" and chances.one_attempt:
+        return 1 - (1 - chances.one_attempt) ** allowed
+    return 0.0
+
+
+def _delivery_figures(delivered: float, charge: float | None, budget: Budget) -> dict[str, Any]:
+    fields = {"delivered": _point(delivered)}
+    if charge is not None:
+        fields["charge_per_pass"] = Estimate(value=tidy(charge / delivered) if delivered else None)
+    if charge is not None and budget.failure_cost is not None:
+        fields["total_cost"] = _point(charge + loss(budget, delivered, 0.0))
+    return fields
 
 
 def _attempts_allowed(
-    budget: Budget, arm: ArmResult, tariff: Tariff, rates: Rates | None, seconds: float
+    budget: Budget,
+    arrangement: Arrangement,
+    generated: float,
+    tariff: Tariff,
+    rates: Rates | None,
+    seconds: float,
 ) -> int:
     """How many attempts fit the per-task limits, as far as the assumptions say."""
-    made = np.arange(1, arm.n + 1)
-    over = (
-        seconds * (made if arm.timing == "sequential" else np.ones(arm.n))
-        > (budget.max_seconds or np.inf) * ON_THE_LIMIT
-    )
+    made = np.arange(1, arrangement.n + 1)
+    waited = made if arrangement.sequential else np.ones(arrangement.n)
+    over = seconds * waited > (budget.max_seconds or np.inf) * ON_THE_LIMIT
     if budget.max_charge_per_task is not None and rates is not None:
-        call, task, answer, batch = (
-            tariff.list_price(each, rates.__getitem__) for each in ("call", "task", "answer", "batch")
-        )
-        charge = made * call / arm.generated + task + answer + batch + tariff.list_price("pass")
+        per_attempt = tariff.list_price("call", rates.__getitem__) / generated
+        flat = sum(tariff.list_price(each, rates.__getitem__) for each in ("task", "answer", "batch"))
+        charge = made * per_attempt + flat + tariff.list_price("pass")
         over |= charge > float(budget.max_charge_per_task) * ON_THE_LIMIT
-    return int(arm.n - over.sum())
+    return int(arrangement.n - over.sum())
 
 
-def _chances(arm: Arm, policy: Policy) -> tuple[float | None, float | None, float | None]:
-    """Pass@1, oracle and delivered. Attempts are taken to fail independently, which is optimistic."""
+def _chances(arm: Arm, arrangement: Arrangement) -> _Chances:
+    """Attempts are taken to fail independently, which is optimistic."""
     assumed, claim = arm.assume or Assumptions(), arm.claim
     one = assumed.pass_rate
     if one is None and claim:
         if claim.metric == "delivered" and (claim.n or arm.n) == arm.n:
-            return (claim.value, claim.value, claim.value) if arm.n == 1 else (None, None, claim.value)
-        one = claim.value if claim.metric == "pass@1" and arm.n == 1 else None
+            only_attempt = claim.value if arm.n == 1 else None
+            return _Chances(only_attempt, only_attempt, claim.value)
+        if claim.metric == "pass@1" and arm.n == 1:
+            one = claim.value
     if one is None:
-        return None, None, None
+        return _Chances()
     oracle = 1 - (1 - one) ** arm.n
-    if assumed.selector_accuracy is not None and policy.chooses:
-        return one, oracle, oracle * assumed.selector_accuracy
-    if arm.n == 1 or not policy.chooses:
-        return one, oracle, one
-    return one, oracle, oracle if policy.rule == "until-pass" else None
+    if assumed.selector_accuracy is not None and arrangement.chooses:
+        return _Chances(one, oracle, oracle * assumed.selector_accuracy)
+    if arm.n == 1 or not arrangement.chooses:
+        return _Chances(one, oracle, one)
+    return _Chances(one, oracle, oracle if arrangement.rule == "until-pass" else None)
 
 
 def _rates(
-    sheet: Sheet, arm: Arm, tariff: Tariff, table: Table, attempts: float, passes: float | None
+    stated: Worksheet, arm: Arm, tariff: Tariff, table: Table, attempts: float, passes: float | None
 ) -> Rates:
     assumed = arm.assume or Assumptions()
-    batch = (arm.claim and arm.claim.tasks) or sheet.stated.uncertainty.tasks
+    batch = (arm.claim and arm.claim.tasks) or stated.uncertainty.tasks
     counts = {
         "call": (attempts, ""),
         "pass": (passes, "A price per pass needs a delivered rate. Add `assume.pass_rate`."),
@@ -122,16 +152,14 @@ def _rates(
     return rates
 
 
-def _one_attempt(sheet: Sheet, name: str, assumed: Assumptions) -> Table:
+def _one_attempt(assumed: Assumptions) -> Table:
+    import pandas as pd
+
     usage = {column_name(column): [value] for column, value in assumed.usage.items()}
     try:
-        table = table_from_frame(pd.DataFrame(usage | {"task": ["assumed"], "passed": [1]}))
+        return table_from_frame(pd.DataFrame(usage | {"task": ["assumed"], "passed": [1]}))
     except WorksheetError as error:
-        keys = ("arms", name, "assume", "usage")
-        raise WorksheetError(
-            *(sheet.finding(found.code, found.message, *keys) for found in error.findings)
-        ) from None
-    return table
+        raise WorksheetError(*(replace(found, file=None, line=None) for found in error.findings)) from None
 
 
 def _units_per_row(line: Line, table: Table, assumed: Assumptions) -> float:

@@ -1,176 +1,171 @@
-"""An arm with run data: select, then bill, then put an interval on every figure."""
+"""The second stage, for an arm with run data: price its outcomes, and put an interval on every figure."""
+
+from typing import Any
 
 import numpy as np
 
-from worksheet.engine.cache import cache_states
-from worksheet.engine.chances import Endings, endings, exposure, play_arm, refuse_unscored
-from worksheet.engine.ledger import Ledger
-from worksheet.engine.pass_at_n import potential
-from worksheet.engine.pool_checks import pool_errors
-from worksheet.engine.setup import Setup
-from worksheet.engine.tally import Tally
-from worksheet.estimate.assessed import Assessed, Measurement, estimate, figure, tidy
-from worksheet.estimate.billing import Biller
-from worksheet.estimate.graded import Graded, graded
-from worksheet.findings import WorksheetError
-from worksheet.schema.result import ArmResult, Estimate, Grading, Outcomes, Repeats, Segment, Time, Usage
-from worksheet.stats.arrays import Floats, sum_by
-from worksheet.stats.charges import charge_per_pass, total_cost
+from worksheet.engine.measure import Measurement
+from worksheet.engine.recording import Recording
+from worksheet.estimate.breakdowns import by_repeat, by_segment
+from worksheet.estimate.counting import count_units
+from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
+from worksheet.estimate.losses import loss, worst_loss
+from worksheet.estimate.resources import grading_work, statuses, time_to_delivery, tokens_used
+from worksheet.estimate.rounding import figure, optional_figure, tidy
+from worksheet.estimate.scores import Scores, mean_score, scores_of
+from worksheet.pricing.priced import Priced, price
+from worksheet.pricing.tariff import Tariff
+from worksheet.schema.result import ArmResult, Estimate, LimitStatus, Outcomes
+from worksheet.schema.worksheet import Budget, Uncertainty, Worksheet
+from worksheet.stats.arrays import Floats
+from worksheet.stats.charges import total_cost
+from worksheet.stats.sample import Sample
+
+Fields = dict[str, Any]  # of an `ArmResult`
 
 
-def measure(setup: Setup, sizes: list[int]) -> list[Assessed]:
-    """The arm at each pool size in `sizes`, ascending."""
-    if errors := pool_errors(setup):
-        raise WorksheetError(*errors)
-    redraws = not setup.ordered and bool((setup.attempts.sizes > setup.wanted(sizes[0])).any())
-    cache = setup.data.once(cache_states, setup.attempts) if redraws else None
-    biller = Biller(setup, Ledger.of(setup.attempts, setup.work, cache, selects=setup.policy.chooses))
-    grades = graded(setup)
-    common = _at_any_size(setup, grades)
-    return [_assess(biller, played, grades, common) for played in play_arm(setup, biller.ledger, sizes)]
+def estimate_measured(
+    name: str,
+    measurement: Measurement,
+    tariff: Tariff,
+    stated: Worksheet,
+    *,
+    prior: Floats | None = None,
+    no_price: str | None = None,
+) -> EstimatedArm:
+    """An arm's figures at these prices, and at the worksheet's volume and failure cost.
 
-
-def _at_any_size(setup: Setup, grades: Graded) -> ArmResult:
-    attempts = setup.attempts
-    codes, statuses = attempts.table.labels("status")
-    counts = np.bincount(codes[attempts.rows[~attempts.ok]], minlength=len(statuses))
-    return ArmResult(
-        n=setup.arm.n,
-        tasks=len(setup.tasks),
-        deployable=False,
-        basis="measured",
-        rule=setup.policy.rule,
-        timing="sequential" if setup.policy.sequential else "concurrent",
-        attempts=len(attempts.rows),
-        statuses={
-            status: int(count) for status, count in sorted(zip(statuses, counts, strict=True)) if count
-        },
-        missing_tasks=len(setup.tasks) - len(attempts.tasks),
-        mean_score=estimate(grades.mean_score),
-        bayes=grades.scores and grades.scores.bayes(setup.sample.z),
-        grading=_grading(setup),
+    `prior` is for Bayes@N. `no_price` says why the tariff does not hold for this arrangement, if it does not.
+    """
+    recording, volume = measurement.recording, stated.workflow.tasks_per_month
+    sample = sample_of(recording, stated.uncertainty)
+    counted = count_units(measurement, tariff)
+    unknown = no_price or counted.unknown
+    priced = None if unknown else price(tariff, counted.units, measurement.passed, sample, volume)
+    scores = scores_of(measurement, stated.success.rubric, prior)
+    values = _task_values(name, measurement, sample, priced, scores, stated)
+    rates = priced.rates if priced else None
+    fields = _attempt_figures(values, stated.success.rubric) | _charge_figures(values)
+    if measurement.arrangement.deployable:
+        fields |= _delivery_figures(values, stated.budget)
+    figures = ArmResult(
+        **fields, charge_unknown=unknown, monthly_bill=tariff.bill_at(rates, volume) if volume else None
     )
+    return EstimatedArm(name, figures, tariff, rates, values, tuple(counted.findings))
 
 
-def _assess(biller: Biller, played: Tally, grades: Graded, common: ArmResult) -> Assessed:
-    setup = biller.setup
-    held, exposed = potential(setup, played.n), exposure(setup, played)
-    refuse_unscored(setup, played, exposed)
-    ended = endings(played, held.oracle)
-    bill = biller.bill(played, ended, exposed)
-    may_abstain = setup.sheet.stated.workflow.delivers != "answer"
-    holds = {name: setup.per_task(shares) for name, shares in held._asdict().items()}
-    selected, passed, abstained = map(
-        setup.per_task, (ended.selected, ended.passed, ended.abstained * may_abstain)
-    )
-    measurement = Measurement(
-        setup,
-        played.n,
-        holds["pass_at_1"],
-        holds["oracle"],
-        selected,
+def sample_of(recording: Recording, uncertainty: Uncertainty) -> Sample:
+    """The estimator for means over a recording's tasks."""
+    clusters = recording.task_list.clusters
+    if clusters is not None:
+        clusters = clusters[recording.tasks]
+    return Sample(len(recording.tasks), uncertainty.confidence, uncertainty.strict, clusters)
+
+
+def rate_of(sample: Sample, shares: Floats) -> Estimate | None:
+    """A rate with its interval, unless an unscored attempt leaves it unknown."""
+    return None if np.isnan(shares).any() else figure(sample.rate(shares))
+
+
+def _task_values(
+    name: str,
+    measurement: Measurement,
+    sample: Sample,
+    priced: Priced | None,
+    scores: Scores | None,
+    stated: Worksheet,
+) -> TaskValues:
+    passed, abstained, budget = measurement.passed, measurement.abstained, stated.budget
+    if stated.workflow.delivers == "answer":
+        abstained = np.zeros(len(passed))
+    losses = None if budget.failure_cost is None else np.maximum(loss(budget, passed, abstained), 0)
+    return TaskValues(
+        name,
+        measurement,
+        sample,
         passed,
+        sample.rate(passed),
         abstained,
-        bill.priced,
-        grades.scores,
+        losses,
+        worst_loss(budget),
+        priced,
+        scores,
     )
-    p50, p95 = (None if np.isnan(seconds) else tidy(seconds) for seconds in played.percentiles(0.5, 0.95))
-    result = common.model_copy(update={name: rate_estimate(setup, shares) for name, shares in holds.items()})
-    result.n, result.deployable = played.n, setup.policy.deployable(played.n)
-    result.derived = played.derived
-    result.generated = tidy(setup.per_task(setup.attempts.by_group(exposed.opens + exposed.follows)).mean())
-    result.sampled = bool(played.sampled.any()) and (result.deployable or setup.policy.stops)
-    result.usage = biller.usage(exposed)
-    if p50 is not None:
-        sampled = played.times_thinned or bool(played.sampled.any())
-        result.seconds = Time(p50=p50, p95=p95, derived=played.time_derived, sampled=sampled)
-    result.charge_unknown = bill.unknown
-    if bill.priced:
-        result.charge, result.charge_per_task = (
-            tidy(bill.priced.total),
-            tidy(bill.priced.total / result.tasks),
-        )
-    if result.deployable:
-        _add_delivery(result, measurement, ended, played)
-    rates = bill.priced.rates if bill.priced else None
-    return Assessed(setup.name, result, setup.tariff, rates, measurement, grades.findings + bill.findings)
 
 
-def _add_delivery(result: ArmResult, measured: Measurement, ended: Endings, played: Tally) -> None:
-    setup, priced, budget = measured.setup, measured.priced, measured.setup.sheet.stated.budget
-    result.selected, result.delivered = (
-        rate_estimate(setup, measured.selected),
-        rate_estimate(setup, measured.passed),
-    )
-    selected, passed, abstained = (
-        float(each.sum()) for each in (measured.selected, measured.passed, measured.abstained)
-    )
-    result.outcomes = Outcomes(
-        passed=_count(passed),
-        over_limit=_count(selected - passed),
-        failed=_count(result.tasks - selected - abstained),
-        abstained=_count(abstained),
-    )
-    if result.oracle:
-        result.unused_passes = _count(measured.oracle.sum() - selected)
-        result.unused_in_abstained = (
-            _count(setup.per_task(ended.abstained_holding).sum()) if abstained else 0.0
+def _attempt_figures(values: TaskValues, rubric: dict[str, float]) -> Fields:
+    """What holds whether or not the arm can be deployed."""
+    measurement, sample = values.measurement, values.sample
+    recording, arrangement = measurement.recording, measurement.arrangement
+    return {
+        "n": arrangement.n,
+        "tasks": sample.tasks,
+        "deployable": arrangement.deployable,
+        "basis": "measured",
+        "rule": arrangement.rule,
+        "timing": "sequential" if arrangement.sequential else "concurrent",
+        "derived": measurement.derived,
+        "sampled": measurement.sampled and (arrangement.deployable or arrangement.stops),
+        "attempts": len(recording.attempts.rows),
+        "generated": tidy(sample.mean(measurement.generated)),
+        "statuses": statuses(recording),
+        "missing_tasks": sample.tasks - len(recording.attempts.tasks),
+        "first_attempt": rate_of(sample, measurement.first_attempt),
+        "pass_at_1": rate_of(sample, measurement.pass_at_1),
+        "oracle": rate_of(sample, measurement.oracle),
+        "pass_all": rate_of(sample, measurement.pass_all),
+        "mean_score": optional_figure(mean_score(measurement, sample, rubric)),
+        "bayes": values.scores.bayes(sample.z) if values.scores else None,
+        "usage": tokens_used(measurement, sample),
+        "seconds": time_to_delivery(measurement, sample),
+        "grading": grading_work(recording),
+    }
+
+
+def _charge_figures(values: TaskValues) -> Fields:
+    if not values.priced:
+        return {}
+    total = values.priced.total
+    return {"charge": tidy(total), "charge_per_task": tidy(total / values.sample.tasks)}
+
+
+def _delivery_figures(values: TaskValues, budget: Budget) -> Fields:
+    measurement, sample, priced = values.measurement, values.sample, values.priced
+    selected, passed = sample.total(measurement.selected), sample.total(values.passed)
+    abstained = sample.total(values.abstained)
+    fields: Fields = {
+        "selected": figure(sample.rate(measurement.selected)),
+        "delivered": figure(values.rate),
+        "outcomes": Outcomes(
+            passed=_count(passed),
+            over_limit=_count(selected - passed),
+            failed=_count(sample.tasks - selected - abstained),
+            abstained=_count(abstained),
+        ),
+        "limits": _limits_not_applied(values, budget),
+        "segments": by_segment(values),
+        "repeats": by_repeat(values),
+    }
+    if not np.isnan(measurement.oracle).any():
+        fields["unused_passes"] = _count(sample.total(measurement.oracle) - selected)
+        fields["unused_in_abstained"] = (
+            _count(sample.total(measurement.abstained_holding)) if abstained else 0.0
         )
     if priced:
-        result.charge_per_pass = figure(priced.per_pass)
-        if budget.failure_cost is not None:
-            result.total_cost = figure(
-                total_cost(setup.sample, priced.marginal, measured.losses, measured.worst_loss)
-            )
-    if budget.max_seconds is not None and played.pass_untimed:
-        result.limits = {"max_seconds": "unclear"}
-    if budget.max_charge_per_task is not None and not priced:
-        result.limits = result.limits | {"max_charge_per_task": "unclear"}
-    result.segments = _segments(measured)
-    result.repeats = _repeats(setup, ended.passed)
+        fields["charge_per_pass"] = figure(priced.per_pass)
+    if priced and values.losses is not None:
+        fields["total_cost"] = figure(total_cost(sample, priced.marginal, values.losses, values.worst_loss))
+    return fields
 
 
-def _segments(measured: Measurement) -> dict[str, Segment]:
-    segments = {}
-    for name, tasks in measured.setup.segments.items():
-        sample, passed = measured.setup.sample.subset(tasks), measured.passed[tasks]
-        per_pass = None
-        if priced := measured.priced:
-            exact = priced.per_pass.low == priced.per_pass.high and passed.any()
-            per_pass = priced.per_pass if exact else charge_per_pass(sample, priced.charges[tasks], passed)
-        segments[name] = Segment(
-            tasks=len(tasks), delivered=figure(sample.rate(passed)), charge_per_pass=estimate(per_pass)
-        )
-    return segments
-
-
-def _repeats(setup: Setup, passed: Floats) -> Repeats | None:
-    attempts = setup.attempts
-    if attempts.groups == len(attempts.tasks):
-        return None
-    repeat = np.unique(attempts.table.numbers("repeat")[attempts.first_rows], return_inverse=True)[1]
-    rates = sum_by(repeat, passed, 0) / np.bincount(repeat)
-    swing = attempts.by_task(np.abs(passed - attempts.by_task(passed)[attempts.task]))
-    return Repeats(rates=[tidy(rate) for rate in rates], unstable=tidy(float((swing > 1e-9).mean())))
-
-
-def _grading(setup: Setup) -> Grading | None:
-    table, rows = setup.attempts.table, setup.work.grading
-    if not len(rows):
-        return None
-    totals = {column: float(table.numbers(column)[rows].sum()) for column in ("cost", *Usage.model_fields)}
-    known = {column: tidy(total) for column, total in totals.items() if not np.isnan(total)}
-    cost = known.pop("cost", None)
-    return Grading(
-        cost=None if cost == 0 and any(known.values()) else cost,
-        usage=Usage(**known),
-        models=table.labels_among("model", rows),
-    )
-
-
-def rate_estimate(setup: Setup, shares: Floats) -> Estimate | None:
-    return None if np.isnan(shares).any() else figure(setup.sample.rate(shares))
+def _limits_not_applied(values: TaskValues, budget: Budget) -> dict[str, LimitStatus]:
+    limits: dict[str, LimitStatus] = {}
+    if budget.max_seconds is not None and values.measurement.pass_untimed:
+        limits["max_seconds"] = "unclear"
+    if budget.max_charge_per_task is not None and not values.priced:
+        limits["max_charge_per_task"] = "unclear"
+    return limits
 
 
 def _count(tasks: float) -> float:
-    return max(round(float(tasks), 9), 0.0) + 0.0
+    return max(round(tasks, 9), 0.0) + 0.0

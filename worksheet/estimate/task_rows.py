@@ -1,33 +1,43 @@
 """The per-task rows behind every figure."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-import pandas as pd
 
-from worksheet.estimate.assessed import Assessed, Measurement
+from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def task_rows(arms: list[Assessed]) -> pd.DataFrame:
+def task_rows(arms: list[EstimatedArm]) -> "pd.DataFrame":
     """One row for each measured arm and task. Outcomes are shares, because they are means over draws."""
-    parts = [_rows(arm.name, arm.measurement, arm.result.deployable) for arm in arms if arm.measurement]
+    import pandas as pd
+
+    parts = [_rows(arm.values) for arm in arms if arm.values]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["task", "arm"])
 
 
-def _rows(name: str, measured: Measurement, deployable: bool) -> pd.DataFrame:
-    setup = measured.setup
-    delivery = {
-        "selected": measured.selected,
-        "delivered": measured.passed,
-        "over_limit": measured.selected - measured.passed,
-        "failed": 1 - measured.selected - measured.abstained,
-        "abstained": measured.abstained,
-        "unused_passes": measured.oracle - measured.selected,
-    }
-    shares = {"pass_at_1": measured.pass_at_1, "oracle": measured.oracle} | delivery
-    frame = pd.DataFrame({"task": setup.data.names[setup.tasks], "arm": name})
-    codes, segments = setup.data.segments
+def _rows(values: TaskValues) -> "pd.DataFrame":
+    import pandas as pd
+
+    measurement = values.measurement
+    tasks, task_list = measurement.recording.tasks, measurement.recording.task_list
+    frame = pd.DataFrame({"task": pd.Index(task_list.names, dtype="str")[tasks], "arm": values.name})
+    codes, segments = task_list.segments
     if segments:
-        frame["segment"] = pd.Categorical.from_codes(codes[setup.tasks].tolist(), pd.Index(segments))
-    for column, values in shares.items():
-        frame[column] = values.round(12) + 0.0 if deployable or column not in delivery else np.nan
-    frame["charge"] = measured.priced.charges.round(15) if measured.priced else np.nan
+        frame["segment"] = pd.Categorical.from_codes(codes[tasks].tolist(), pd.Index(segments))
+    frame["pass_at_1"] = measurement.pass_at_1.round(12) + 0.0
+    frame["oracle"] = measurement.oracle.round(12) + 0.0
+    delivery = {
+        "selected": measurement.selected,
+        "delivered": values.passed,
+        "over_limit": measurement.selected - values.passed,
+        "failed": 1 - measurement.selected - values.abstained,
+        "abstained": values.abstained,
+        "unused_passes": measurement.oracle - measurement.selected,
+    }
+    for column, shares in delivery.items():
+        frame[column] = shares.round(12) + 0.0 if measurement.arrangement.deployable else np.nan
+    frame["charge"] = values.priced.charges.round(15) if values.priced else np.nan
     return frame

@@ -93,7 +93,7 @@ def _in_full(arm: Arm, figures: ArmResult) -> str:
 
 def _caveats(arm: Arm) -> str:
     """What the table's own gloss would leave a reader to get wrong."""
-    sees = arm.selector and arm.selector.access == "production"
+    sees = arm.selector and arm.selector.label_access == "production"
     return f"the selector {_ACCESS['production']}." if sees else ""
 
 
@@ -116,7 +116,7 @@ def _settings(selector: Selector) -> str:
 
 
 def _who(selector: Selector) -> str:
-    access = selector.access
+    access = selector.label_access
     if selector.by:
         return _BY[selector.by] + (f", and {_ACCESS[access]}." if access else ".")
     return f"The selector {_ACCESS[access]}." if access else ""

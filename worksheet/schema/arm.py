@@ -27,14 +27,22 @@ def _threshold(typed: Any) -> Any:
     return 1 if str(typed).lower() == "true" else typed
 
 
+Threshold = Annotated[Figure, BeforeValidator(_threshold, json_schema_input_type=float | str | bool)]
+Thresholds = Annotated[
+    Annotated[Threshold, Tag("[one]")] | Annotated[tuple[Threshold, ...], Tag("[list]")],
+    Discriminator(lambda typed: "[list]" if isinstance(typed, list | tuple) else "[one]"),
+]
+
+
 class Selector(Section):
     """How one candidate of the pool comes to be returned."""
 
     rule: Annotated[Rule, ANY_CASE] = Field(description="Which candidate is returned.")
     column: str | None = Field(None, description="The signal's column, if it is not the rule's usual one.")
-    threshold: (
-        Annotated[Figure, BeforeValidator(_threshold, json_schema_input_type=float | str | bool)] | None
-    ) = Field(None, description="The least signal that is accepted.")
+    threshold: Thresholds | None = Field(
+        None,
+        description="The least signal that is accepted. An escalation may list one for each step but the last.",
+    )
     otherwise: Annotated[Literal["abstain", "last"], ANY_CASE] | None = Field(
         None, description="What happens when no candidate is accepted. Left out, the arm abstains."
     )
@@ -49,11 +57,6 @@ class Selector(Section):
         "or only in this evaluation (which makes the arm a diagnostic).",
     )
 
-    @property
-    def access(self) -> str | None:
-        """`label_access`, which `until-pass` implies."""
-        return self.label_access or ("production" if self.rule == "until-pass" else None)
-
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         for key, rules in _RULES_THAT_READ.items():
@@ -65,11 +68,9 @@ class Selector(Section):
 
 
 def _filled_in(typed: Any) -> Any:
-    return (
-        {key: value for key, value in typed.items() if value is not None}
-        if isinstance(typed, dict)
-        else typed
-    )
+    if not isinstance(typed, dict):
+        return typed
+    return {key: value for key, value in typed.items() if value is not None}
 
 
 class Assumptions(Section):
@@ -126,7 +127,9 @@ class Arm(Section):
     conditions: Conditions | None = Field(None, description="Model, prompt and settings, as keys or as text.")
     stopping: str | None = Field(None, description="When generation stops, in words.")
     timing: Annotated[Timing, ANY_CASE] | None = Field(
-        None, description="Whether candidates are generated at once (the default) or one after another."
+        None,
+        description="Whether candidates are generated at once or one after another. Left out, at once, "
+        "except for `until-pass` and an escalation by `first-accepted`.",
     )
     selector: Selector | None = Field(None, description="How the returned candidate is chosen.")
     offer: str | None = Field(None, description="The offer that prices it. Left out, the `cost` column.")
@@ -156,4 +159,12 @@ class Arm(Section):
             )
         if self.selector and self.selector.rule == "until-pass" and self.timing == "concurrent":
             raise ValueError("`until-pass` retries one after another. Remove `timing: concurrent`.")
+        if self.selector and isinstance(self.selector.threshold, tuple):
+            systems = [system.casefold() for system in self.system or ()]
+            fits = len(set(systems)) == len(systems) == len(self.selector.threshold) + 1
+            if not (fits and self.escalates and self.selector.rule == "first-accepted"):
+                raise ValueError(
+                    "A list of thresholds is for `first-accepted` on an escalation of different systems. "
+                    "Give one for each step but the last."
+                )
         return self

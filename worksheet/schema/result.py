@@ -148,6 +148,8 @@ class Term(Figures):
 class ArmResult(Figures):
     """One arm's figures."""
 
+    model_config = ConfigDict(frozen=True)
+
     n: int = Field(description="Candidates per task.")
     tasks: int = Field(description="Tasks measured; 0 with no run data.")
     deployable: bool = Field(description="False for a diagnostic, which has no delivered figures.")

@@ -1,10 +1,11 @@
 """A worksheet with its origin, so that any key can be pointed at."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from worksheet.findings import Finding, finding
+from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.schema.worksheet import Worksheet
 
 KeyPath = tuple[str | int, ...]
@@ -33,3 +34,17 @@ class Sheet:
         file = self.path.name if self.path else None
         arm = str(keys[1]) if len(keys) > 1 and keys[0] == "arms" else None
         return finding(code, cause, file, line_of(self.lines, keys), remedy=remedy, arm=arm)
+
+    def placed(self, found: Finding, *keys: str | int) -> Finding:
+        """A finding that has no place of its own, put at the line of this key."""
+        if found.file or found.line:
+            return found
+        return replace(found, file=self.path.name if self.path else None, line=line_of(self.lines, keys))
+
+    @contextmanager
+    def placing(self, *keys: str | int) -> Iterator[None]:
+        """Put at this key the errors of code that knows nothing of worksheets."""
+        try:
+            yield
+        except WorksheetError as error:
+            raise type(error)(*(self.placed(found, *keys) for found in error.findings)) from None

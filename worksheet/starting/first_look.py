@@ -12,7 +12,7 @@ import pandas as pd
 from worksheet.display import SIGNS
 from worksheet.engine.attempts import Attempts, gather
 from worksheet.engine.dataset import named_systems
-from worksheet.engine.pool_checks import early_stop
+from worksheet.engine.early_stopping import early_stop
 from worksheet.findings import WorksheetError, finding
 from worksheet.runs import Table, read_runs, table_from_frame
 from worksheet.runs.sources import Progress, reading_key

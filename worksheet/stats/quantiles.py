@@ -9,6 +9,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+BEYOND_CHANCE = 3.3  # standard errors: once in a thousand honest runs
+
 
 def z_quantile(confidence: float) -> float:
     return NormalDist().inv_cdf((1 + confidence) / 2)

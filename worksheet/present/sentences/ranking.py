@@ -1,15 +1,38 @@
 """The ranking of offers as a headline and a few sentences."""
 
 from worksheet.decision.budget import falls_short
+from worksheet.decision.ranking import Standings
 from worksheet.display import listing, plural
-from worksheet.estimate.assessed import Assessed
+from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.present.phrases import amount, money_range, named, rate
-from worksheet.schema.result import Span
+from worksheet.present.sentences.comparison import comparison
+from worksheet.schema.result import Result, Span
+from worksheet.schema.views import Ranking
 from worksheet.schema.worksheet import Budget
 
 
-def ranking_in_words(
-    priced: list[Assessed], arms: list[Assessed], cheapest: list[Span], volume: int | None, budget: Budget
+def ranking_of(result: Result, standings: Standings, budget: Budget) -> Ranking:
+    """The standings as `compare` gives them. `result` holds the same arms."""
+    headline, summary = _in_words(
+        standings.ranked, standings.arms, standings.cheapest, standings.volume, budget
+    )
+    return Ranking(
+        **dict(result),
+        volume=standings.volume,
+        headline=headline,
+        summary=summary,
+        cheapest=standings.cheapest,
+        head_to_head=[comparison(pair, budget.currency) for pair in standings.head_to_head],
+        curves=standings.curves,
+    )
+
+
+def _in_words(
+    priced: list[EstimatedArm],
+    arms: list[EstimatedArm],
+    cheapest: list[Span],
+    volume: int | None,
+    budget: Budget,
 ) -> tuple[str, str]:
     """`priced` holds the arms that have a rank, cheapest first."""
     if not priced:
@@ -18,23 +41,23 @@ def ranking_in_words(
             "A rank needs a charge and a delivered rate above zero, measured or quoted.",
         )
     best, currency = priced[0], budget.currency
-    level = [named(arm.name) for arm in priced[1:] if arm.result.rank == 1]
+    level = [named(arm.name) for arm in priced[1:] if arm.figures.rank == 1]
     batches = [named(arm.name) for arm in priced if arm.tariff.quotes_a_batch]
-    within = [arm for arm in priced if not falls_short(arm.result, budget)]
+    within = [arm for arm in priced if not falls_short(arm.figures, budget)]
     headline = (
-        f"{named(best.name)} {'is' if best.measurement and not level else 'looks'} cheapest per pass"
+        f"{named(best.name)} {'is' if best.values and not level else 'looks'} cheapest per pass"
         + (f" at {plural(volume, 'task')} a month" if volume and not batches else "")
         + _mark(best)
         + ("." if best in within else ", but misses a limit.")
     )
-    cost = money_range(best.result.charge_per_pass, currency)
+    cost = money_range(best.figures.charge_per_pass, currency)
     sentences = [
-        f"It costs {cost} per passing answer and delivers one on {rate(best.result.delivered)} of tasks."
+        f"It costs {cost} per passing answer and delivers one on {rate(best.figures.delivered)} of tasks."
     ]
     if level:
         sentences.append(f"The evidence cannot separate it from {listing(level, 3)}.")
     if rival := next((arm for arm in (priced if best in within else within) if arm is not best), None):
-        at = f"{named(rival.name)} at {amount(rival.result.charge_per_pass, currency)}{_mark(rival)}"
+        at = f"{named(rival.name)} at {amount(rival.figures.charge_per_pass, currency)}{_mark(rival)}"
         if best not in within:
             sentences.append(f"The cheapest that misses none is {at}.")
         elif not level:
@@ -43,13 +66,13 @@ def ranking_in_words(
         sentences.append(f"The batch quote of {listing(batches, 3)} says nothing about another volume.")
     elif volume:
         sentences += _where_it_changes(cheapest, volume)
-    if unranked := [named(arm.name) for arm in arms if arm.result.rank is None and arm.result.deployable]:
+    if unranked := [named(arm.name) for arm in arms if arm.figures.rank is None and arm.figures.deployable]:
         sentences.append(f"{listing(unranked, 3)} cannot be ranked.")
     return headline, " ".join(sentences)
 
 
-def _mark(arm: Assessed) -> str:
-    return "" if arm.measurement else f", as {arm.result.basis}"
+def _mark(arm: EstimatedArm) -> str:
+    return "" if arm.values else f", as {arm.figures.basis}"
 
 
 def _where_it_changes(cheapest: list[Span], volume: int) -> list[str]:

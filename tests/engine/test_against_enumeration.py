@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import worksheet
-from tests.arms import enumeration
+from tests.engine import enumeration
 from worksheet.engine import draws
 
 SELECTORS = [
@@ -127,7 +127,7 @@ def test_a_sample_of_draws_is_within_three_tenths_of_a_point(selector, monkeypat
 
 
 @pytest.mark.parametrize("rule", ["majority", "until-pass", "highest-score"])
-def test_each_point_of_a_sweep_is_what_compute_gives(rule):
+def test_each_drawn_point_of_a_sweep_is_what_compute_gives(rule):
     random = np.random.default_rng(6)
     runs = run_table(
         [
@@ -139,6 +139,6 @@ def test_each_point_of_a_sweep_is_what_compute_gives(rule):
     points = worksheet.sweep({"arms": {"a": {"n": 2, "selector": {"rule": rule}}}}, "a", runs).points
     assert [point.n for point in points] == list(range(1, 25))
     assert points[11].sampled
-    for n in (1, 3, 12, 24):
+    for n in (1, 3, 12, 23):
         alone = worksheet.evaluate({"arms": {"a": {"n": n, "selector": {"rule": rule}}}}, runs).arms["a"]
         assert (points[n - 1].delivered, points[n - 1].charge) == (alone.delivered, alone.charge)

@@ -3,26 +3,33 @@
 import math
 from collections.abc import Iterable
 
-from worksheet.decision.budget import goal_figure, misses_a_limit
-from worksheet.decision.comparisons import in_words
-from worksheet.decision.pairs import Pair, baseline
-from worksheet.decision.verdict import Judgement
+from worksheet.decision.budget import misses_a_limit
+from worksheet.decision.goals import goal_figure
+from worksheet.decision.more_tasks import more_tasks
+from worksheet.decision.verdict import Judgement, baseline
 from worksheet.display import listing, money, percent, points, stated_money, stated_percent
-from worksheet.estimate.assessed import Assessed
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.pairs import Pair
 from worksheet.present import phrases
 from worksheet.present.phrases import BEST_AT, delivery, money_range, named, rate_range
+from worksheet.present.sentences.comparison import in_words
 from worksheet.schema.result import Span, Verdict, value_of
-from worksheet.schema.worksheet import FURTHER_EVALUATION, Budget, Goal
+from worksheet.schema.worksheet import Budget, Goal
 
 
 def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
-    if judged.leader and judged.goal:
-        headline, reason = (_close_call if judged.tied else _supported)(judged, judged.leader, judged.goal)
+    """A judgement as the result holds it."""
+    leader, goal, more = judged.leader, judged.goal, more_tasks(judged)
+    if leader and goal and judged.tied:
+        headline, reason = _close_call(judged, leader, goal, more)
+    elif leader and goal:
+        headline, reason = _supported(judged, leader, goal)
     elif judged.status == "trade-off":
         headline, reason = _trade_off(judged, spans)
+    elif judged.status == "none-fits":
+        headline, reason = _none_fits(judged)
     else:
-        headline, reason = _none_fits(judged) if judged.status == "none-fits" else _further_evaluation(judged)
-    decision, signable = judged.stated.decision, [arm.name for arm in judged.signable]
+        headline, reason = _further_evaluation(judged, more)
     return Verdict(
         status=judged.status,
         arm=judged.leader.name if judged.leader else None,
@@ -31,46 +38,46 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
         goal=judged.goal,
         tied=[arm.name for arm in judged.tied],
         ruled_out=[arm.name for arm in judged.ruled_out],
-        signable=signable,
-        more_tasks=judged.more_tasks,
-        overridden=bool(decision.override) and decision.choice not in (None, FURTHER_EVALUATION, *signable),
+        signable=[arm.name for arm in judged.signable],
+        more_tasks=more,
+        overridden=judged.overridden,
     )
 
 
-def _supported(judged: Judgement, leader: Assessed, goal: Goal) -> tuple[str, str]:
+def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str, str]:
     rivals = [arm for arm in judged.contenders if arm is not leader]
     if not rivals:
-        why = "meets every limit, and is the only" if leader.result.limits else "is the only"
+        why = "meets every limit, and is the only" if leader.figures.limits else "is the only"
         why += " measured arm that can be deployed"
-    elif all(misses_a_limit(arm.result) for arm in rivals):
+    elif all(misses_a_limit(arm.figures) for arm in rivals):
         why = "is the only arm that meets every limit"
     else:
         why = f"has {BEST_AT[goal]}" + (
-            " within the limits" if any(misses_a_limit(arm.result) for arm in rivals) else ""
+            " within the limits" if any(misses_a_limit(arm.figures) for arm in rivals) else ""
         )
-    reason = f"It {delivery(leader.result, judged.stated.budget.currency)}, and {why}."
+    reason = f"It {delivery(leader.figures, judged.stated.budget.currency)}, and {why}."
     reference = next((arm for arm in rivals if arm is baseline(judged.arms)), rivals[0] if rivals else None)
     if reference and (pair := Pair.of(leader, reference)):
-        reason += " " + in_words(pair, "It", brief=True)
+        reason += " " + in_words(pair, "It", judged.stated.budget.currency, brief=True)
     return f"Choose {named(leader.name)}. The evidence supports it.", reason
 
 
-def _close_call(judged: Judgement, leader: Assessed, goal: Goal) -> tuple[str, str]:
+def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: int | None) -> tuple[str, str]:
     budget, tied = judged.stated.budget, judged.tied
     rivals = named(tied[0].name) if len(tied) == 1 else f"{len(tied)} other arms"
-    sentences = [f"{named(leader.name)} {delivery(leader.result, budget.currency)}."]
-    if all(arm.measurement and goal_figure(arm.result, goal) for arm in tied):
-        sentences.append(_most_to_lose(leader, tied, goal, budget))
+    sentences = [f"{named(leader.name)} {delivery(leader.figures, budget.currency)}."]
+    if all(arm.values and goal_figure(arm.figures, goal) for arm in tied):
+        sentences.append(_most_to_lose(leader, judged.most_to_lose(leader, tied), goal, budget))
     if judged.ruled_out:
         sentences.append(
             f"{_names(judged.ruled_out)} {'is' if len(judged.ruled_out) == 1 else 'are'} ruled out."
         )
-    if unmeasured := [arm for arm in tied if not arm.measurement]:
+    if unmeasured := [arm for arm in tied if not arm.values]:
         sentences.append(f"To settle it, measure {_names(unmeasured)} on the same tasks.")
-    elif unpriced := [arm for arm in tied if not goal_figure(arm.result, goal)]:
+    elif unpriced := [arm for arm in tied if not goal_figure(arm.figures, goal)]:
         sentences.append(f"To settle it, establish the charge of {_names(unpriced)}.")
-    elif judged.more_tasks:
-        sentences.append(f"About {judged.more_tasks:,} more tasks would settle it.")
+    elif more:
+        sentences.append(f"About {more:,} more tasks would settle it.")
     elif len(judged.signable) > len(tied):
         sentences.append("More tasks are unlikely to settle it, so choose on other grounds.")
     else:
@@ -78,14 +85,12 @@ def _close_call(judged: Judgement, leader: Assessed, goal: Goal) -> tuple[str, s
     return f"Close call: {named(leader.name)} leads, but {rivals} cannot be ruled out.", " ".join(sentences)
 
 
-def _most_to_lose(leader: Assessed, rivals: list[Assessed], goal: Goal, budget: Budget) -> str:
-    if goal == "lowest-charge-per-pass" and leader.result.charge == 0:
+def _most_to_lose(leader: EstimatedArm, most: float, goal: Goal, budget: Budget) -> str:
+    if goal == "lowest-charge-per-pass" and leader.figures.charge == 0:
         return "No arm can cost less."
-    pairs = [Pair.of(leader, rival) for rival in rivals]
-    ends = [shortfall.high if pair and (shortfall := pair.shortfall(goal)) else math.inf for pair in pairs]
-    if not all(end < 700 or (goal == "lowest-total-cost" and end < math.inf) for end in ends):
+    if most == math.inf or (goal == "lowest-charge-per-pass" and most > 700):  # past what exp() can hold
         return "These tasks set no bound on what choosing it could lose."
-    if (most := max(ends)) <= 1e-12:
+    if most <= 1e-12:
         return "It is no worse, but its lead is too small to act on."
     if goal == "lowest-charge-per-pass":
         return f"At worst it costs {percent(math.expm1(most), 0)} more per pass than the best arm."
@@ -94,20 +99,20 @@ def _most_to_lose(leader: Assessed, rivals: list[Assessed], goal: Goal, budget: 
     return f"At worst it delivers {points(most)} points fewer than the best arm."
 
 
-def _further_evaluation(judged: Judgement) -> tuple[str, str]:
-    open_arms = [arm for arm in judged.contenders if not misses_a_limit(arm.result)]
+def _further_evaluation(judged: Judgement, more: int | None) -> tuple[str, str]:
+    open_arms = [arm for arm in judged.contenders if not misses_a_limit(arm.figures)]
     if not open_arms:
         return "Evaluate further: nothing that can be deployed has been measured.", _nothing_measured(judged)
     sentences = [_obstacle(arm, judged) for arm in open_arms[:2]]
     if len(open_arms) > 2:
         sentences.append(f"Nor does {_names(open_arms[2:], 'or')} qualify yet.")
-    if judged.more_tasks:
-        sentences.append(f"About {judged.more_tasks:,} more tasks would settle it.")
+    if more:
+        sentences.append(f"About {more:,} more tasks would settle it.")
     return "Evaluate further: no arm can be recommended yet.", " ".join(sentences)
 
 
 def _nothing_measured(judged: Judgement) -> str:
-    if any(arm.measurement for arm in judged.arms):
+    if any(arm.values for arm in judged.arms):
         return (
             "A pass somewhere in a pool is not a delivered answer. Record what a real selector "
             "or person picks without the answer key, or add a one-shot arm."
@@ -115,9 +120,9 @@ def _nothing_measured(judged: Judgement) -> str:
     return "Assumed and claimed figures support no verdict. Run the arms on the same tasks, and add the run data."
 
 
-def _obstacle(arm: Assessed, judged: Judgement) -> str:
+def _obstacle(arm: EstimatedArm, judged: Judgement) -> str:
     """What keeps an arm that misses no limit from qualifying."""
-    budget, result, name = judged.stated.budget, arm.result, named(arm.name)
+    budget, result, name = judged.stated.budget, arm.figures, named(arm.name)
     unclear = [key for key, status in result.limits.items() if status == "unclear"]
     if not value_of(result.delivered) and value_of(result.selected):
         return f"Every passing answer of {name} was too late or too dear: check the per-task limits."
@@ -143,8 +148,8 @@ def _none_fits(judged: Judgement) -> tuple[str, str]:
     return "No arm meets the limits.", f"{'; '.join(misses)}. Relax a limit, or try another arrangement."
 
 
-def _miss(arm: Assessed, budget: Budget) -> str:
-    result, name = arm.result, named(arm.name)
+def _miss(arm: EstimatedArm, budget: Budget) -> str:
+    result, name = arm.figures, named(arm.name)
     if result.limits.get("min_success") == "missed":
         floor = stated_percent(budget.min_success or 0)
         return f"{name} delivers {phrases.rate(result.delivered)}, under the {floor} floor"
@@ -167,19 +172,19 @@ def _trade_off(judged: Judgement, spans: list[Span]) -> tuple[str, str]:
         facts = _nothing_measured(judged)
     elif (
         len(arms) > 1
-        and all(arm.result.charge is not None for arm in arms)
-        and any(value_of(arm.result.delivered) for arm in arms)
+        and all(arm.figures.charge is not None for arm in arms)
+        and any(value_of(arm.figures.delivered) for arm in arms)
     ):
         facts = f"Failures included, the cheapest is {phrases.by_failure_cost(spans, currency)}."
     else:
-        best = max(arms, key=lambda arm: value_of(arm.result.delivered))
-        most = ", and no arm delivers more" if len(arms) > 1 and value_of(best.result.delivered) else ""
-        facts = f"{named(best.name)} {delivery(best.result, currency)}{most}."
+        best = max(arms, key=lambda arm: value_of(arm.figures.delivered))
+        most = ", and no arm delivers more" if len(arms) > 1 and value_of(best.figures.delivered) else ""
+        facts = f"{named(best.name)} {delivery(best.figures, currency)}{most}."
     return (
         "No goal is set, so no arm is recommended.",
         f"{facts} For a verdict, state a failure cost or a success floor.",
     )
 
 
-def _names(arms: Iterable[Assessed], last: str = "and") -> str:
+def _names(arms: Iterable[EstimatedArm], last: str = "and") -> str:
     return listing((named(arm.name) for arm in arms), 3, last)

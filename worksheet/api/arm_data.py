@@ -1,0 +1,196 @@
+"""Find each arm of a worksheet in the run data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from worksheet.display import listing, plural
+from worksheet.engine.arrangement import Arrangement
+from worksheet.engine.dataset import Dataset, named_systems
+from worksheet.engine.recording import Recording
+from worksheet.engine.task_list import TaskList
+from worksheet.findings import Finding, WorksheetError, did_you_mean, with_remedy
+from worksheet.runs import NoRunData, Table, column_name
+from worksheet.runs.sources import Reader
+from worksheet.schema.arm import Arm
+from worksheet.schema.loading import names_currency
+from worksheet.schema.sheet import Sheet
+from worksheet.stats.arrays import Ints
+
+
+class ArmData(NamedTuple):
+    """An arm as the engine takes it."""
+
+    dataset: Dataset
+    arrangement: Arrangement
+
+    @property
+    def recording(self) -> Recording:
+        """The attempts of the arm's systems."""
+        return self.dataset.recording(self.arrangement.distinct_systems)
+
+
+@dataclass(frozen=True)
+class FoundArms:
+    """The arms that have run data, with their tasks numbered alike."""
+
+    arms: dict[str, ArmData]
+    task_list: TaskList
+    findings: list[Finding]  # errors too, so that all can be raised at once
+
+
+class _Rows(NamedTuple):
+    table: Table
+    systems: tuple[str, ...]
+    ordered: bool
+    missing_fails: bool
+
+
+def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
+    """While `planning`, any arm may lack data; otherwise only one with `assume` or `claim`."""
+    sheet = reader.sheet
+    findings: list[Finding] = []
+    rows_of: dict[str, _Rows] = {}
+    for name, arm in sheet.stated.arms.items():
+        try:
+            if rows := _rows_for(reader, name, arm, planning):
+                rows_of[name] = rows
+        except NoRunData as error:
+            findings += _without_data(sheet, name, arm, error, planning)
+        except WorksheetError as error:
+            findings += error.findings
+    task_list = TaskList.of(list(dict.fromkeys(rows.table for rows in rows_of.values())))
+    findings += task_list.unlike_tasks()
+    findings += [found for table in task_list.task_of_row for found in table.findings]
+    datasets = _datasets(list(rows_of.values()), task_list)
+    arms = {}
+    for name, rows in rows_of.items():
+        try:
+            arms[name] = _arranged(sheet, name, datasets[rows], rows.systems)
+        except WorksheetError as error:
+            findings += error.findings
+    return FoundArms(arms, task_list, findings)
+
+
+def mismatched_tasks(sheet: Sheet, found: FoundArms) -> Iterator[Finding]:
+    """An error for each arm that lacks tasks which another has."""
+    present = np.zeros(len(found.task_list.names), bool)
+    for arm in found.arms.values():
+        present[arm.recording.tasks] = True
+    for name, arm in found.arms.items():
+        own = arm.recording.tasks
+        if len(own) == present.sum():
+            continue
+        lacking = np.setdiff1d(np.flatnonzero(present), own)
+        examples = listing(map(found.task_list.shown, lacking))
+        cause = f"`{name}` lacks {plural(len(lacking), 'task')} that another arm has: {examples}."
+        if len(lacking) < len(own):
+            remedy = (
+                "Add the rows, keep the shared tasks with `where`, "
+                "or count them as failures with `missing: fail` under `runs`."
+            )
+        else:
+            remedy = (
+                "Run every arm on the same tasks, or keep the shared ones with `where`. "
+                "To hold later data against a signed page, use `worksheet recheck`."
+            )
+        yield sheet.finding("task-mismatch", cause, "arms", name, remedy=remedy)
+
+
+def _rows_for(reader: Reader, name: str, arm: Arm, planning: bool) -> _Rows | None:
+    sheet = reader.sheet
+    table = reader.for_arm(name, arm)
+    if table is None and (planning or arm.assumes or arm.claim):
+        return None
+    if table is None:
+        remedy = "Add `runs: FILE`, or `assume` or `claim`; or run `worksheet plan`."
+        raise WorksheetError(
+            sheet.finding("schema", f"`{name}` has no run data.", "arms", name, remedy=remedy)
+        )
+    systems = _systems_for(sheet, name, arm, table)
+    _refuse_other_currency(sheet, name, arm, table)
+    source = sheet.stated.runs_of(arm)
+    if source is None:  # a DataFrame, with no keys
+        return _Rows(table, systems, ordered=False, missing_fails=False)
+    return _Rows(table, systems, source.sampling == "ordered", source.missing == "fail")
+
+
+def _without_data(sheet: Sheet, name: str, arm: Arm, error: NoRunData, planning: bool) -> list[Finding]:
+    """Data that is not there may be yet to come. Once a decision is filled in, it is a slip."""
+    if planning:
+        return []
+    if arm.assumes and not sheet.stated.decision.choice:
+        cause = f"`{name}` has no run data yet, so its figures are assumed. {error.findings[0].cause}"
+        return [sheet.finding("no-run-data", cause, "arms", name, remedy=error.findings[0].remedy)]
+    if arm.assumes:
+        return [
+            with_remedy(found, f"If `{name}` is only assumed, give it `runs: none`.")
+            for found in error.findings
+        ]
+    if arm.assume:
+        return [
+            with_remedy(found, "Until there is run data, use `worksheet plan`.") for found in error.findings
+        ]
+    return error.findings
+
+
+def _systems_for(sheet: Sheet, name: str, arm: Arm, table: Table) -> tuple[str, ...]:
+    """The arm's systems as the data spells them."""
+    present = named_systems(table)
+    if not arm.system and len(present) > 1:
+        quote = ", or `runs: none` if it is only a quote" if arm.assumes or arm.claim else ""
+        cause = f"The data holds {listing(present, 8)}."
+        remedy = f"Say which `{name}` is, with `system: {present[0]}`{quote}."
+        raise WorksheetError(sheet.finding("mixed-systems", cause, "arms", name, remedy=remedy))
+    spelt = {system.casefold(): system for system in present}
+    wanted = tuple(spelt.get(system.casefold(), system) for system in arm.system or present)
+    for system in wanted:
+        if system not in present:
+            hint = did_you_mean(system, present) or f"It has {listing(present, 8) or 'no `system` column'}."
+            code = "bad-value" if present else "missing-column"
+            cause = f"The data has no system `{system}`."
+            raise NoRunData(sheet.finding(code, cause, "arms", name, "system", remedy=hint.strip()))
+    return wanted
+
+
+def _refuse_other_currency(sheet: Sheet, name: str, arm: Arm, table: Table) -> None:
+    offer = sheet.stated.offers.get(arm.offer or "")
+    currency = (offer and offer.currency) or sheet.stated.budget.currency
+    bills_cost = not offer or any(column_name(line.meter or "") == "cost" for line in offer.lines)
+    if bills_cost and table.cost_currency and not names_currency(table.cost_currency, currency):
+        cause = f"The `cost` column is in {table.cost_currency}, not {currency}."
+        remedy = (
+            "Set `budget.currency`, or give the arm an offer with the column's `currency` and "
+            "`lines: [{each: call, meter: cost, price: 1}]`."
+        )
+        raise WorksheetError(sheet.finding("exchange-needed", cause, "arms", name, remedy=remedy))
+
+
+def _datasets(everyone: list[_Rows], task_list: TaskList) -> dict[_Rows, Dataset]:
+    """Arms that read one table in the same way share its dataset."""
+    required = _all_tasks(everyone, task_list) if any(rows.missing_fails for rows in everyone) else None
+    shared: dict[_Rows, Dataset] = {}
+    datasets = {}
+    for rows in everyone:
+        own = Dataset(rows.table, task_list, rows.ordered, required=required if rows.missing_fails else None)
+        datasets[rows] = shared.setdefault(rows._replace(systems=()), own)
+    return datasets
+
+
+def _all_tasks(everyone: list[_Rows], task_list: TaskList) -> Ints:
+    """The tasks that some arm attempted."""
+    present = np.zeros(len(task_list.names), bool)
+    for rows in everyone:
+        attempted = rows.table.rows_labelled("stage", "generate")
+        if rows.systems:
+            attempted &= rows.table.rows_labelled("system", *rows.systems)
+        present[task_list.task_of_row[rows.table][attempted]] = True
+    return np.flatnonzero(present)
+
+
+def _arranged(sheet: Sheet, name: str, dataset: Dataset, systems: tuple[str, ...]) -> ArmData:
+    arm, delivers = sheet.stated.arms[name], sheet.stated.workflow.delivers
+    recorded = dataset.recording(tuple(dict.fromkeys(systems))).records_choices_among(arm.n)
+    return ArmData(dataset, Arrangement.of(name, arm, delivers, systems=systems, choice_recorded=recorded))

@@ -1,0 +1,113 @@
+"""A worksheet with its run data, taken through the four stages: measure, estimate, decide and present."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from worksheet.api.arm_data import ArmData, FoundArms, find_arms, mismatched_tasks
+from worksheet.checks.case import Case, Check
+from worksheet.checks.running import run_checks
+from worksheet.decision.conclusion import Conclusion
+from worksheet.engine.limits import ChargeLimit, TaskLimits
+from worksheet.engine.measure import Measurement, measure
+from worksheet.engine.recording import Recording
+from worksheet.estimate.assumed import estimate_assumed
+from worksheet.estimate.counting import reads_answers
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.measured import estimate_measured
+from worksheet.estimate.scores import prior_moments
+from worksheet.estimate.tariffs import tariff_for
+from worksheet.findings import WorksheetError
+from worksheet.present.sentences.result import DataAccount, result_of
+from worksheet.pricing.tariff import Tariff
+from worksheet.runs import Table
+from worksheet.runs.sources import Reader
+from worksheet.schema.result import Result
+from worksheet.schema.sheet import Sheet
+from worksheet.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Study:
+    """The data is read once and each arrangement measured once, whatever prices are then put on it."""
+
+    sheet: Sheet
+    found: FoundArms
+    prior: Table | None
+    account: DataAccount
+    measurements: dict[tuple[ArmData, TaskLimits, bool], Measurement] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, reader: Reader, *, planning: bool = False) -> Self:
+        """Read the run data. While `planning`, an arm may have none yet."""
+        stated, found = reader.sheet.stated, find_arms(reader, planning=planning)
+        prior = None
+        if stated.uncertainty.prior and found.arms:
+            prior = reader.table(stated.uncertainty.prior, "uncertainty", "prior")
+        tables = list(found.task_list.task_of_row)
+        account = DataAccount(
+            data=reader.files,
+            left_out=[each for table in tables for each in table.left_out],
+            read_as=list(dict.fromkeys(each for table in tables for each in table.read_as)),
+            grader="model" if any(table.model_graded for table in tables) else stated.success.grader,
+        )
+        return cls(reader.sheet, found, prior, account)
+
+    def under(self, sheet: Sheet) -> Self:
+        """The same arms and data under a worksheet with other prices, volumes or costs."""
+        return replace(self, sheet=sheet)
+
+    def estimates(self, *, same_tasks: bool = True) -> list[EstimatedArm]:
+        """Every arm's figures. All the errors are raised at once."""
+        findings, arms = list(self.found.findings), []
+        if same_tasks:
+            findings += mismatched_tasks(self.sheet, self.found)
+        for name in self.sheet.stated.arms:
+            try:
+                arms.append(self._estimate(name))
+            except WorksheetError as error:
+                findings += error.findings
+        if errors := [found for found in findings if found.level == "error"]:
+            raise WorksheetError(*errors)
+        return arms
+
+    def result(self, conclusion: Conclusion, checks: Iterable[Check]) -> Result:
+        """A conclusion with its sentences, and with what these checks find."""
+        case = Case(self.sheet, conclusion.arms, conclusion.judgement)
+        return result_of(conclusion, run_checks(case, checks, self.found.findings), self.account)
+
+    def limits(self, tariff: Tariff) -> TaskLimits:
+        """The worksheet's limits on each task, for an arm at these prices."""
+        budget = self.sheet.stated.budget
+        if budget.max_charge_per_task is None:
+            return TaskLimits(budget.max_seconds)
+        return TaskLimits(budget.max_seconds, ChargeLimit(float(budget.max_charge_per_task), tariff))
+
+    def measure(self, data: ArmData, tariff: Tariff) -> Measurement:
+        """The outcomes of an arrangement, ready to be priced at this tariff."""
+        limits, follow_answers = self.limits(tariff), reads_answers(tariff)
+        key = (data, limits, follow_answers)
+        if key not in self.measurements:
+            self.measurements[key] = measure(
+                data.dataset, data.arrangement, limits, follow_answers=follow_answers
+            )
+        return self.measurements[key]
+
+    def prior_for(self, recording: Recording) -> Floats | None:
+        """What earlier runs say of these tasks, for Bayes@N."""
+        if self.prior is None:
+            return None
+        with self.sheet.placing("uncertainty", "prior"):
+            return prior_moments(self.prior, recording, self.sheet.stated.success.rubric)
+
+    def _estimate(self, name: str) -> EstimatedArm:
+        sheet, arm = self.sheet, self.sheet.stated.arms[name]
+        tariff = tariff_for(sheet, arm.offer)
+        if name not in self.found.arms:
+            with sheet.placing("arms", name, "assume", "usage"):
+                return estimate_assumed(name, arm, tariff, sheet.stated)
+        with sheet.placing("arms", name, "selector"):
+            measurement = self.measure(self.found.arms[name], tariff)
+        return estimate_measured(
+            name, measurement, tariff, sheet.stated, prior=self.prior_for(measurement.recording)
+        )

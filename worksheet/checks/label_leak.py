@@ -1,0 +1,70 @@
+"""A selector that is said to be blind to the grading check, and is not."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from worksheet.checks.case import Case
+from worksheet.engine.measure import Measurement
+from worksheet.engine.selectors import signal_column
+from worksheet.findings import Finding
+from worksheet.runs import column_name
+from worksheet.schema.source import RunSource, names_in
+from worksheet.stats.arrays import Bools, Floats
+
+# With fewer passes or fails, or pairs of the two, a good selector could sort them all by luck.
+_LEAST_OF_EACH, _LEAST_PAIRS = 10, 900
+
+
+def label_leak(case: Case) -> Iterator[Finding]:
+    """Such a selector delivers the oracle's rate, which nobody can buy."""
+    for arm, values in case.measured:
+        arrangement = values.measurement.arrangement
+        if not arrangement.deployable or arrangement.selector.label_access != "none":
+            continue
+        for column in filter(None, (arrangement.column, arrangement.selector.weight)):
+            if how := leak_in(column, values.measurement, case.source_of(arm.name)):
+                cause = f"`{arm.name}` claims no access to the labels, but its signal `{column}` {how}."
+                remedy = (
+                    "Set `label_access` to `production` if the live system has this check, "
+                    "or else to `evaluation-only`."
+                )
+                yield case.about(arm.name, "label-leak", cause, remedy, "selector")
+
+
+def leak_in(column: str, measurement: Measurement, source: RunSource | None) -> str | None:
+    """How a signal gives the verdict away, if it does."""
+    name, recording = column_name(column), measurement.recording
+    if name in ("passed", "grade", "audited") or (
+        source and any(_decides(name, part) for part in source.parts)
+    ):
+        return "is the label"
+    if not recording.table.is_numeric(name):
+        return None
+    attempts, signal = recording.attempts, signal_column(column, recording)
+    known = ~np.isnan(signal) & ~np.isnan(attempts.passed)
+    is_answer = measurement.arrangement.rule == "majority" and column == measurement.arrangement.column
+    # Each step of an escalation is judged apart, as the last often has a signal that means nothing.
+    for system in range(attempts.sizes.shape[1]):
+        rows = known & (attempts.system == system)
+        own, passed = signal[rows], attempts.passed[rows] == 1
+        if not _sorts_out_passes(own, passed):
+            continue
+        if np.array_equal(own, passed):
+            return f"equals `passed` on all {len(own):,} rows"
+        if not is_answer:
+            return f"is higher on every pass than on any fail, over {len(own):,} rows, so it decides `passed`"
+    return None
+
+
+def _decides(name: str, source: RunSource) -> bool:
+    """Whether the worksheet takes the verdict from the same column of the file as this signal."""
+    theirs = {column_name(ours): column_name(names_in(typed)[0]) for ours, typed in source.columns.items()}
+    deciding = {theirs.get("passed", "passed"), *map(column_name, source.pass_when)}
+    return bool({name, theirs.get(name, name)} & deciding)
+
+
+def _sorts_out_passes(signal: Floats, passed: Bools) -> bool:
+    passes, fails = signal[passed], signal[~passed]
+    enough = min(len(passes), len(fails)) >= _LEAST_OF_EACH and len(passes) * len(fails) >= _LEAST_PAIRS
+    return enough and bool(passes.min() > fails.max())

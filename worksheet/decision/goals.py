@@ -1,0 +1,61 @@
+"""How arms stand on the goal, alone and in pairs."""
+
+import math
+
+from worksheet.estimate.pairs import LEVEL, Pair
+from worksheet.schema.result import ArmResult, Estimate, value_of
+from worksheet.schema.worksheet import Goal
+from worksheet.stats.sample import NOISE, Interval
+
+
+def goal_figure(arm: ArmResult, goal: Goal) -> Estimate | None:
+    """The figure by which the goal judges an arm."""
+    if goal == "highest-success":
+        return arm.delivered
+    if goal == "lowest-total-cost":
+        return arm.total_cost
+    return arm.charge_per_pass
+
+
+def badness(arm: ArmResult, goal: Goal) -> tuple[float, float]:
+    """A sort key, best first; of two that are level, the one with the lower charge."""
+    figure = goal_figure(arm, goal)
+    charge = math.inf if arm.charge_per_task is None else arm.charge_per_task
+    if figure is None or figure.value is None:
+        return math.inf, charge
+    return -figure.value if goal == "highest-success" else figure.value, charge
+
+
+def qualifies(arm: ArmResult, goal: Goal | None) -> bool:
+    """Measured, deployable, passing something, within every limit, and with the goal's figure."""
+    within = all(status == "met" for status in arm.limits.values())
+    known = goal is None or goal_figure(arm, goal) is not None
+    return arm.basis == "measured" and value_of(arm.delivered) > 0 and within and known
+
+
+def shortfall(pair: Pair, goal: Goal) -> Interval | None:
+    """How much worse `new` is on the goal: in rate, in money a task, or as the log of the charge ratio."""
+    if goal == "highest-success":
+        return Interval(-pair.gain.value, -pair.gain.high, -pair.gain.low)
+    if goal == "lowest-total-cost":
+        return pair.total_cost_difference
+    if pair.charge_ratio is None:
+        return None
+    return Interval(*(math.log(end) if end else -math.inf for end in pair.charge_ratio))
+
+
+def least_lead(goal: Goal, min_gain: float) -> float:
+    """The smallest lead on the goal that is worth acting on."""
+    return min_gain - LEVEL if goal == "highest-success" else 0.0
+
+
+def is_worse(pair: Pair, goal: Goal, min_gain: float = 0.0) -> bool:
+    """Whether the paired interval shows `new` to be worse than `base`."""
+    if behind := shortfall(pair, goal):
+        return behind.low > NOISE and behind.value >= least_lead(goal, min_gain)
+    if pair.extra_charges is None or not (pair.new.priced and pair.base.priced):
+        return False
+    # No ratio exists: one arm passed nothing, or one bill is zero.
+    if pair.base.priced.total == 0:
+        return pair.sample.cost_difference(pair.extra_charges, 0.0).low > 0
+    return pair.new.priced.per_pass.low > pair.base.priced.per_pass.high

@@ -1,0 +1,112 @@
+"""How many more tasks would turn an open verdict into a decision, if the estimates hold.
+
+A decision needs several things at once: the likely winner must be shown to meet every limit, and each rival
+to miss one or to be worse. Each is a figure whose interval has to clear a bound.
+"""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+from worksheet.decision.budget import looks_short, misses_a_limit
+from worksheet.decision.goals import goal_figure, least_lead, shortfall
+from worksheet.decision.verdict import Judgement
+from worksheet.display import roughly
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.pairs import Pair
+from worksheet.schema.result import ArmResult, Estimate, value_of
+from worksheet.schema.worksheet import Budget
+from worksheet.stats.quantiles import z_quantile
+
+MOST_TASKS = 10**6  # past this, more tasks are no remedy
+
+
+class Hurdle(NamedTuple):
+    """A figure that lies `distance` on the wanted side of a bound, and whose interval reaches back by `reach`."""
+
+    distance: float
+    reach: float
+    least: float = 0.0  # the estimate itself must also stay this far from the bound
+
+    def chance(self, growth: float, z: float) -> float:
+        """The chance of clearing it with `growth` times the tasks, of which today's are a part."""
+        if not (self.distance > 0 and 0 < self.reach < math.inf):
+            return 0.0
+        needed = max(self.reach / math.sqrt(growth), self.least)
+        spread = self.reach / z * math.sqrt(growth - 1) / growth  # only the new tasks can move the estimate
+        return NormalDist().cdf((self.distance - needed) / spread)
+
+
+Need = list[Hurdle]  # clearing any one of them will do
+
+
+def more_tasks(judged: Judgement) -> int | None:
+    """The further tasks that give a decision with the planned power; None if no feasible number does."""
+    if judged.status not in ("close-call", "further-evaluation") or not judged.contenders:
+        return None
+    uncertainty, tasks = judged.stated.uncertainty, judged.contenders[0].figures.tasks
+    needs, z = needs_of_a_decision(judged), z_quantile(uncertainty.confidence)
+
+    def is_enough(more: int) -> bool:
+        growth = 1 + more / tasks
+        chances = [max((hurdle.chance(growth, z) for hurdle in need), default=0.0) for need in needs]
+        return math.prod(chances) >= uncertainty.power
+
+    if not needs or not is_enough(MOST_TASKS):
+        return None
+    low, high = 0, MOST_TASKS
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if is_enough(middle) else (middle, high)
+    return roughly(high)
+
+
+def needs_of_a_decision(judged: Judgement) -> list[Need]:
+    """What is still to be shown. If no arm looks as if it meets the limits, the decision is that none does."""
+    budget, goal = judged.stated.budget, judged.goal
+    hopeful = [arm for arm in judged.contenders if not looks_short(arm.figures, budget)]
+    if not hopeful or not goal:
+        open_arms = [arm for arm in judged.contenders if not misses_a_limit(arm.figures)]
+        return [_limit_hurdles(arm.figures, budget, to_meet=False) for arm in open_arms]
+    winner = hopeful[0]
+    if not (value_of(winner.figures.delivered) and goal_figure(winner.figures, goal)):
+        return [[]]
+    needs = [[hurdle] for hurdle in _limit_hurdles(winner.figures, budget, to_meet=True)]
+    for rival in judged.arms:
+        if rival is not winner and rival.figures.deployable and not judged.loses_to(rival, winner):
+            needs.append(_ways_to_rule_out(rival, winner, judged))
+    return needs
+
+
+def _ways_to_rule_out(rival: EstimatedArm, winner: EstimatedArm, judged: Judgement) -> Need:
+    pair, goal = Pair.of(rival, winner), judged.goal
+    if not (pair and goal):
+        return []
+    ways = _limit_hurdles(rival.figures, judged.stated.budget, to_meet=False)
+    if behind := shortfall(pair, goal):
+        least = least_lead(goal, judged.stated.uncertainty.min_gain)
+        ways.append(Hurdle(behind.value, behind.value - behind.low, least))
+    return ways
+
+
+def _limit_hurdles(arm: ArmResult, budget: Budget, *, to_meet: bool) -> list[Hurdle]:
+    """One for each limit that is unclear. More tasks do not help with one that could not be applied."""
+    hurdles = []
+    for limit in (key for key, status in arm.limits.items() if status == "unclear"):
+        if limit == "min_success":
+            hurdles.append(_hurdle(arm.delivered, budget.min_success or 0, above=to_meet))
+        elif limit == "max_charge_per_pass":
+            hurdles.append(
+                _hurdle(arm.charge_per_pass, float(budget.max_charge_per_pass or 0), above=not to_meet)
+            )
+        else:
+            hurdles.append(Hurdle(0, math.inf))
+    return hurdles
+
+
+def _hurdle(figure: Estimate | None, bound: float, *, above: bool) -> Hurdle:
+    if figure is None or figure.value is None:
+        return Hurdle(0, math.inf)
+    end = figure.low if above else figure.high
+    reach = math.inf if end is None else abs(end - figure.value)
+    return Hurdle(figure.value - bound if above else bound - figure.value, reach)

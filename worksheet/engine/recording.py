@@ -1,0 +1,71 @@
+"""What was recorded for some systems: their attempts, the other work, and the tasks that count."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from worksheet.engine.arrangement import Arrangement
+from worksheet.engine.attempts import Attempts
+from worksheet.engine.cache import CacheStates, cache_states
+from worksheet.engine.other_work import OtherWork, other_work
+from worksheet.engine.task_list import TaskList
+from worksheet.runs import Table
+from worksheet.stats.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Arrangements of the same systems share one, and with it all that follows from the attempts alone."""
+
+    attempts: Attempts
+    ordered: bool  # each attempt depends on those before, so pools cannot be drawn anew
+    task_list: TaskList
+    tasks: Ints  # those that count, ascending; one with no attempts counts as failed
+
+    @property
+    def table(self) -> Table:
+        """The rows."""
+        return self.attempts.table
+
+    @cached_property
+    def other_work(self) -> OtherWork:
+        """The rows that are not candidates, tied to what they were for."""
+        return other_work(self.attempts)
+
+    @cached_property
+    def cache_states(self) -> CacheStates | None:
+        """The rows as they would be in other places of a pool, if a cache makes that differ."""
+        return cache_states(self.attempts, self.other_work)
+
+    @cached_property
+    def segments(self) -> dict[str, Ints]:
+        """Each segment's tasks, as positions in `tasks`."""
+        return self.task_list.segments_among(self.tasks)
+
+    def wanted(self, arrangement: Arrangement) -> Ints:
+        """How many candidates a pool takes from each system."""
+        return np.bincount(arrangement.slots, minlength=self.attempts.sizes.shape[1])
+
+    def in_play(self, arrangement: Arrangement) -> Bools:
+        """The candidates that a pool can hold."""
+        if arrangement.escalates:
+            wanted = self.wanted(arrangement)[self.attempts.system]
+        else:
+            wanted = np.broadcast_to(arrangement.n, len(self.attempts.rows))
+        return self.attempts.position < wanted if self.ordered else wanted > 0
+
+    def records_choices_among(self, n: int) -> bool:
+        """The data marks which candidate was selected, in pools of this size."""
+        sizes = self.attempts.sizes.sum(axis=1)
+        whole = sizes.max() == n and (self.ordered or sizes.min() == n)
+        return bool(whole and self.attempts.records_choices)
+
+    def per_task(self, per_group: Floats) -> Floats:
+        """The mean over each task's repeats. A task with no rows passed nothing and used nothing."""
+        values = self.attempts.by_task(per_group)
+        if len(values) == len(self.tasks):
+            return values
+        spread = np.zeros(len(self.tasks))
+        spread[np.searchsorted(self.tasks, self.attempts.tasks)] = values
+        return spread

@@ -1,0 +1,117 @@
+"""The tasks of all the run data, numbered alike in every table, with what is known of each."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from worksheet.engine.attempts import at_rows
+from worksheet.findings import Finding, WorksheetError
+from worksheet.runs import Labels, Table
+from worksheet.runs.digests import shown_task
+from worksheet.stats.arrays import Bools, Ints
+
+MAX_SEGMENTS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class TaskList:
+    """A task's number is its place in `names`, which are sorted so that the order of rows changes nothing."""
+
+    names: list[str]
+    task_of_row: dict[Table, Ints]
+
+    @classmethod
+    def of(cls, tables: list[Table]) -> "TaskList":
+        """Number the tasks of these tables."""
+        names, numbers = _in_common([table.labels("task") for table in tables])
+        return cls(names, dict(zip(tables, numbers, strict=True)))
+
+    def shown(self, task: int) -> str:
+        """A task's name as it may be printed."""
+        return shown_task(self.names[task])
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        """Each task's cluster. A task that names none is one of its own."""
+        codes, names = self._cluster_labels
+        if not names:
+            return None
+        return np.where(codes < 0, len(names) + np.arange(len(codes)), codes)
+
+    @cached_property
+    def segments(self) -> Labels:
+        """Each task's segment."""
+        return self._label_of_each_task("segment")
+
+    def segments_among(self, tasks: Ints) -> dict[str, Ints]:
+        """Each segment's positions in `tasks`. Past `MAX_SEGMENTS`, the smallest are pooled."""
+        codes, names = self.segments
+        if not names:
+            return {}
+        codes = codes[tasks]
+        sizes = np.bincount(codes[codes >= 0], minlength=len(names))
+        largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_SEGMENTS])
+        members = {names[code]: codes == code for code in largest}
+        members |= {"(other)": (codes >= 0) & ~np.isin(codes, largest), "(none)": codes < 0}
+        return {name: np.flatnonzero(chosen) for name, chosen in members.items() if chosen.any()}
+
+    def held_out(self, share: float) -> Bools:
+        """Per task: whether it is set aside. That depends only on its name, or on its cluster's."""
+        codes, clusters = self._cluster_labels
+        keys = [name if code < 0 else clusters[code] for name, code in zip(self.names, codes, strict=True)]
+        hashes = b"".join(hashlib.sha256(key.encode()).digest()[:4] for key in keys)
+        return np.frombuffer(hashes, ">u4") < share * 2**32
+
+    def unlike_tasks(self) -> list[Finding]:
+        """Errors for a name that stands for different tasks: by their questions, or else by their benchmarks."""
+        remedy = (
+            "Compare only runs of the same tasks, or name each task by something that is its own with "
+            "`columns: {{task: …}}`. If the tasks are the same, add `ignore: [{}]` under `runs`."
+        )
+        all_hold_questions = all(table.has("fingerprint") for table in self.task_of_row)
+        for column in ["fingerprint"] if all_hold_questions else ["fingerprint", "benchmark"]:
+            if clash := self._first_labels(column)[1]:
+                other = "question" if column == "fingerprint" else "benchmark"
+                cause = f"Task {{task}} stands for another {other} here than in the rows read before."
+                table, rows = clash
+                return [at_rows(table, "task-mismatch", cause, rows, remedy.format(column))]
+        return []
+
+    @cached_property
+    def _cluster_labels(self) -> Labels:
+        return self._label_of_each_task("cluster")
+
+    def _label_of_each_task(self, column: str) -> Labels:
+        labels, clash = self._first_labels(column)
+        if clash:
+            cause, (table, rows) = f"Task {{task}} has more than one `{column}`.", clash
+            raise WorksheetError(at_rows(table, "bad-value", cause, rows, "Give all of its rows the same."))
+        return labels
+
+    def _first_labels(self, column: str) -> tuple[Labels, tuple[Table, Ints] | None]:
+        """The label on each task's first candidate, and the first table's candidates that have another."""
+        tables = [table for table in self.task_of_row if table.has(column)]
+        names, label_of_row = _in_common([table.labels(column) for table in tables])
+        of_task = np.full(len(self.names), -1, np.int32)
+        for table, labels in zip(tables, label_of_row, strict=True):
+            labelled = (labels >= 0) & table.rows_labelled("stage", "generate")
+            rows = np.flatnonzero(labelled)[::-1]  # the last write, which is the first row's, stands
+            tasks = self.task_of_row[table][rows]
+            new = of_task[tasks] < 0
+            of_task[tasks[new]] = labels[rows[new]]
+            if (differs := of_task[tasks] != labels[rows]).any():
+                return Labels(of_task, names), (table, rows[differs])
+        return Labels(of_task, names), None
+
+
+def _in_common(columns: list[Labels]) -> tuple[list[str], list[Ints]]:
+    """The sorted names of all these columns, and each column's rows as positions among them."""
+    names = sorted(dict.fromkeys(name for column in columns for name in column.names))
+    position = dict(zip(names, range(len(names)), strict=True))
+    renumbered: list[Ints] = []
+    for codes, own in columns:
+        positions = np.fromiter(map(position.__getitem__, own), np.int32, len(own))
+        renumbered.append(np.append(positions, np.int32(-1)).take(codes))  # a blank stays -1
+    return names, renumbered

@@ -1,0 +1,50 @@
+"""What the second stage gives: an arm's figures, with the values on each task that comparisons need."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from worksheet.engine.measure import Measurement
+from worksheet.estimate.scores import Scores
+from worksheet.findings import Finding
+from worksheet.pricing.priced import Priced
+from worksheet.pricing.tariff import Rates, Tariff
+from worksheet.schema.result import ArmResult
+from worksheet.stats.arrays import Floats
+from worksheet.stats.sample import Interval, Sample
+
+
+@dataclass(frozen=True, eq=False)
+class TaskValues:
+    """A measured arm on each task, and the estimator of every mean over them."""
+
+    name: str
+    measurement: Measurement
+    sample: Sample
+    passed: Floats  # a passing answer is delivered within the limits
+    rate: Interval  # the mean of `passed`
+    abstained: Floats  # as the outcome, so none under `delivers: answer`
+    losses: Floats | None  # what going without a passing answer costs, if a failure has a cost
+    worst_loss: float
+    priced: Priced | None
+    scores: Scores | None
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatedArm:
+    """One arm's figures, measured or assumed."""
+
+    name: str
+    figures: ArmResult
+    tariff: Tariff
+    rates: Rates | None  # units per task on each of the tariff's lines
+    values: TaskValues | None = None  # if it was measured
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def delivering(self) -> TaskValues | None:
+        """The values, if the arm was measured and can be deployed."""
+        return self.values if self.figures.deployable else None
+
+    def with_figures(self, **added: Any) -> Self:
+        """A copy with these fields of `figures` filled in."""
+        return replace(self, figures=self.figures.model_copy(update=added))

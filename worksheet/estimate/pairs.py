@@ -1,0 +1,143 @@
+"""Two arms on the same tasks, compared task by task."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
+from worksheet.stats.arrays import Floats
+from worksheet.stats.charges import Charged, charge_per_extra_pass, charge_ratio, repriced_ratio
+from worksheet.stats.sample import NOISE, Interval, Sample
+
+LEVEL = 1e-9  # per-task shares this close are a tie
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Every difference is `new` less `base`."""
+
+    new: TaskValues
+    base: TaskValues
+
+    @classmethod
+    def of(cls, new: EstimatedArm, base: EstimatedArm) -> "Pair | None":
+        """The pair, if both arms delivered answers to the same tasks."""
+        mine, theirs = new.delivering, base.delivering
+        if not (mine and theirs):
+            return None
+        same_tasks = np.array_equal(mine.measurement.recording.tasks, theirs.measurement.recording.tasks)
+        return cls(mine, theirs) if same_tasks else None
+
+    @property
+    def sample(self) -> Sample:
+        """The estimator, which the two share."""
+        return self.new.sample
+
+    @cached_property
+    def extra_passes(self) -> Floats:
+        """On each task."""
+        return self.new.passed - self.base.passed
+
+    @cached_property
+    def gain(self) -> Interval:
+        """The difference in delivered rate."""
+        return self.sample.gain(self.extra_passes)
+
+    def gains_by_segment(self) -> dict[str, Interval]:
+        """The same on each segment's tasks."""
+        segments = self.new.measurement.recording.segments
+        return {
+            name: self.sample.subset(tasks).gain(self.extra_passes[tasks]) for name, tasks in segments.items()
+        }
+
+    @cached_property
+    def wins(self) -> int:
+        """Tasks on which `new` delivers a pass more often."""
+        return int((self.extra_passes > LEVEL).sum())
+
+    @cached_property
+    def losses(self) -> int:
+        """Tasks on which it does so less often."""
+        return int((self.extra_passes < -LEVEL).sum())
+
+    @property
+    def ties(self) -> int:
+        """Tasks on which the two are level."""
+        return self.sample.tasks - self.wins - self.losses
+
+    @property
+    def elo(self) -> float | None:
+        """Wins, ties and losses as a gap on the Elo scale."""
+        for_new, for_base = self.wins + self.ties / 2, self.losses + self.ties / 2
+        return 400 * math.log10(for_new / for_base) if for_new and for_base else None
+
+    def tasks_behind_gain(self, most: int) -> int | None:
+        """How few tasks account for the whole gain, if `most` or fewer do."""
+        extra = self.sample.weighted(self.extra_passes)
+        largest = np.sort(np.partition(extra, max(len(extra) - most, 0))[-most:])[::-1]
+        enough = np.flatnonzero(largest.cumsum() >= self.sample.total(self.extra_passes) - LEVEL)
+        return int(enough[0]) + 1 if len(enough) else None
+
+    @cached_property
+    def same_answers(self) -> bool:
+        """Two offers for one set of delivered answers, rather than two arms that happen to agree."""
+        mine, theirs = self.new.measurement, self.base.measurement
+        if mine.recording is not theirs.recording or self.extra_passes.any():
+            return False
+        a, b = mine.arrangement, theirs.arrangement
+        return (a.n, a.rule, a.column, a.threshold) == (b.n, b.rule, b.column, b.threshold)
+
+    @cached_property
+    def extra_charges(self) -> Floats | None:
+        """On each task, if both charges are established."""
+        if not (self.new.priced and self.base.priced):
+            return None
+        extra = self.new.priced.marginal - self.base.priced.marginal
+        return extra - self.sample.mean(extra) if self.same_charge else extra
+
+    @property
+    def same_charge(self) -> bool:
+        """The two bills differ by rounding at most."""
+        mine, theirs = self.new.priced, self.base.priced
+        return bool(mine and theirs and math.isclose(mine.total, theirs.total, rel_tol=NOISE))
+
+    @cached_property
+    def charge_ratio(self) -> Interval | None:
+        """One charge per pass over the other, if both are finite and above zero."""
+        mine, theirs = self.new.priced, self.base.priced
+        if not (mine and theirs and all(0 < each.per_pass.value < math.inf for each in (mine, theirs))):
+            return None
+        if self.same_answers:
+            return repriced_ratio(self.sample, mine.marginal, theirs.marginal)
+        return charge_ratio(
+            self.sample,
+            Charged(mine.per_pass, mine.marginal, self.new.passed),
+            Charged(theirs.per_pass, theirs.marginal, self.base.passed),
+        )
+
+    @cached_property
+    def charge_per_extra_pass(self) -> Interval | None:
+        """What each further pass costs, for an arm that is dearer and may pass more."""
+        if self.extra_charges is None or self.same_answers or self.same_charge:
+            return None
+        return charge_per_extra_pass(self.sample, self.extra_charges, self.extra_passes, self.gain)
+
+    def break_even(self, abstention_cost: float | None) -> Interval | None:
+        """The failure cost above which `new` has the lower total cost."""
+        if abstention_cost is None or self.extra_charges is None:
+            return self.charge_per_extra_pass
+        abstentions = self.new.abstained - self.base.abstained
+        extra_costs = self.extra_charges + abstention_cost * abstentions
+        return charge_per_extra_pass(self.sample, extra_costs, self.extra_passes + abstentions)
+
+    @cached_property
+    def total_cost_difference(self) -> Interval | None:
+        """Per task, failures included."""
+        if self.extra_charges is None or self.new.losses is None or self.base.losses is None:
+            return None
+        unseen_failure = 0.0 if self.same_answers else self.new.worst_loss
+        return self.sample.cost_difference(
+            self.extra_charges + self.new.losses - self.base.losses, unseen_failure
+        )

@@ -1,0 +1,141 @@
+"""Graded results: mean score and Bayes@N, beside the pass rate and never in place of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from worksheet.display import listing
+from worksheet.engine.attempts import at_rows
+from worksheet.engine.measure import Measurement
+from worksheet.engine.recording import Recording
+from worksheet.findings import WorksheetError, finding
+from worksheet.runs import Table
+from worksheet.schema.result import Bayes
+from worksheet.stats.arrays import Floats, Ints, sum_by
+from worksheet.stats.bayes import bayes_at_n
+from worksheet.stats.sample import Interval, Sample
+
+Rubric = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each independent attempt's weight in the rubric, or 0 and 1 for fail and pass."""
+
+    weights: Floats
+    task: Ints  # per attempt, ascending
+    values: Floats
+    prior: Floats  # (count, sum, sum of squares) by task, of the attempts known beforehand
+
+    @property
+    def fewest_attempts(self) -> int:
+        """The N of Bayes@N."""
+        return int(np.bincount(self.task).min())
+
+    def bayes(self, z: float) -> Bayes:
+        """The posterior score, with its credible interval."""
+        moments = self.prior + _moments(self.task, self.values, self.prior.shape[1])
+        mu, sigma = bayes_at_n(self.weights, *moments)
+        low, high = max(mu - z * sigma, self.weights.min()), min(mu + z * sigma, self.weights.max())
+        return Bayes(mu=mu, sigma=sigma, low=low, high=high, attempts=self.fewest_attempts)
+
+    def running_means(self, attempts: int) -> Floats:
+        """Bayes@N's mean after each of the first attempts."""
+        starts = np.searchsorted(self.task, np.arange(self.prior.shape[1]))
+        seen = self.values[starts + np.arange(attempts)[:, None]].cumsum(axis=0)
+        sums = seen + self.prior[1] + self.weights.sum()
+        counts = np.arange(1, attempts + 1)[:, None] + self.prior[0] + len(self.weights)
+        means: Floats = (sums / counts).mean(axis=1)
+        return means
+
+
+def mean_score(measurement: Measurement, sample: Sample, rubric: Rubric) -> Interval | None:
+    """The mean `grade` of an attempt, if every attempt has one that can be weighed."""
+    recording, attempts = measurement.recording, measurement.recording.attempts
+    if not recording.table.has("grade") or not (rubric or recording.table.is_numeric("grade")):
+        return None
+    counted = _independent(measurement)
+    grades, group = _grades(recording.table, attempts.rows[counted], rubric), attempts.group[counted]
+    if np.isnan(grades).any():
+        return None
+    lowest, highest = min(rubric.values(), default=0.0), max(rubric.values(), default=1.0)
+    shares = sum_by(group, (grades - lowest) / (highest - lowest), attempts.groups) / np.bincount(group)
+    return sample.rate(recording.per_task(shares)).scaled(highest - lowest, lowest)
+
+
+def scores_of(measurement: Measurement, rubric: Rubric, prior: Floats | None) -> Scores | None:
+    """What Bayes@N needs, if every task has attempts and all of them are scored."""
+    recording, attempts = measurement.recording, measurement.recording.attempts
+    counted = _independent(measurement)
+    if rubric and recording.table.has("grade"):
+        weights, values = list(rubric.values()), _grades(recording.table, attempts.rows[counted], rubric)
+    else:
+        weights, values = [0.0, 1.0], attempts.passed[counted]
+    if np.isnan(values).any() or len(attempts.tasks) < len(recording.tasks):
+        return None
+    task = attempts.group[counted]
+    if attempts.groups > len(attempts.tasks):
+        task = attempts.task[task]
+    return Scores(
+        np.array(weights), task, values, np.zeros((3, len(attempts.tasks))) if prior is None else prior
+    )
+
+
+def _independent(measurement: Measurement) -> Ints | slice:
+    """The candidates that speak for the system. Retries depend on what went before, so only the first does."""
+    recording, arrangement = measurement.recording, measurement.arrangement
+    if recording.ordered or arrangement.escalates:
+        return np.flatnonzero(recording.in_play(replace(arrangement, n=1)))
+    return slice(None)
+
+
+def _grades(table: Table, rows: Ints, rubric: Rubric) -> Floats:
+    """A blank grade on an attempt that broke is the lowest; on any other it is unknown."""
+    if rubric:
+        codes, names = table.labels("grade")
+        known = {f"{weight:g}": weight for weight in rubric.values()}  # a harness may log the weight itself
+        known |= {category.casefold(): weight for category, weight in rubric.items()}
+        weights = [known.get(name.casefold().removesuffix(".0"), np.inf) for name in names]
+        grades: Floats = np.array([*weights, np.nan])[codes[rows]]
+        wrong = np.isinf(grades)
+        problem, remedy = "is not in `success.rubric`.", f"Use {listing(rubric, 8, 'or')}, or add it."
+    else:
+        grades = table.numbers("grade")[rows]
+        wrong = (grades < 0) | (grades > 1)
+        problem, remedy = "is not from 0 to 1.", "Rescale it, or add `success.rubric`."
+    if wrong.any():
+        raise WorksheetError(
+            *table.bad_values("grade", np.sort(rows[wrong]).astype(np.intp), f"{problem} {remedy}")
+        )
+    broke = np.isnan(grades) & ~table.rows_labelled("status", "ok")[rows]
+    return np.where(broke, min(rubric.values(), default=0.0), grades)
+
+
+def prior_moments(earlier: Table, recording: Recording, rubric: Rubric) -> Floats:
+    """The count, sum and sum of squares of the scores that earlier runs gave each of the recording's tasks."""
+    rubric = rubric if recording.table.has("grade") else {}
+    chosen, own = earlier.rows_labelled("stage", "generate"), recording.attempts.systems[:1]
+    if len(earlier.systems) > 1:
+        if not set(own) & set(earlier.systems):
+            cause = f"The prior holds {listing(earlier.systems)}, and none is the system of every arm."
+            raise WorksheetError(finding("mixed-systems", cause, remedy="Keep one with `where`."))
+        chosen &= earlier.rows_labelled("system", *own)
+    position = {recording.task_list.names[task]: place for place, task in enumerate(recording.tasks)}
+    codes, names = earlier.labels("task")
+    task = np.array([position.get(name, -1) for name in names])[codes]
+    rows = np.flatnonzero(chosen & (task >= 0))
+    if not len(rows):
+        cause = "The prior has none of the evaluated tasks."
+        raise WorksheetError(finding("task-mismatch", cause, remedy="Give it the same `task` names."))
+    values = _grades(earlier, rows, rubric) if rubric else earlier.numbers("passed")[rows]
+    if np.isnan(values).any():
+        cause = f"This prior attempt at task {{task}} has no `{'grade' if rubric else 'passed'}`."
+        raise WorksheetError(
+            at_rows(earlier, "unscored", cause, rows[np.isnan(values)], "Score it or remove it.")
+        )
+    return _moments(task[rows], values, len(recording.tasks))
+
+
+def _moments(task: Ints, values: Floats, tasks: int) -> Floats:
+    counts = np.bincount(task, minlength=tasks)
+    return np.array([counts, sum_by(task, values, tasks), sum_by(task, values**2, tasks)])

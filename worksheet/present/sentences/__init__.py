@@ -1,0 +1,1 @@
+"""The results that the API returns: what was decided, with its sentences."""
