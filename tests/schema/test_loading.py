@@ -141,7 +141,10 @@ def test_worksheets_and_results_fit_their_schemas():
             json.loads(json.dumps(data, default=str)), json.loads(generated()[f"schemas/{name}.schema.json"])
         )
 
-    for text in [blank_worksheet({}), *(path.read_text() for path in EXAMPLES.glob("*/worksheet.yaml"))]:
+    for text in [
+        blank_worksheet("best-of-n", {}),
+        *(path.read_text() for path in EXAMPLES.glob("*/worksheet.yaml")),
+    ]:
         check(YAML(typ="safe", pure=True).load(text), "worksheet")
     path = EXAMPLES / "vendors" / "worksheet.yaml"
     results = {

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from worksheet.runs.cells import Cells, distinct, flags, holds_byte, is_text
+from worksheet.schema import number_grammar as grammar
 
 # The second line of each is what a spreadsheet in another language saves for its own TRUE or FALSE.
 YES = (
@@ -23,19 +24,11 @@ NO = (
     *("falsch", "faux", "falso", "onwaar", "nein", "non"),
 )
 
-CODES = "USD|EUR|GBP|JPY|INR|CHF|CAD|AUD|NZD|CNY|HKD|SGD|KRW|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|ILS|AED"
-CURRENCY = rf"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩]|{CODES}"
-
-_SPACE = "[ \u00a0\u202f\u2009]"
+CURRENCY = grammar.CURRENCY
 _DRESSED = (
-    rf"^(?P<sign>[+-]?)(?P<before>{CURRENCY})?{_SPACE}*(?P<digits>[+-]?[\d.,].*?)"
-    rf"{_SPACE}*(?:(?P<after>{CURRENCY})|(?P<percent>%))?$"
+    rf"^(?P<sign>[+-]?)(?P<before>{CURRENCY})?{grammar.SPACE}*(?P<digits>[+-]?[\d.,].*?)"
+    rf"{grammar.SPACE}*(?:(?P<after>{CURRENCY})|(?P<percent>%))?$"
 )
-_EXPONENT = r"([eE][+-]?\d+)?"
-_GAP = rf"({_SPACE}|['’])"
-_WITH_POINT = rf"^[+-]?((\d+|[1-9]\d{{0,2}}((,\d\d)*(,\d{{3}})+|({_GAP}\d{{3}})+))(\.\d*)?|\.\d+){_EXPONENT}$"
-_WITH_COMMA = rf"^[+-]?((\d+|[1-9]\d{{0,2}}((\.\d{{3}})+|({_GAP}\d{{3}})+))(,\d+)?|,\d+){_EXPONENT}$"
-_MAY_BE_GROUPED = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
 
 Floats = NDArray[np.float64]
 
@@ -62,6 +55,7 @@ class Parsed:
 
 
 def parse(column: Cells, style: Style) -> Parsed:
+    """A column as numbers. Plain ones are read at Arrow's speed, and others once for each distinct cell."""
     if column.type == pa.bool_() and not style.words:
         column = column.cast(pa.string())
     try:
@@ -91,7 +85,7 @@ def _points_may_group(column: Cells) -> bool:
         if cells is column and not holds_byte(column, "."):
             return False
         dotted = cells.filter(pc.match_substring(cells, "."))
-        if not flags(pc.match_substring_regex(dotted, _MAY_BE_GROUPED)).all():
+        if not flags(pc.match_substring_regex(dotted, grammar.MAY_BE_GROUPED)).all():
             return False
     return True
 
@@ -108,8 +102,8 @@ class _Texts:
         sign, self.before, digits, self.after, percent = parts.flatten()
         self.digits = pc.if_else(bare, self.text, pc.binary_join_element_wise(sign, digits, ""))
         self.percent = flags(pc.equal(percent, "%"))
-        self.with_point = flags(pc.match_substring_regex(self.digits, _WITH_POINT))
-        self.with_comma = flags(pc.match_substring_regex(self.digits, _WITH_COMMA))
+        self.with_point = flags(pc.match_substring_regex(self.digits, grammar.WITH_POINT))
+        self.with_comma = flags(pc.match_substring_regex(self.digits, grammar.WITH_COMMA))
 
     def holding(self, mark: str) -> NDArray[np.bool_]:
         return flags(pc.match_substring(self.digits, mark))
@@ -122,7 +116,7 @@ class _Texts:
         return {mark for mark, proof in proofs.items() if proof.any()}
 
     def values(self, rows: NDArray[np.bool_], mark: str) -> Floats:
-        bare = pc.replace_substring_regex(self.digits.filter(rows), rf"[^\deE+\-{mark}]", "")
+        bare = pc.replace_substring_regex(self.digits.filter(rows), grammar.not_a_digit(mark), "")
         return _floats(pc.replace_substring(bare, ",", ".")) / np.where(self.percent[rows], 100, 1)
 
 
@@ -155,22 +149,23 @@ def _parse_dressed(column: Cells, style: Style) -> Parsed:
 
 def _decimal_mark(texts: _Texts, two_ways: NDArray[np.bool_], style: Style) -> str | None:
     """The mark that settles `1,234` or `1.234`, or None if nothing does."""
-    own = texts.marks()
-    if own:
-        return own.pop() if len(own) == 1 else None
-    points, commas = (texts.holding(mark)[two_ways].any() for mark in ".,")
+    if own := texts.marks():
+        return _only(own)
+    has_points, has_commas = (texts.holding(mark)[two_ways].any() for mark in ".,")
     shown = style.file_marks()
-    if points and commas:
-        return shown.pop() if len(shown) == 1 else None
-    if len(shown) == 1:
-        mark = shown.pop()
+    if has_points and has_commas:
+        return _only(shown)
+    if mark := _only(shown):
         # Counts with three decimals in every cell are a number format; in only some, they are grouping.
-        fractional = style.whole and (commas if mark == "," else points) and (~two_ways & ~texts.blank).any()
-        return None if fractional else mark
-    if commas:
-        # Those who put these signs first also group with commas.
-        signed = flags(pc.is_in(texts.before, pa.array(["$", "£", "¥"])))[two_ways].all()
+        in_only_some = texts.holding(mark)[two_ways].any() and (~two_ways & ~texts.blank).any()
+        return None if style.whole and in_only_some else mark
+    if has_commas:
+        signed = flags(pc.is_in(texts.before, pa.array(grammar.GROUPS_WITH_COMMAS)))[two_ways].all()
         return "." if style.whole or signed else None
     if style.whole:
         return "," if style.semicolons else None
     return None if style.semicolons or shown else "."
+
+
+def _only(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None

@@ -8,6 +8,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSche
 
 from worksheet.display import SIGNS
 from worksheet.findings import did_you_mean
+from worksheet.schema.number_grammar import (
+    GROUPS_WITH_COMMAS,
+    MAY_BE_GROUPED,
+    WITH_COMMA,
+    WITH_POINT,
+    not_a_digit,
+)
 
 LARGEST = 10**15
 SMALLEST = Decimal("1e-15")
@@ -15,10 +22,6 @@ SMALLEST = Decimal("1e-15")
 CURRENCY_MARK = re.compile(
     rf"^(?:[{''.join(SIGNS.values())}]|[A-Z]{{3}})|(?:[{''.join(SIGNS.values())}]|[A-Z]{{3}})$"
 )
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
-_COMMA_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_DECIMAL_COMMA = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+")
-_POINT_GROUPS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 
 
 class Section(BaseModel):
@@ -49,30 +52,26 @@ class Section(BaseModel):
 
 def parse_number(typed: object, *, comma_groups: bool = False) -> Decimal:
     """Read a number with either decimal mark. `1,200` is refused unless the caller knows it is grouped."""
-    text = re.sub(r"[\s_'’]", "", str(typed))
-    grouped, decimal_comma = _COMMA_GROUPS.fullmatch(text), _DECIMAL_COMMA.fullmatch(text)
-    if grouped and decimal_comma and not comma_groups:
+    text = str(typed).strip().replace("−", "-")
+    with_point, with_comma = re.match(WITH_POINT, text), re.match(WITH_COMMA, text)
+    if not with_point and not with_comma:
+        raise ValueError(f"`{str(typed)[:40]}` is not a number. Write it in digits.")
+    if with_point and with_comma and "," in text and not comma_groups:
         raise ValueError(
             f"`{typed}` is ambiguous. Write {text.replace(',', '')} or {text.replace(',', '.')}."
         )
-    if grouped:
-        text = text.replace(",", "")
-    elif decimal_comma:
-        text = text.replace(".", "").replace(",", ".")
-    if not _PLAIN.fullmatch(text):
-        raise ValueError(f"`{str(typed)[:40]}` is not a number. Write it in digits.")
-    number = Decimal(text)
+    mark = "." if with_point else ","
+    number = Decimal(re.sub(not_a_digit(mark), "", text).replace(",", "."))
     if number and not SMALLEST <= abs(number) <= LARGEST:
         raise ValueError(f"`{str(typed)[:40]}` is out of range. Write a number from 1e-15 to 1e15, or 0.")
     return number
 
 
 def _rate(typed: object) -> float:
-    text = str(typed).strip()
-    rate = parse_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    rate = _figure(typed)
     if not 0 <= rate <= 1:
         raise ValueError(f"`{typed}` is not a rate. Write a share from 0 to 1, or a percentage such as 80%.")
-    return float(rate)
+    return rate
 
 
 def _figure(typed: object) -> float:
@@ -82,13 +81,12 @@ def _figure(typed: object) -> float:
 
 def _money(typed: object) -> Decimal:
     text = str(typed).strip()
-    # Those who put these signs first also group with commas.
-    return parse_number(CURRENCY_MARK.sub("", text) or text, comma_groups=text.startswith(("$", "£", "¥")))
+    return parse_number(CURRENCY_MARK.sub("", text) or text, comma_groups=text.startswith(GROUPS_WITH_COMMAS))
 
 
 def _units(typed: object) -> Decimal:
     text = str(typed).strip()
-    if _POINT_GROUPS.fullmatch(text):
+    if re.match(MAY_BE_GROUPED, text):
         raise ValueError(f"`{text}` is ambiguous. Write {text.replace('.', '')}, or for a fraction {text}0.")
     return parse_number(text, comma_groups=True)
 
