@@ -45,7 +45,6 @@ def has_pango() -> bool:
     if not can_import("weasyprint"):
         if brew := shutil.which("brew"):
             succeeds(brew, "install", "pango")
-            os.environ.setdefault("DYLD_FALLBACK_LIBRARY_PATH", str(Path(brew).parent.parent / "lib"))
         else:
             apt_install(*PANGO)
     return can_import("weasyprint")

@@ -53,6 +53,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "incomplete",
     ),
     "warning": (
+        "not-reproduced",
         "plan-changed",
         "claim-differs",
         "selector-hurts",

@@ -35,8 +35,8 @@ class Evaluation(Result):
         made._origin = _Origin(sheet, arms)
         return made.held_against_lock()
 
-    def held_against_lock(self) -> Self:
-        self.lock = lock_status(self.sheet)
+    def held_against_lock(self, most_records: int | None = None) -> Self:
+        self.lock = lock_status(self.sheet, most_records)
         others = [found for found in self.findings if found.code != "plan-changed"]
         self.findings = gravest_first([*others, *plan_changed(self.sheet, self.lock)])
         return self

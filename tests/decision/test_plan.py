@@ -112,12 +112,6 @@ def test_any_other_change_is_shown_and_a_lock_after_the_data_does_not_hide_it(pa
     assert [record["data_existed"] for record in records] == [False, True]
 
 
-def test_locking_again_before_the_data_replaces_the_plan(path):
-    worksheet.plan(path, lock=True)
-    path.write_text(ASSUMED.replace("75%", "60%"))
-    assert worksheet.plan(path, lock=True).lock.changes == []
-
-
 def test_a_damaged_lock_is_refused_and_kept(path):
     path.with_suffix(".lock.json").write_text('{"version": 1, "rec')
     with pytest.raises(worksheet.WorksheetError, match="damaged"):

@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from pypdf import PdfReader
+from ruamel.yaml import YAML
 
 import worksheet
 from tests.report.made_up import every_finding, make_result, make_sheet, names
@@ -83,7 +84,7 @@ def test_the_pdf_is_archival_tagged_and_carries_its_evidence(tmp_path):
     assert b'pdfaid:part="3"' in reader.root_object["/Metadata"].get_data()
     assert reader.root_object["/MarkInfo"]["/Marked"].value is True
     assert list(attached) == ["evidence.json", "result.json", "worksheet.yaml"]
-    assert attached["worksheet.yaml"].decode() == (EXAMPLE / "worksheet.yaml").read_text("utf-8")
+    assert worksheet.load(YAML(typ="safe").load(attached["worksheet.yaml"])).stated == result.sheet.stated
     assert json.loads(attached["result.json"]) == result.model_dump(mode="json")
     hashes = {
         file.name: hashlib.sha256((EXAMPLE / file.name).read_bytes()).hexdigest() for file in result.data

@@ -1,6 +1,5 @@
 """A result as a page."""
 
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -9,15 +8,21 @@ from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluated_from
 from worksheet.api.opening import FilePath, Source, load
 from worksheet.api.planning import planned_from
+from worksheet.display import listing
+from worksheet.evidence.disclosure import disclosed_result
 from worksheet.evidence.seal import write_sealed
+from worksheet.files import user_path
 from worksheet.findings import WorksheetError, finding
+from worksheet.present.content import Form
 from worksheet.results import Evaluation, SweptArm
+from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, Reader
+from worksheet.schema.sheet import Sheet
 
 Page = Literal["sign-off", "plan", "offers"]
 Paper = Literal["a4", "letter"]
 
-_FORMS: dict[str, Literal["pdf", "html", "md"]] = {
+_FORMS: dict[str, Form] = {
     ".pdf": "pdf",
     ".html": "html",
     ".htm": "html",
@@ -40,11 +45,12 @@ def render(
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
     Without `force`, the only file that is replaced is a page that nobody has signed or edited.
     """
-    from worksheet.pages.writing import render_page, render_sweep
+    from worksheet.pages.writing import render_sweep
 
-    path = Path(output)
+    path = user_path(output)
     if not (form := _FORMS.get(path.suffix.lower())):
-        raise WorksheetError(finding("unwritable", "End the output's name in .pdf, .html or .md.", str(path)))
+        remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
+        raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
     if isinstance(source, SweptArm):
         written = render_sweep(source, form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
@@ -52,15 +58,38 @@ def render(
     shown = (
         source if isinstance(source, Evaluation) else _for_page(Reader(load(source), runs, progress), page)
     )
-    tasks = shown.tasks() if form == "html" else None
-    written = render_page(shown.sheet, shown, form=form, paper=paper, tasks=tasks)
-    write_sealed(path, written, form, inputs=shown.inputs, force=force)
+    write_sealed(path, page_bytes(shown, form, paper, shown.sheet), form, inputs=shown.inputs, force=force)
     return shown
+
+
+def page_bytes(result: Evaluation, form: Form, paper: Paper, sheet: Sheet) -> bytes:
+    """The page for a result. `verify` calls this too, so a page may depend on nothing else."""
+    from worksheet.pages.writing import render_page
+
+    tasks = None
+    if form == "html":
+        tasks = result.tasks()
+        tasks["task"] = tasks["task"].map(shown_task)
+    return render_page(sheet, disclosed(result), form=form, paper=paper, tasks=tasks)
+
+
+def disclosed(result: Evaluation) -> Evaluation:
+    """The result as a page shows and attaches it: with no folder's name and no prompt."""
+    return disclosed_result(result.sheet, result, result.tasks()["task"].unique())
 
 
 def _for_page(reader: Reader, page: Page | None) -> Evaluation:
     if page == "offers":
         return compare(reader.sheet, reader.frame, progress=reader.progress)
-    if page == "plan" or (page is None and not reader.has_data()):
+    if page == "plan" or (page is None and _awaits_data(reader)):
         return planned_from(reader, None)
     return evaluated_from(reader)
+
+
+def _awaits_data(reader: Reader) -> bool:
+    """Once a decision is filled in, a path that leads nowhere is a mistake, not data still to come."""
+    stated = reader.sheet.stated
+    names_data = any(stated.runs_of(arm) for arm in stated.arms.values())
+    if stated.decision.choice and names_data:
+        return False
+    return not reader.has_data()

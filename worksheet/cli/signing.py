@@ -21,6 +21,17 @@ from worksheet.cli.common import (
 )
 from worksheet.display import plural
 
+_ATTACHMENTS = ["evidence.json", "result.json", "worksheet.yaml"]
+_FORMS_WITH_EVIDENCE = (".pdf", ".html", ".htm")
+_CONCLUSIONS = {
+    "verified": (0, "follows from this worksheet and run data."),
+    "differs": (1, "does not follow from this worksheet and run data."),
+    "not-reproduced": (
+        3,
+        "is not verified: its inputs and main figures agree, but it cannot be reproduced here.",
+    ),
+}
+
 
 @click.command()
 @worksheet_argument
@@ -60,29 +71,51 @@ def render(file: Path, output: Path | None, page: Any, paper: Any, force: bool, 
     sheet, output = open_worksheet(file), output or file.with_suffix(".pdf")
     with progress_bar() as progress:
         shown = worksheet.render(sheet, output, page=page, paper=paper, force=force, progress=progress)
+    attachments = _ATTACHMENTS if output.suffix.lower() in _FORMS_WITH_EVIDENCE else []
     if as_json:
-        print_json(shown.model_dump(mode="json") | {"output": str(output)})
+        print_json(shown.model_dump(mode="json") | {"output": str(output), "attachments": attachments})
         return
     findings = [found for found in shown.findings if page != "offers" or found.code != "incomplete"]
     print_findings(findings)
-    draft = page != "offers" and any(found.level == "blocker" for found in findings)
-    say(f"Wrote {output}{', a draft with no signature lines' if draft else ''}.", err=True)
+    if page != "offers" and any(found.level == "blocker" for found in findings):
+        say(f"Wrote {output}, a draft with no signature lines.", err=True)
+    else:
+        say(f"Wrote {output}.", err=True)
+    if attachments:
+        say(
+            "Its attachments hold the worksheet's values, with the prices that were used; the whole result; "
+            "and the data files' names and hashes.",
+            err=True,
+        )
 
 
 @click.command()
 @click.argument("page", type=FILE)
 @click.argument("file", type=FILE, required=False)
+@click.option("--pilot", type=FILE, metavar="RUNS", help="A plan's pilot, if it is no longer where it was.")
 @reports
-def verify(page: Path, file: Path | None, as_json: bool) -> None:
+def verify(page: Path, file: Path | None, pilot: Path | None, as_json: bool) -> None:
     """Check that a page follows from its worksheet and run data.
 
     FILE defaults to the worksheet of the recorded name beside the page.
+
+    \b
+    Exit 0: all that a reader sees was checked.
+    Exit 1: something differs.
+    Exit 3: inputs, rates and charges agree; another release or typesetter must check the rest.
     """
     click.get_current_context().meta["folder"] = page.parent
-    differences = worksheet.verify(page, open_worksheet(file) if file else None)
-    if as_json:
-        print_json({"version": 1, "verified": not differences, "findings": differences})
+    findings = worksheet.verify(page, open_worksheet(file) if file else None, pilot=pilot)
+    if not findings:
+        status = "verified"
+    elif all(found.code == "not-reproduced" for found in findings):
+        status = "not-reproduced"
     else:
-        print_findings(differences)
-        say(f"{page} {'does not follow' if differences else 'follows'} from this worksheet and run data.")
-    sys.exit(bool(differences))
+        status = "differs"
+    exit_code, conclusion = _CONCLUSIONS[status]
+    if as_json:
+        print_json({"version": 1, "verified": not findings, "status": status, "findings": findings})
+    else:
+        print_findings(findings)
+        say(f"{page} {conclusion}")
+    sys.exit(exit_code)

@@ -2,21 +2,24 @@
 
 import hashlib
 import json
-from pathlib import Path
+import re
+from collections import Counter
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from worksheet import display
-from worksheet.findings import WorksheetError, finding
+from worksheet.evidence.disclosure import disclosed_worksheet, file_name
 from worksheet.present.content import Kind, Paper
-from worksheet.schema.fields import flatten
-from worksheet.schema.result import Result
+from worksheet.schema.fields import flatten, with_used_offers
+from worksheet.schema.result import DataFile, Result
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.views import Plan, Ranking
 from worksheet.version import VERSION
 
 EVIDENCE_VERSION = 1
 MANIFEST, RESULT, WORKSHEET = "evidence.json", "result.json", "worksheet.yaml"
+_COPY_NUMBER = re.compile(r" \(\d+\)$")
 
 
 class Manifest(BaseModel):
@@ -25,7 +28,8 @@ class Manifest(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     version: int
-    release: str
+    # It is printed in a command to paste, so it may hold nothing but a release number.
+    release: Annotated[str, Field(pattern=r"^[0-9][0-9A-Za-z.+-]{0,30}$")]
     kind: Kind
     paper: Paper
     worksheet_name: str | None
@@ -34,8 +38,17 @@ class Manifest(BaseModel):
     sha256: dict[str, str]
     typesetter: str | None = None
 
+    @property
+    def data(self) -> Counter[tuple[str, str]]:
+        """Each data file's name and hash, wherever it was kept."""
+        return Counter(
+            (_COPY_NUMBER.sub("", file_name(name)), sha256) for name, sha256 in self.sha256.items()
+        )
+
 
 class Evidence(Manifest):
+    """The manifest with the two other attachments."""
+
     worksheet: str
     result: str
 
@@ -46,10 +59,14 @@ class Evidence(Manifest):
 
 
 def kind_of(result: Result) -> Kind:
-    return "plan" if isinstance(result, Plan) else "offers" if isinstance(result, Ranking) else "sign-off"
+    """The page that shows this result."""
+    if isinstance(result, Plan):
+        return "plan"
+    return "offers" if isinstance(result, Ranking) else "sign-off"
 
 
 def gather(sheet: Sheet, result: Result, paper: Paper) -> Evidence:
+    """The evidence for a page. `result` is attached as it is, so give it as `disclosed_result` does."""
     return Evidence(
         version=EVIDENCE_VERSION,
         release=VERSION,
@@ -58,36 +75,36 @@ def gather(sheet: Sheet, result: Result, paper: Paper) -> Evidence:
         worksheet_name=sheet.path.name if sheet.path else None,
         volume=result.volume if isinstance(result, Ranking) else None,
         pilot=result.pilot_path if isinstance(result, Plan) else None,
-        sha256={file.name: _sha256(sheet.folder, file.name) for file in result.data},
-        worksheet=sheet.text,
+        sha256=_hashes(result.data),
+        worksheet=disclosed_worksheet(sheet),
         result=result.model_dump_json(),
     )
 
 
-def _sha256(folder: Path, name: str) -> str:
-    try:
-        with (folder / name).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        message = (
-            f"It could not be read for its hash: {str(error.strerror).lower()}. Put it back and try again."
-        )
-        raise WorksheetError(finding("unreadable", message, name)) from error
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
 def provenance(sheet: Sheet, result: Result, evidence: Evidence) -> str:
-    """A footer that ties a printed copy to its inputs. Comments and key order do not change it."""
-    parts = [
-        f"{display.clipped(evidence.worksheet_name or 'worksheet', 36)} {_digest(flatten(sheet.stated))[:8]}"
-    ]
+    """A footer that ties a printed copy to its inputs. Comments, key order and folders do not change it."""
+    values = flatten(with_used_offers(sheet.stated), leaving_out=["ignore"])
+    parts = [f"{display.clipped(evidence.worksheet_name or 'worksheet', 36)} {_short_digest(values)}"]
     rows = display.plural(sum(file.rows for file in result.data), "row")
     if len(evidence.sha256) == 1:
         ((name, digest),) = evidence.sha256.items()
-        parts.append(f"{display.clipped(Path(name).name, 44)}, {rows}, SHA-256 {digest[:8]}")
+        parts.append(f"{display.clipped(name, 44)}, {rows}, SHA-256 {digest[:8]}")
     elif evidence.sha256:
-        parts.append(f"{len(evidence.sha256):,} data files, {rows}, {_digest(evidence.sha256)[:8]}")
+        digest = _short_digest(sorted(evidence.sha256.values()))
+        parts.append(f"{len(evidence.sha256):,} data files, {rows}, {digest}")
     return " · ".join(parts)
+
+
+def _hashes(files: list[DataFile]) -> dict[str, str]:
+    """Files from different folders may share a name, so the second is `runs.csv (2)`."""
+    seen: Counter[str] = Counter()
+    hashes = {}
+    for file in files:
+        name = file_name(file.name)
+        seen[name] += 1
+        hashes[name if seen[name] == 1 else f"{name} ({seen[name]})"] = file.sha256
+    return hashes
+
+
+def _short_digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]

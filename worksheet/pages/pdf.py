@@ -1,4 +1,8 @@
-"""A page as archival PDF, with its evidence attached and a signature field for each approver."""
+"""A page as archival PDF, with its evidence attached and a signature field for each approver.
+
+This is the only module that uses WeasyPrint or pydyf. It relies on internals of both (the font fetcher, the
+laid-out document, the PDF's objects), so pyproject.toml admits only the versions that it was tested with.
+"""
 
 import contextlib
 import datetime
@@ -24,6 +28,7 @@ _INSTALL = {
     "arch": "`sudo pacman -S pango`",
     "suse": "`sudo zypper install libpango-1_0-0 libharfbuzz-subset0`",
 }
+_MAC_LIBRARY_PATH = "DYLD_FALLBACK_LIBRARY_PATH"
 _POINTS_PER_PIXEL = 0.75
 _PRINTED = 4
 _EPOCH = datetime.date(1970, 1, 1)
@@ -32,14 +37,36 @@ _EPOCH = datetime.date(1970, 1, 1)
 def _weasyprint() -> Any:
     try:
         # Without Pango, WeasyPrint prints its own advice before it raises.
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), _homebrew_libraries():
             import weasyprint
     except OSError as error:
-        message = (
-            f"PDF needs the Pango library. Install it with {_install_line()}, or write .html or .md instead."
-        )
-        raise WorksheetError(finding("pdf-unavailable", message)) from error
+        remedy = f"Install it with {_install_line()}, or write .html or .md instead."
+        raise WorksheetError(
+            finding("pdf-unavailable", "PDF needs the Pango library.", remedy=remedy)
+        ) from error
     return weasyprint
+
+
+def _homebrew_libraries() -> contextlib.AbstractContextManager[None]:
+    """macOS does not look where Homebrew puts Pango. ctypes reads this variable each time that it searches."""
+    if sys.platform != "darwin":
+        return contextlib.nullcontext()
+    prefixes = [os.environ.get("HOMEBREW_PREFIX"), "/opt/homebrew", "/usr/local", "/usr"]
+    folders = [os.environ.get(_MAC_LIBRARY_PATH), *(f"{prefix}/lib" for prefix in prefixes if prefix)]
+    return _environment(_MAC_LIBRARY_PATH, ":".join(filter(None, folders)))
+
+
+@contextlib.contextmanager
+def _environment(name: str, value: str) -> Iterator[None]:
+    before = os.environ.get(name)
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
 
 
 def _install_line() -> str:
@@ -55,9 +82,16 @@ def _install_line() -> str:
 def typesetter() -> str:
     """The libraries whose versions decide exactly how a page is drawn."""
     version = _weasyprint().__version__
-    from weasyprint.text.ffi import pango
+    import fontTools
+    from weasyprint.text.ffi import harfbuzz, harfbuzz_subset, pango
 
-    return f"WeasyPrint {version}, Pango {pango.pango_version()}, {sys.platform}"
+    # This is the only way that WeasyPrint gives of asking HarfBuzz for its version.
+    major = max(number for number in range(100) if harfbuzz.hb_version_atleast(number, 0, 0))
+    minor = max(number for number in range(100) if harfbuzz.hb_version_atleast(major, number, 0))
+    libraries = [f"WeasyPrint {version}", f"Pango {pango.pango_version()}", f"HarfBuzz {major}.{minor}"]
+    if not harfbuzz_subset:
+        libraries.append(f"fontTools {fontTools.version}")  # it then cuts the fonts down
+    return ", ".join([*libraries, sys.platform])
 
 
 @cache
@@ -88,6 +122,7 @@ def lay_out(html: str) -> Any:
 def write(
     document: Any, attachments: Mapping[str, str], date: datetime.date | None, approvers: Sequence[str]
 ) -> bytes:
+    """A one-page document as PDF, in the same bytes whenever it is written."""
     moment = datetime.datetime.combine(date or _EPOCH, datetime.time())
     if date:
         document.metadata.created = document.metadata.modified = f"{date}T00:00:00Z"
@@ -102,32 +137,20 @@ def write(
         )
         for name, text in attachments.items()
     ]
-    with _fixed_clock():
+    # fontTools stamps each font that it saves with the time, unless this variable gives it one.
+    with _environment("SOURCE_DATE_EPOCH", "0"):
         pdf: bytes = document.write_pdf(
             pdf_variant="pdf/a-3a", attachments=attached, finisher=partial(_finish, approvers)
         )
     if missing := sorted({chr(code) for font in document.fonts.values() for code in font.missing}):
         characters = display.listing((f"{one} (U+{ord(one):04X})" for one in missing), 5)
-        message = (
-            f"No font on this machine has {characters}. Install one that does (the Noto fonts cover most "
-            "scripts), take those characters out, or write .html instead."
+        cause = f"No font on this machine has {characters}."
+        remedy = (
+            "Install one that does (the Noto fonts cover most scripts), take those characters out, "
+            "or write .html instead."
         )
-        raise WorksheetError(finding("pdf-unavailable", message))
+        raise WorksheetError(finding("pdf-unavailable", cause, remedy=remedy))
     return pdf
-
-
-@contextlib.contextmanager
-def _fixed_clock() -> Iterator[None]:
-    """fontTools stamps each font that it saves with the time, unless this variable gives it one."""
-    before = os.environ.get("SOURCE_DATE_EPOCH")
-    os.environ["SOURCE_DATE_EPOCH"] = "0"
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["SOURCE_DATE_EPOCH"]
-        else:
-            os.environ["SOURCE_DATE_EPOCH"] = before
 
 
 def _finish(approvers: Sequence[str], document: Any, pdf: Any) -> None:
