@@ -41,13 +41,17 @@ def can_import(module: str) -> bool:
     return BIN.exists() and succeeds(BIN / "python", "-c", f"import {module}", quiet=True)
 
 
+def can_typeset() -> bool:
+    return succeeds(BIN / "python", "-c", "from worksheet.pages import pdf; pdf.typesetter()", quiet=True)
+
+
 def has_pango() -> bool:
-    if not can_import("weasyprint"):
+    if not can_typeset():
         if brew := shutil.which("brew"):
             succeeds(brew, "install", "pango")
         else:
             apt_install(*PANGO)
-    return can_import("weasyprint")
+    return can_typeset()
 
 
 def main() -> bool:

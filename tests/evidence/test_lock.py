@@ -75,6 +75,6 @@ def test_another_baseline_is_a_change(path):
 
 
 def test_no_later_lock_erases_a_change_from_an_earlier_one(path):
-    changes(path, "75%", "60%")
+    changes(path, "75%", "55%")
     assert worksheet.plan(path, lock=True).lock.changes[0].old == "0.75"
-    assert changes(path, "60%", "75%") == [("budget.min_success", "0.6", "0.75")]
+    assert changes(path, "55%", "75%") == [("budget.min_success", "0.55", "0.75")]

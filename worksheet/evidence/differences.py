@@ -20,8 +20,8 @@ from worksheet.version import VERSION
 MOST_LISTED = 8
 RENDER_AGAIN = "Do not rely on this copy; render it again."
 _HEADLINES = ("delivered", "charge_per_pass")
-# Findings and hashes are judged apart from the figures, and these others hold only words and names.
-_NOT_FIGURES = ("findings", "data", "read_as", "notes", "columns", "pilot_path")
+_ABOUT_FILES = ("data", "pilot_path")  # these are judged by their hashes
+_ONLY_WORDS = ("findings", "read_as", "notes", "columns")
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ def changed_figures(then: Evidence, now: Result, page: Path) -> Iterator[Finding
     same_release = then.release == VERSION
     if not same_release:
         yield from _new_blockers(old, now, page)
-        old = {key: value for key, value in old.items() if key not in _NOT_FIGURES}
-    old.pop("data", None)
+    passed_over = _ABOUT_FILES if same_release else _ABOUT_FILES + _ONLY_WORDS
+    old = {key: value for key, value in old.items() if key not in passed_over}
     changed = [figure for figure in _changed(old, new, ()) if same_release or not _is_wording(figure)]
     changed.sort(key=lambda figure: (not figure.is_headline, figure.keys[-1] in ("low", "high")))
     real = same_release or any(figure.is_headline for figure in changed)
