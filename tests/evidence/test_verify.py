@@ -313,7 +313,9 @@ def test_a_pilot_is_found_though_the_page_does_not_name_its_folder(folder):
 
 def test_a_script_in_a_pdf_is_caught(folder):
     script = DictionaryObject({NameObject("/S"): NameObject("/JavaScript")})
-    update(folder / "page.pdf", lambda writer, _: writer.root_object.update({NameObject("/OpenAction"): script}))
+    update(
+        folder / "page.pdf", lambda writer, _: writer.root_object.update({NameObject("/OpenAction"): script})
+    )
     assert "A script" in differences(folder / "page.pdf")
 
 
