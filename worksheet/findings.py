@@ -66,6 +66,8 @@ CODES: dict[Level, tuple[str, ...]] = {
         "segment-reversal",
         "costly-task",
         "harness-differs",
+        "harness-rule",
+        "set-aside",
         "no-run-data",
         "no-rubric",
         "no-failures",

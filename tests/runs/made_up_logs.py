@@ -1,5 +1,7 @@
 """The smallest made-up log of each format that has no mock model to write one."""
 
+from tests.runs.reading import save
+
 
 def inspect_log(samples, status="success", **spec):
     spec = {"model": "m", "task": "quiz", "task_id": "one", "created": "2026-01-01", **spec}
@@ -22,6 +24,49 @@ def trial(task, reward, minute, **fields):
         "agent_execution": {"started_at": "2026-01-01T00:00:00Z", "finished_at": "2026-01-01T00:00:30Z"},
         **fields,
     }
+
+
+def harbor_job(folder, name, trials):
+    for each in trials:
+        save(folder, f"{name}/{each['trial_name']}/result.json", each)
+    save(folder, f"{name}/result.json", {"n_total_trials": len(trials), "stats": {}})
+    return name
+
+
+def result(index, success, **fields):
+    """A row of promptfoo's output."""
+    return {
+        "id": f"row{index}",
+        "testIdx": index,
+        "promptIdx": 0,
+        "provider": {"id": "m"},
+        "success": success,
+        "testCase": {"vars": {"q": index}},
+        "response": {"output": "yes", "cost": 0.5},
+        **fields,
+    }
+
+
+def promptfoo_output(results, **config):
+    return {"evalId": "one", "results": {"results": results}, "config": config}
+
+
+def lm_eval_run(folder, day, tasks, **summary):
+    """A run saved with `--output_path m.json`. `tasks` has each task's scores."""
+    time = f"2026-01-0{day}T00-00-00.1"
+    save(folder, f"m_{time}.json", {"results": {}, "n-shot": {}, "model_name": "m", **summary})
+    for task, scores in tasks.items():
+        rows = [
+            {
+                "doc_id": doc,
+                "doc": {"q": f"{task} {doc}"},
+                "filtered_resps": [],
+                "filter": "none",
+                "acc": score,
+            }
+            for doc, score in enumerate(scores)
+        ]
+        save(folder, f"samples_{task}_{time}.jsonl", rows)
 
 
 def simulation(task, number, reward, **fields):

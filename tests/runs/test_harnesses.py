@@ -34,7 +34,7 @@ def test_inspect_in_every_layout(name):
 def test_copies_of_one_run_count_once():
     table = read(FIXTURES, "inspect*")
     assert len(by_attempt(table, "passed")) == 6
-    assert "count once" in warnings(table, "partial-log")
+    assert [each.rows for each in table.left_out] == [6, 6] and not warnings(table, "partial-log")
 
 
 @pytest.mark.parametrize(
@@ -68,9 +68,9 @@ def test_older_inspect_steps_nested_calls_helpers_and_replays(tmp_path):
     table = table_of(
         tmp_path, inspect_log([sample(1, events=events, model_usage=spent, total_time=1)]), "a.json"
     )
-    assert texts(table, "stage") == ["generate", "assist", "grade"]
-    assert numbers(table, "input_tokens") == [21, 300, 4000]
-    assert warnings(table, "replayed-attempts") and not table.has("seconds")
+    assert texts(table, "stage") == ["generate", "call", "call", "grade"]
+    assert numbers(table, "input_tokens") == [1, 20, 300, 4000]
+    assert "cache" in warnings(table, "harness-rule") and not table.has("seconds")
 
 
 def test_inspect_score_values(tmp_path):
@@ -227,7 +227,10 @@ def test_tau_bench(tmp_path):
 def test_tau2_sets_the_user_apart_and_zero_cost_is_unpriced(tmp_path):
     table = table_of(tmp_path, logs.TAU2, "a.json")
     assert by_attempt(table, "passed") == [1, 0, 0]
-    assert (by_attempt(table, "cost"), by_attempt(table, "input_tokens")) == ([0.5, None, 0], [300, 300, 0])
+    assert numbers(table, "input_tokens", "generate") == [100, 100, 0]
+    assert numbers(table, "input_tokens", "call") == [200, 200]
+    first, rest = numbers(table, "cost", "generate"), numbers(table, "cost", "call")
+    assert first[0] + rest[0] == pytest.approx(0.5) and (first[1:], rest[1]) == ([None, 0], None)
     assert (numbers(table, "cost", "grade"), texts(table, "model", "grade")) == ([0.125] * 2, ["u"] * 2)
     assert "33.3%, where the harness reports 75.0%" in warnings(table, "harness-differs")
     assert table.cost_currency == "USD"
@@ -245,5 +248,5 @@ def test_swe_bench(tmp_path):
     assert len(table.labels("system").names) == 2
     assert (numbers(table, "passed"), numbers(table, "cost")) == ([1, 0] * 2, [1.5, None] * 2)
     report = table_of(tmp_path, logs.SWE_REPORT, "a.json")
-    assert numbers(report, "passed") == [1, 0, 0] and "25.0% of all" in warnings(report, "harness-differs")
+    assert numbers(report, "passed") == [1, 0, 0] and "25.0% of all" in warnings(report, "partial-log")
     assert numbers(read(tmp_path, "a.json", scorer="all"), "passed") == [1, 0, 0, 0]

@@ -22,11 +22,13 @@ def figures(table):
     for name in ("passed", "cost", "input_tokens", "output_tokens", "cached_tokens", "uncached_tokens"):
         frame[name] = table.numbers(name)
     frame["errored"] = ~table.rows_labelled("status", "ok") & ~table.rows_labelled("status", "unscored")
+    frame["is_candidate"] = table.rows_labelled("stage", "generate")
     systems = []
-    for _, rows in frame[table.rows_labelled("stage", "generate")].groupby("system"):
+    for _, work in frame[table.rows_labelled("stage", "generate", "call")].groupby("system"):
+        rows = work[work.is_candidate]
         assert rows.passed.notna().all()
         by_task = rows.groupby("task").passed
-        totals = rows.drop(columns=["task", "system"]).sum().to_dict()
+        totals = work.drop(columns=["task", "system"]).sum().to_dict()
         rates = {"pass_at_1": by_task.mean().mean(), "oracle": by_task.max().mean()}
         systems.append({"tasks": len(by_task), "attempts": len(rows), **rates, **totals})
     return sorted(systems, key=lambda system: (system["pass_at_1"], system["cost"]))

@@ -48,13 +48,12 @@ def _matched(name: Path, folder: Path) -> Iterator[Path]:
 
 
 def _walk(name: Path, folder: Path) -> Iterator[Path]:
+    from worksheet.runs.harnesses.folders import own_entries
+
     here = _resolved(name, folder)
-    if _is_harbor_result(here / "result.json"):
-        # Everything else under a job or trial is the agent's own output, which may look like anything.
-        yield name / "result.json"
-        return
+    harness_own = own_entries(here)
     for entry in sorted(here.iterdir()):
-        if entry.name.startswith((".", "~$")) or entry.name in _NOT_DATA:
+        if entry.name.startswith((".", "~$")) or entry.name in _NOT_DATA or entry.name in harness_own:
             continue
         if entry.is_dir():
             loops = entry.is_symlink() and any(
@@ -68,14 +67,6 @@ def _walk(name: Path, folder: Path) -> Iterator[Path]:
 
 def _is_data(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith(_DATA_SUFFIXES) and not name.startswith("~$")
-
-
-def _is_harbor_result(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        head = stream.read(4096)
-    return b'"n_total_trials"' in head or b'"trial_name"' in head
 
 
 def _nothing_at(name: str, folder: Path) -> str:

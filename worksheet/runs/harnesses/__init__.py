@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from worksheet.runs.harnesses.log import Log, Records
+from worksheet.runs.harnesses.fields import Records
+from worksheet.runs.harnesses.log import Log
 from worksheet.runs.json_text import Fields, decode, numbered_lines
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
@@ -24,13 +25,14 @@ _DOCUMENTS = (
     _Reader("evalplus", {"eval", "hash"}, "code_tests.read_evalplus"),
     _Reader("harbor", {"n_total_trials", "stats"}, "harbor.read_job"),
     _Reader("harbor", {"trial_name", "task_name", "agent_info"}, "harbor.read_trial"),
-    _Reader("terminal-bench", {"results", "n_resolved"}, "harbor.read_terminal_bench"),
+    _Reader("terminal-bench", {"results", "n_resolved"}, "terminal_bench.read_results"),
     _Reader("tau2-bench", {"info", "simulations"}, "tau.read_tau2"),
     _Reader("tau2-bench", {"info", "simulation_index"}, "tau.read_tau2"),
     _Reader("swe-bench", {"resolved_ids", "unresolved_ids"}, "swe_bench.read_report"),
     _Reader("swe-bench", {"resolved", "no_generation"}, "swe_bench.read_id_lists"),
     _Reader("swe-bench", {"resolved", "generated"}, "swe_bench.read_id_lists"),
     _Reader("lm-eval", {"results", "n-shot"}, "lm_eval.read_summary"),
+    _Reader("lm-eval", {"results", "n-samples"}, "lm_eval.read_summary"),
     _Reader("promptfoo", {"results", "shareableUrl"}, "promptfoo.read_document"),
     _Reader("promptfoo", {"results", "evalId"}, "promptfoo.read_document"),
     _Reader("promptfoo", {"results", "stats", "version"}, "promptfoo.read_document"),
@@ -60,14 +62,18 @@ def read_log(file: SourceFile, content: bytes, source: RunSource, *, is_lines: b
         records = ((None, text) for text in document)
         first = _fields(file, document)
     # Records that already name their task, system or attempt are somebody's own table.
-    reader = None if {"task", "system", "attempt"} & first.keys() else _matching(_RECORDS, first)
+    if {"task", "system", "attempt"} & first.keys():
+        return None
+    reader = _matching(_RECORDS, first)
     return _function(reader, file)(file, records, source) if reader else None
 
 
 def _fields(file: SourceFile, values: Iterable[msgspec.Raw]) -> Fields:
     """The first value's fields, if it is an object."""
     first = next(iter(values), None)
-    return decode(file, first, Fields) if first is not None and memoryview(first)[0] == ord("{") else {}
+    if first is None or memoryview(first)[0] != ord("{"):
+        return {}
+    return decode(file, first, Fields)
 
 
 def _matching(readers: Iterable[_Reader], fields: Fields) -> _Reader | None:

@@ -4,12 +4,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from worksheet.runs.harnesses.log import Attempt, Log, Records, choose_scorer, run_named_after, short_cells
+from worksheet.runs.batch import quoted
+from worksheet.runs.harnesses.fields import Records, field_of, short_cells
+from worksheet.runs.harnesses.log import Attempt, Log, choose_scorer, run_named_after
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
 _PASSES = ("pass", "success")
+_HUMAN_EVAL_FIELDS = ("task_id", "passed", "completion", "result")
 
 
 class _Completion(Struct):
@@ -21,6 +24,16 @@ class _Solution(Struct):
     base_status: str | None = None
     plus_status: str | None = None
 
+    def scores(self) -> dict[str, float]:
+        """The extra tests count only on top of the base tests."""
+        if self.base_status is None:
+            return {}
+        if self.base_status not in _PASSES:
+            return {"base": 0.0, "plus": 0.0}
+        if self.plus_status is None:
+            return {"base": 1.0}
+        return {"base": 1.0, "plus": float(self.plus_status in _PASSES)}
+
 
 class _OldTask(Struct):
     """A status and its details for each solution."""
@@ -30,27 +43,31 @@ class _OldTask(Struct):
 
 
 def read_human_eval(file: SourceFile, records: Records, source: RunSource) -> Log:
+    """A `_results.jsonl` file, with any fields that the user added as columns."""
     attempts = []
     for line, text in records:
-        completion, fields = decode(file, text, _Completion, line), decode(file, text, Fields, line)
-        own = ("task_id", "passed", "completion", "result")
-        extra = short_cells(file, {key: value for key, value in fields.items() if key not in own})
+        completion = decode(file, text, _Completion, line)
+        fields = decode(file, text, Fields, line)
+        extra = short_cells(file, {key: fields[key] for key in fields if key not in _HUMAN_EVAL_FIELDS})
         attempts.append(Attempt(str(completion.task_id), passed=completion.passed, extra=extra, line=line))
-    return Log([file], [run_named_after(file, attempts)])
+    return Log([file], [run_named_after(file, attempts)], rule="it passes human-eval's tests")
 
 
 def read_evalplus(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """An `eval_results.json` file, old or new."""
     tasks = decode(file, document["eval"], dict[str, list[_Solution] | _OldTask])
     solutions = [(task, solution) for task, entry in tasks.items() for solution in _solutions(entry)]
     has_plus = any(solution.plus_status for _, solution in solutions)
-    scorer = choose_scorer(file, ["plus", "base"] if has_plus else ["base"], source)
-    attempts = [
-        Attempt(task, passed=s.base_status in _PASSES and (scorer == "base" or s.plus_status in _PASSES))
-        if s.base_status
-        else Attempt(task)
-        for task, s in solutions
-    ]
-    return Log([file], [run_named_after(file, attempts)])
+    names = ["plus", "base"] if has_plus else ["base"]
+    scorer = choose_scorer(file, names, source)
+    attempts = []
+    for task, solution in solutions:
+        scores = {name: score for name, score in solution.scores().items() if name in names}
+        attempts.append(Attempt(task, scores.get(scorer), scores=scores))
+    tests = "base and extra tests" if scorer == "plus" else "base tests"
+    edition = quoted(field_of(file, document, "hash", str, "")[:8])
+    rule = f"it passes EvalPlus's {tests} (edition {edition})"
+    return Log([file], [run_named_after(file, attempts)], scorer, rule)
 
 
 def _solutions(entry: list[_Solution] | _OldTask) -> list[_Solution]:

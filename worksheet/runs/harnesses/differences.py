@@ -1,84 +1,102 @@
-"""What counts as a pass, and warnings wherever our figures depart from a harness's own."""
+"""Warnings wherever our figures, which are right, depart from a harness's own."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from statistics import fmean
 
-from worksheet.display import count, percent, plural, points
+from worksheet.display import percent, plural, points
 from worksheet.runs.batch import quoted
-from worksheet.runs.harnesses.log import Attempt, Log, Run
+from worksheet.runs.harnesses.log import Group, Log, Run
+from worksheet.runs.harnesses.verdicts import is_full_marks, verdict
 from worksheet.schema.source import RunSource
 
-# tau-bench's tolerance for a reward that is a product of floats.
-_FULL_MARKS = 1e-6
+_UNSEEN = 5e-5  # a gap in rates that no printed figure would show
 
 
-def verdict(attempt: Attempt, source: RunSource) -> float | str | None:
-    """The `passed` cell. A score on another scale is left as it is, for the table to refuse or `pass_at`."""
-    score = attempt.score
-    if source.pass_at is not None and score is not None:
-        return score
-    if attempt.passed is not None:
-        return float(attempt.passed)
-    if isinstance(score, float) and 0 <= score <= 1 + _FULL_MARKS:
-        return float(score >= 1 - _FULL_MARKS)
-    return score
-
-
-def note_differences(log: Log, source: RunSource) -> None:
-    for run in log.runs:
-        if run.planned and run.planned > len(run.attempts):
-            log.warn(
-                "partial-log",
-                f"This log holds {count(len(run.attempts))} of the {plural(run.planned, 'attempt')} planned. "
-                "The rest are not counted, and may be the harder ones. Finish the run.",
+def note_rates(logs: list[Log], source: RunSource) -> None:
+    """Compare our Pass@1 with each rate that the logs report."""
+    grouped: dict[tuple[str, Group], list[tuple[Run, Log]]] = defaultdict(list)
+    for log in logs:
+        for run in log.runs:
+            if cause := _rate_differs(run, source):
+                log.report("harness-differs", cause)
+            for group in run.groups:
+                grouped[run.system, group].append((run, log))
+    for (system, group), members in grouped.items():
+        runs = [run for run, _ in members]
+        ours = _pass_at_1(runs, source)
+        if ours is None or abs(ours - group.reported) < _UNSEEN:
+            continue
+        gap = _gap(f"{quoted(system)} on {quoted(group.name)}", ours, "the harness reports", group.reported)
+        if absent := group.benchmarks - {run.benchmark for run in runs}:
+            cause = f"{gap}, because the data lacks {len(absent)} of its {len(group.benchmarks)} subtasks."
+            remedy = "Name the folder that holds every subtask's samples."
+        else:
+            cause = f"{gap}, because we weigh every task alike, and not every subtask."
+            remedy = (
+                "To weigh subtasks, add `columns: {segment: benchmark}` under `runs:`, and `workflow.mix`."
             )
-        if run.attempts and (message := _rate_differs(run, source)):
-            log.warn("harness-differs", message)
-    attempts = [attempt for run in log.runs for attempt in run.attempts]
-    if replayed := sum(attempt.replayed for attempt in attempts):
-        log.warn(
-            "replayed-attempts",
-            f"{count(replayed)} of {plural(len(attempts), 'attempt')} came from the harness's cache, so "
-            "they may repeat one answer and have no time of their own. Run again with the cache off.",
-        )
-    if unpriced := sum(attempt.usage.tokens for attempt in attempts if attempt.usage.cost == 0):
-        log.warn(
+        members[0][1].report("harness-differs", cause, remedy)
+
+
+def note_zero_costs(log: Log) -> None:
+    """Harnesses write a cost of 0 when they have no price for a model."""
+    spending = (usage for attempt in log.attempts() for usage in attempt.spending)
+    if unpriced := sum(usage.tokens for usage in spending if usage.cost == 0):
+        log.report(
             "harness-differs",
             f"This log gives a cost of 0 for {plural(unpriced, 'token')}, which we take as unpriced and not "
-            "as free. Give the arm an `offer` with prices.",
+            "as free.",
+            "Give the arm an `offer` with prices.",
         )
+
+
+def _pass_at_1(runs: Iterable[Run], source: RunSource) -> float | None:
+    least = 1 if source.pass_at is None else source.pass_at
+    passes = defaultdict(list)
+    for run in runs:
+        for attempt in run.attempts:
+            cell = verdict(attempt, source)
+            if isinstance(cell, str):
+                return None
+            passes[run.benchmark, attempt.task].append(cell is not None and cell >= least)
+    return fmean(map(fmean, passes.values())) if passes else None
 
 
 def _rate_differs(run: Run, source: RunSource) -> str | None:
     """Our Pass@1 against the harness's figure, or against the mean score that harnesses report."""
-    passes, scores = defaultdict(list), defaultdict(list)
-    least = 1 if source.pass_at is None else source.pass_at
-    unscored = partial = 0
+    scores = defaultdict(list)
     for attempt in run.attempts:
-        cell = verdict(attempt, source)
-        if isinstance(cell, str):
-            return None
-        passes[attempt.task].append(cell is not None and cell >= least)
-        unscored += cell is None
         if attempt.passed is None and isinstance(attempt.score, float):
             scores[attempt.task].append(attempt.score)
-            partial += 0 < attempt.score < 1 - _FULL_MARKS
-    ours = fmean(map(fmean, passes.values()))
+    every_score = [score for task in scores.values() for score in task]
+    partial = sum(score > 0 and not is_full_marks(score) for score in every_score)
+    theirs, whose = run.reported, "the harness reports"
+    if theirs is None and partial and all(0 <= score <= 1 for score in every_score):
+        theirs, whose = fmean(map(fmean, scores.values())), "the mean score is"
+    if theirs is None or not 0 <= theirs <= 1:
+        return None
+    ours = _pass_at_1([run], source)
+    if ours is None or abs(theirs - ours) < _UNSEEN:
+        return None
+    return f"{_gap(quoted(run.system), ours, whose, theirs)}, because {_reasons(run, partial, source)}."
+
+
+def _reasons(run: Run, partial: int, source: RunSource) -> str:
     reasons = [run.departure] if run.departure else []
-    if unscored:
+    if unscored := sum(verdict(attempt, source) is None for attempt in run.attempts):
         reasons.append(f"an attempt with no score stays in as a failure ({plural(unscored, 'attempt')})")
     if partial:
         rule = "partial credit is not a pass" if source.pass_at is None else "`pass_at` decides"
         reasons.append(f"{rule} ({plural(partial, 'attempt')})")
     if run.planned and run.planned > len(run.attempts):
-        reasons.append("the log holds only part of the run")
-    theirs, whose = run.reported, "the harness reports"
-    if theirs is None and partial and all(0 <= s <= 1 for task in scores.values() for s in task):
-        theirs, whose = fmean(map(fmean, scores.values())), "the mean score is"
-    if theirs is None or not 0 <= theirs <= 1 or abs(theirs - ours) < 5e-5:
-        return None
-    why = ", and ".join(reasons) or "we count every attempt's own verdict and weigh each task once"
+        reasons.append("only part of the run is counted")
+    return ", and ".join(reasons) or "we count every attempt's own verdict and weigh each task once"
+
+
+def _gap(subject: str, ours: float, whose: str, theirs: float) -> str:
+    direction = "lower" if ours < theirs else "higher"
     return (
-        f"Pass@1 for {quoted(run.system)} is {percent(ours)}, where {whose} {percent(theirs)}: "
-        f"{points(abs(theirs - ours))} points {'lower' if ours < theirs else 'higher'}, because {why}."
+        f"Pass@1 for {subject} is {percent(ours)}, where {whose} {percent(theirs)}: "
+        f"{points(abs(theirs - ours))} points {direction}"
     )

@@ -1,6 +1,5 @@
-"""Harbor jobs and trials, and the results of its forerunner, Terminal-Bench 1."""
+"""Harbor: a job's folder, with a `result.json` for the job and one for each trial."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -8,32 +7,26 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from worksheet.display import count, plural
-from worksheet.runs.harnesses.log import (
-    Amount,
-    Attempt,
-    Count,
-    Log,
-    Run,
-    Usage,
-    choose_scorer,
-    field_of,
-    known_sum,
-    run_named_after,
-)
+from worksheet.display import plural
+from worksheet.runs.harnesses.fields import content_digest, decode_file, field_of, telling_settings
+from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
+from worksheet.runs.harnesses.usage import Amount, Count, Usage, beyond, costing, known_sum
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
-_NOT_SETTINGS = ("api_base", "api_key", "base_url")
+_RESUME = "Finish it with `harbor job resume`"
 
 
-class _Span(Struct):
+class Span(Struct):
+    """When one phase of a trial ran."""
+
     started_at: datetime | None = None
     finished_at: datetime | None = None
 
     @property
     def seconds(self) -> float | None:
+        """Its length, if both ends are logged in the same way."""
         start, end = self.started_at, self.finished_at
         if start is None or end is None or (start.tzinfo is None) != (end.tzinfo is None):
             return None
@@ -45,6 +38,24 @@ class _Spent(Struct):
     n_cache_tokens: Amount | None = None
     n_output_tokens: Amount | None = None
     cost_usd: Amount | None = None
+    model_usage: "dict[str, _Spent] | None" = None
+
+    def usage(self, model: str | None) -> Usage:
+        cached = self.n_cache_tokens or None
+        return Usage(model, self.n_input_tokens, cached, None, self.n_output_tokens, self.cost_usd)
+
+    def by_model(self, own: str | None) -> list[Usage]:
+        """Subagents may use other models. What the breakdown does not cover is the agent's own."""
+        total = self.usage(own)
+        if not self.model_usage:
+            return [total]
+        parts = [spent.usage(_plain_name(name, own)) for name, spent in self.model_usage.items()]
+        if rest := beyond(total, parts):
+            parts.append(rest)
+        own_costs = known_sum([part.cost for part in parts])
+        if own_costs and own_costs > (total.cost or 0):
+            return parts
+        return costing(parts, total.cost)
 
 
 class _Verified(Struct):
@@ -59,11 +70,12 @@ class _Step(Struct, kw_only=True):
     agent_result: _Spent | None = None
     verifier_result: _Verified | None = None
     exception_info: _Exception | None = None
-    agent_execution: _Span | None = None
+    agent_execution: Span | None = None
 
 
 class _Model(Struct):
     name: str | None = None
+    provider: str | None = None
 
 
 class _Agent(Struct):
@@ -74,10 +86,23 @@ class _Agent(Struct):
 
 class _AgentConfig(Struct):
     kwargs: dict[str, Any] | None = None
+    skills: list[Any] | None = None
+    mcp_servers: list[Any] | None = None
+    override_timeout_sec: float | None = None
+    max_timeout_sec: float | None = None
+
+
+class _Source(Struct):
+    trial_id: str | None = None
 
 
 class _Config(Struct):
     agent: _AgentConfig = msgspec.field(default_factory=_AgentConfig)
+    timeout_multiplier: float = 1.0
+    agent_timeout_multiplier: float | None = None
+    extra_instructions: list[Any] | None = None
+    extra_instruction_paths: list[Any] | None = None
+    source_trial: _Source | None = None
 
 
 class _Trial(_Step):
@@ -85,119 +110,155 @@ class _Trial(_Step):
     agent_info: _Agent
     id: str | None = None
     source: str | None = None
+    task_checksum: str | None = None
     started_at: str | None = None
     config: _Config = msgspec.field(default_factory=_Config)
-    agent_setup: _Span | None = None
-    environment_setup: _Span | None = None
+    agent_setup: Span | None = None
+    environment_setup: Span | None = None
     step_results: list[_Step] | None = None
+    reward_valid: bool = True
 
     @property
     def rewards(self) -> dict[str, float | None]:
-        return (self.verifier_result and self.verifier_result.rewards) or {}
+        if not self.verifier_result or not self.reward_valid:
+            return {}
+        return self.verifier_result.rewards or {}
+
+    @property
+    def model(self) -> _Model:
+        return self.agent_info.model_info or _Model()
+
+    @property
+    def errors(self) -> list[str]:
+        steps = (self, *(self.step_results or ()))
+        return [step.exception_info.exception_type for step in steps if step.exception_info]
 
 
 class _Stats(Struct):
     n_retries: Count = 0
 
 
-class _OldTrial(Struct):
-    task_id: str
-    id: str | None = None
-    is_resolved: bool | None = None
-    failure_mode: str | None = None
-    total_input_tokens: Amount | None = None
-    total_output_tokens: Amount | None = None
-    agent_started_at: datetime | None = None
-    agent_ended_at: datetime | None = None
-
-
 def read_job(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """A job's summary, and the trials in the folders beside it."""
     files, trials = [file], []
-    for path in sorted(file.path.parent.glob("*/result.json")):
-        trial_file = file.beside(f"{path.parent.name}/result.json")
-        trial_file.format = file.format
-        with trial_file.reading():
-            trials.append((len(files), decode(trial_file, trial_file.content(), _Trial, 1)))
+    for name in sorted(path.parent.name for path in file.path.parent.glob("*/result.json")):
+        trial_file = file.beside(f"{name}/result.json")
+        trials.append((len(files), decode_file(trial_file, file, _Trial)))
         files.append(trial_file)
     trials = trials or [(0, trial) for trial in field_of(file, document, "trial_results", list[_Trial], [])]
     if not trials:
-        raise file.error("This Harbor summary has no trial folders beside it. Copy the whole job folder.")
+        cause = "This Harbor summary has no trial folders beside it."
+        raise file.error(cause, remedy="Copy the whole job folder.")
     log = _read(files, trials, source)
-    if (planned := field_of(file, document, "n_total_trials", Count, 0)) > len(trials):
-        message = f"This job has results for {count(len(trials))} of {plural(planned, 'trial')}."
-        log.warn("partial-log", f"{message} The rest are not counted. Finish it with `harbor job resume`.")
-    if retries := field_of(file, document, "stats", _Stats, _Stats()).n_retries:
-        message = (
-            f"Harbor retried {retries:,} of these trials and kept no record of what the failed tries spent."
-        )
-        log.warn("partial-log", message)
+    planned = field_of(file, document, "n_total_trials", Count, 0)
+    if planned > len(trials):
+        cause = f"This job has results for {len(trials):,} of {plural(planned, 'trial')}"
+        log.doubt(f"{cause}, and the rest may be the harder ones.", _RESUME)
+    log.runs[0].attempts[0].unlogged_tries = field_of(file, document, "stats", _Stats, _Stats()).n_retries
     return log
 
 
 def read_trial(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """One trial on its own."""
     return _read([file], [(0, decode(file, msgspec.json.encode(document), _Trial))], source)
 
 
+def status_after(failure: str) -> str:
+    """Our status for the name of a failure."""
+    return "timeout" if "timeout" in failure.lower() else "error"
+
+
 def _read(files: list[SourceFile], trials: Sequence[tuple[int, _Trial]], source: RunSource) -> Log:
-    names = sorted({name for _, trial in trials for name in trial.rewards}, key=lambda n: (n != "reward", n))
+    names = sorted({name for _, trial in trials for name in trial.rewards})
+    names.sort(key=lambda name: name != "reward")
     scorer = choose_scorer(files[0], names, source)
     runs: dict[str, Run] = {}
     for index, trial in trials:
-        agent = trial.agent_info
-        model = agent.model_info.name if agent.model_info else None
-        options = {k: v for k, v in (trial.config.agent.kwargs or {}).items() if k not in _NOT_SETTINGS}
-        settings = {**options, "agent": agent.name, "version": agent.version}
-        run = Run(model or agent.name, [], settings, trial.source or "")
-        run = runs.setdefault(json.dumps([run.system, settings, run.benchmark], sort_keys=True), run)
-        run.attempts.append(_attempt(trial, model, scorer, index))
-    log = Log(files, list(runs.values()))
+        run = _run(trial)
+        run = runs.setdefault(
+            content_digest([run.system, run.settings, run.model_settings, run.benchmark]), run
+        )
+        run.attempts.append(_attempt(trial, scorer, index))
+        if "CancelledError" in trial.errors:
+            run.unfinished = "Some trials were cancelled, and count as failures."
+    log = Log(files, list(runs.values()), scorer, how_to_finish=_RESUME)
     if scorer != "reward":
-        log.note_scorer(scorer, names, source)
+        log.note_other_scorers(names, source)
+    if invalid := sum(_has_invalid_reward(trial) for _, trial in trials):
+        cause = f"Harbor holds the reward of {plural(invalid, 'trial')} invalid, so each is a failure."
+        log.report("harness-rule", cause)
     return log
 
 
-def _attempt(trial: _Trial, model: str | None, scorer: str, file: int) -> Attempt:
-    steps: Sequence[_Step] = [trial] if trial.agent_result or not trial.step_results else trial.step_results
+def _has_invalid_reward(trial: _Trial) -> bool:
+    return not trial.reward_valid and bool(trial.verifier_result and trial.verifier_result.rewards)
+
+
+def _run(trial: _Trial) -> Run:
+    agent, config = trial.agent_info, trial.config
+    run = Run(trial.model.name or agent.name, [], benchmark=trial.source or "", fails_ungraded=True)
+    run.model_settings = telling_settings(config.agent.kwargs) | {
+        "agent": agent.name,
+        "version": agent.version,
+        "provider": trial.model.provider,
+    }
+    run.settings = {
+        "skills": config.agent.skills or None,
+        "tools": config.agent.mcp_servers or None,
+        "instructions": [*(config.extra_instructions or ()), *(config.extra_instruction_paths or ())] or None,
+        "time limit": config.agent.override_timeout_sec,
+        "longest time": config.agent.max_timeout_sec,
+        "time multiplier": config.agent_timeout_multiplier or config.timeout_multiplier,
+    }
+    return run
+
+
+def _attempt(trial: _Trial, scorer: str, file: int) -> Attempt:
+    model = trial.model.name
+    steps: Sequence[_Step] = [trial]
+    if trial.step_results and not trial.agent_result:
+        steps = trial.step_results
     ran = [step for step in steps if step.agent_result or step.agent_execution]
-    spent = [step.agent_result or _Spent() for step in ran]
-    parts = [
-        Usage(model, s.n_input_tokens, s.n_cache_tokens, None, s.n_output_tokens, s.cost_usd) for s in spent
-    ]
-    errors = [step.exception_info.exception_type for step in (trial, *steps) if step.exception_info]
-    never_ran = not ran and bool(errors or trial.agent_setup or trial.environment_setup)
-    seconds = known_sum([step.agent_execution.seconds if step.agent_execution else None for step in ran])
+    if not ran and (trial.errors or trial.agent_setup or trial.environment_setup):
+        spending: list[Usage] = [Usage.no_call(model)]
+        seconds: float | None = 0.0
+    else:
+        spending = _spending(ran, model)
+        seconds = known_sum([(step.agent_execution or Span()).seconds for step in ran])
+    regraded = trial.config.source_trial or _Source()
     return Attempt(
         trial.task_name,
         trial.rewards.get(scorer),
+        scores=trial.rewards,
         order=trial.started_at or "",
-        status=_status(errors[0]) if errors else "unscored" if not trial.rewards else "ok",
-        usage=Usage.no_call(model) if never_ran else Usage.total(model, parts),
-        seconds=0.0 if never_ran else seconds,
-        extra={f"score.{name}": value for name, value in trial.rewards.items() if name != scorer},
+        status=_status(trial),
+        usage=spending[0],
+        other_work=[("call", usage) for usage in spending[1:]],
+        seconds=seconds,
+        fingerprint=content_digest(trial.task_checksum) if trial.task_checksum else None,
         identity=trial.id,
+        regrades=regraded.trial_id,
+        revised=trial.started_at or "",
         file=file,
     )
 
 
-def _status(failure: str) -> str:
-    return "timeout" if "timeout" in failure.lower() else "error"
+def _spending(steps: Sequence[_Step], own: str | None) -> list[Usage]:
+    """One sum for each model, the agent's own first."""
+    parts = [usage for step in steps for usage in (step.agent_result or _Spent()).by_model(own)]
+    models = sorted(dict.fromkeys(part.model for part in parts), key=lambda model: model != own)
+    sums = [Usage.total(model, [part for part in parts if part.model == model]) for model in models]
+    return sums or [Usage(own)]
 
 
-def read_terminal_bench(file: SourceFile, document: Fields, source: RunSource) -> Log:
-    attempts = [
-        Attempt(
-            trial.task_id,
-            passed=trial.is_resolved,
-            status="ok"
-            if trial.failure_mode in (None, "none", "unset")
-            else _status(str(trial.failure_mode)),
-            # Agents that count nothing leave zeros.
-            usage=Usage(
-                None, trial.total_input_tokens or None, output_tokens=trial.total_output_tokens or None
-            ),
-            seconds=_Span(trial.agent_started_at, trial.agent_ended_at).seconds,
-            identity=trial.id,
-        )
-        for trial in field_of(file, document, "results", list[_OldTrial], [])
-    ]
-    return Log([file], [run_named_after(file, attempts)])
+def _plain_name(reported: str, own: str | None) -> str:
+    """Agents report their own model with or without its provider."""
+    return own if own and reported.partition("/")[2] == own else reported
+
+
+def _status(trial: _Trial) -> str:
+    # A verifier that broke says nothing of the answer.
+    failures = [error for error in trial.errors if not error.startswith(("Verifier", "RewardFile"))]
+    if failures:
+        return status_after(failures[0])
+    return "ok" if trial.rewards else "unscored"

@@ -1,6 +1,5 @@
 """Inspect AI: `.eval` archives and `.json` logs. Samples are decoded one at a time."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,29 +11,28 @@ from msgspec import Raw, Struct
 from worksheet.display import plural
 from worksheet.runs.archive import Archive
 from worksheet.runs.batch import quoted
-from worksheet.runs.harnesses.inspect_usage import Event, ModelUsage, flattened, scoring_starts, split_usage
-from worksheet.runs.harnesses.log import (
-    Amount,
-    Attempt,
-    Count,
-    Log,
-    Run,
-    Usage,
-    choose_scorer,
-    field_of,
-    short_answer,
-    short_cells,
-)
+from worksheet.runs.harnesses.fields import field_of, telling_settings
+from worksheet.runs.harnesses.inspect_samples import Sample, Scored, read_sample
+from worksheet.runs.harnesses.inspect_usage import Event
+from worksheet.runs.harnesses.log import Log, Run, choose_scorer
+from worksheet.runs.harnesses.usage import Count
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
+from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
 _SAMPLE_ENTRY = re.compile(r"(samples/.*_epoch_\d+)(?:/sample)?\.json", re.DOTALL)
 _EVENT_CHUNK = re.compile(r"(samples/.*_epoch_\d+)/events/(\d{1,12})\.json", re.DOTALL)
-_MARKS = {"C": 1, "P": 0.5, "I": 0, "N": 0, "YES": 1, "TRUE": 1, "NO": 0, "FALSE": 0}
-# These change how a run is carried out, not what it answers.
-_OPERATIONAL = ("max_connections", "adaptive_connections", "max_retries", "timeout", "seed", "cache")
-_LIMITS = ("message_limit", "token_limit", "time_limit", "working_limit", "cost_limit")
+_LIMITS = (
+    "message_limit",
+    "token_limit",
+    "token_limit_type",
+    "turn_limit",
+    "time_limit",
+    "working_limit",
+    "cost_limit",
+)
+_MOST_EPOCHS = 10**9
 
 
 class _Dataset(Struct):
@@ -45,12 +43,16 @@ class _Spec(Struct):
     model: str
     task: str = ""
     task_id: str = ""
+    task_version: int | str = 0
     created: str = ""
     task_args: dict[str, Any] | None = None
+    model_args: dict[str, Any] | None = None
     model_generate_config: dict[str, Any] | None = None
     model_roles: dict[str, Any] | None = None
     config: dict[str, Any] = {}
     dataset: _Dataset = msgspec.field(default_factory=_Dataset)
+    scorers: object = None
+    metrics: object = None
 
 
 class _Plan(Struct):
@@ -71,32 +73,8 @@ class _Results(Struct):
     headline: dict[str, Any] | None = None
 
 
-class _Score(Struct, gc=False):
-    value: object = None
-    answer: object = None
-
-
-class _Transcript(Struct):
-    events: list[Event] = []
-
-
-class _Sample(Struct, gc=False):
-    id: int | str
-    epoch: int = 1
-    scores: dict[str, _Score] | None = None
-    score: _Score | None = None  # the oldest logs have one score, and keep events in `transcript`
-    transcript: _Transcript | None = None
-    events: list[Event] = []
-    model_usage: dict[str, ModelUsage] | None = None
-    metadata: Fields | None = None
-    total_time: Amount | None = None
-    working_time: float | None = None
-    error: object = None
-    error_retries: list[Raw] | None = None
-    limit: dict[str, Any] | None = None
-
-
 def read_archive(archive: Archive, source: RunSource) -> Log:
+    """A `.eval` file."""
     file = archive.file
     file.format = "inspect"
     # A run that was killed has no header, only the journal's first entry.
@@ -105,18 +83,19 @@ def read_archive(archive: Archive, source: RunSource) -> Log:
 
 
 def read_document(file: SourceFile, document: Fields, source: RunSource) -> Log:
-    samples = (decode(file, text, _Sample) for text in field_of(file, document, "samples", list[Raw], []))
+    """A `.json` log."""
+    samples = (decode(file, text, Sample) for text in field_of(file, document, "samples", list[Raw], []))
     return _read(file, document, samples, source)
 
 
-def _archived_samples(archive: Archive) -> Iterator[_Sample]:
+def _archived_samples(archive: Archive) -> Iterator[Sample]:
     """A sample is one entry or, if it is large, a folder with its events in numbered chunks."""
     file = archive.file
     chunks: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for chunk in filter(None, map(_EVENT_CHUNK.fullmatch, archive.entries)):
         chunks[chunk[1]].append((int(chunk[2]), chunk[0]))
     for entry in filter(None, map(_SAMPLE_ENTRY.fullmatch, archive.entries)):
-        sample = decode(file, archive.read(entry[0]), _Sample)
+        sample = decode(file, archive.read(entry[0]), Sample)
         for _, name in sorted(chunks.get(entry[1], ())):
             sample.events += decode(file, archive.read(name), list[Event])
         if (name := f"{entry[1]}/metadata.json") in archive.entries:
@@ -124,97 +103,131 @@ def _archived_samples(archive: Archive) -> Iterator[_Sample]:
         yield sample
 
 
-def _read(file: SourceFile, header: Fields, samples: Iterable[_Sample], source: RunSource) -> Log:
+def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: RunSource) -> Log:
     spec = decode(file, header.get("eval", b"{}"), _Spec)
     results = field_of(file, header, "results", _Results, _Results())
     graders = _graders(spec)
-    scored, retries = [], 0
-    for sample in samples:
-        retries += len(sample.error_retries or ())
-        scored.append((_attempt(file, sample, spec, graders), dict(_scores(sample))))
-    names = _scorer_names(results, [scores for _, scores in scored])
-    scorer = choose_scorer(file, names, source)
-    for attempt, scores in scored:
-        attempt.score, attempt.answer = scores.get(scorer, (None, None))
-        if len(names) > 1:
-            attempt.extra = {**attempt.extra, **{f"score.{name}": s for name, (s, _) in scores.items()}}
-    run = Run(spec.model, [attempt for attempt, _ in scored], benchmark=spec.task, started=spec.created)
-    run.settings = _settings(spec, field_of(file, header, "plan", _Plan, _Plan()))
-    run.reported, run.planned = _reported(results, scorer), results.total_samples or _planned(spec)
-    log = Log([file], [run])
-    log.note_scorer(scorer, names, source)
-    if (status := field_of(file, header, "status", str, "started")) != "success":
-        log.warn(
-            "partial-log", f"This run's status is {quoted(status)}. Finish it with `inspect eval-retry`."
-        )
-    if retries:
-        message = f"Inspect retried samples {plural(retries, 'time')}; the failed tries' usage is not logged."
-        log.warn("partial-log", message)
+    scored = [read_sample(file, sample, spec.model, graders) for sample in samples]
+    scorers = {name: scorer for each in scored for name, scorer in each.scorers.items()}
+    # A scorer that gives several scores gives one blank when it fails, which is no score of its own.
+    for scorer in {scorer for name, scorer in scorers.items() if name != scorer}:
+        scorers.pop(scorer, None)
+    by_hand = {name for each in scored for name in each.scorers if each.scorers[name] in each.by_hand}
+    names = _headline_first(scorers, by_hand, results)
+    name = choose_scorer(file, names, source)
+    run = _run(spec, field_of(file, header, "plan", _Plan, _Plan()))
+    run.attempts = [each.decide(name, scorers.get(name, "")) for each in scored]
+    run.settings["scorer"] = name
+    run.positional = all(attempt.task.isdigit() for attempt in run.attempts)
+    run.reported = _reported(results, name)
+    run.planned = max(results.total_samples or _planned(spec), len(scored))
+    status = field_of(file, header, "status", str, "started")
+    if status != "success":
+        run.unfinished = f"This run's status is {quoted(status)}."
+    _place_attempts(run, [spec.scorers, spec.metrics, [summary.metrics for summary in results.scores]])
+    log = Log([file], [run], name, how_to_finish="Finish it with `inspect eval-retry`")
+    log.model_scores = _model_scores(scored, scorers) - by_hand
+    audit = _take_audit(log, by_hand - {name})
+    log.note_other_scorers([other for other in names if other != audit], source)
+    _note_scoring(log, scored, scorers.get(name, ""))
     return log
 
 
-def _attempt(file: SourceFile, sample: _Sample, spec: _Spec, graders: set[str]) -> Attempt:
-    events = list(flattened(sample.transcript.events if sample.transcript else sample.events))
-    start = scoring_starts(events)
-    solving, grading = split_usage(sample.model_usage or {}, events, start, graders)
-    solving.sort(key=lambda usage: usage.model != spec.model)
-    if not solving:
-        stopped_early = sample.error is not None and (bool(events) or sample.model_usage is not None)
-        solving = [Usage.no_call(spec.model) if stopped_early else Usage(spec.model)]
-    return Attempt(
-        str(sample.id),
-        order=sample.epoch,
-        status="error" if sample.error is not None else "limit" if sample.limit else "ok",
-        usage=solving[0],
-        seconds=_solving_seconds(sample, events, start),
-        other_work=[*(("assist", usage) for usage in solving[1:]), *(("grade", usage) for usage in grading)],
-        extra=short_cells(file, sample.metadata, "metadata.") if sample.metadata else {},
-        replayed=any(event.cache == "read" for event in events[:start]),
-        identity=(spec.task_id, spec.model, sample.id, sample.epoch) if spec.task_id else None,
-    )
+def _note_scoring(log: Log, scored: list[Scored], scorer: str) -> None:
+    if edited := sum(scorer in each.edited for each in scored):
+        text = f"The verdicts include edits, made after the run, to {plural(edited, 'score')}."
+        log.read_as.append(ReadAs(key="scorer", text=text))
+    if told := sum(each.saw_its_score for each in scored):
+        cause = f"In {plural(told, 'attempt')} the system was told its score while it could still try again."
+        log.report("harness-rule", f"{cause} The rate holds only where the live system has that check too.")
+    has_usage = any(each.attempt.usage.tokens for each in scored)
+    if log.model_scores and has_usage and not any(each.grading or each.has_events for each in scored):
+        cause = "This log does not say which calls were the grader's, so the charge may include them."
+        log.doubt(cause, "Use the log as Inspect wrote it, with its events")
 
 
-def _solving_seconds(sample: _Sample, events: list[Event], start: int) -> float | None:
-    """Working time from the first solver to scoring: no set-up, no grading, no waiting for a connection."""
-    whole = sample.working_time if sample.working_time and sample.working_time > 0 else sample.total_time
-    began = next((event.working_start for event in events if event.type in ("solvers", "solver")), None)
-    ended = events[start].working_start if start < len(events) else None
-    if began is None or ended is None or not 0 <= ended - began <= (sample.total_time or math.inf):
-        return whole
-    return round(ended - began, 6)
+def _run(spec: _Spec, plan: _Plan) -> Run:
+    """A run, with the settings by which Inspect's own `task_identifier` tells one from another."""
+    run = Run(spec.model, [], benchmark=spec.task, started=spec.created)
+    run.identity = (spec.task_id, spec.model) if spec.task_id else None
+    run.arguments = dict(spec.task_args or {})
+    run.model_settings = telling_settings(spec.model_args)
+    run.settings = {
+        **telling_settings({**(spec.model_generate_config or {}), **plan.config}),
+        **{key: spec.config.get(key) for key in _LIMITS},
+        **{f"{role} model": _role(models) for role, models in (spec.model_roles or {}).items()},
+        "version": spec.task_version,
+        "solver": "+".join(str(step.get("solver")) for step in plan.steps),
+        "solver options": [step.get("params_passed", step.get("params")) for step in plan.steps],
+    }
+    return run
 
 
-def _scores(sample: _Sample) -> Iterator[tuple[str, tuple[float | str | None, str | None]]]:
-    for name, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
-        answer = short_answer(score.answer)
-        if isinstance(score.value, dict):
-            yield from ((f"{name}.{key}", (_number(value), answer)) for key, value in score.value.items())
-        elif score.value is not None:
-            yield name, (_number(score.value), answer)
+def _role(models: object) -> object:
+    if isinstance(models, list):
+        return [_role(model) for model in models]
+    if not isinstance(models, dict):
+        return models
+    settings = [models.get("config"), models.get("args")]
+    return [models.get("model"), *(telling_settings(each) for each in settings if isinstance(each, dict))]
 
 
-def _number(value: object) -> float | str | None:
-    """Inspect counts a value that it cannot read as 0. We keep it, so that it is refused by name."""
-    if value is None:
+def _place_attempts(run: Run, metrics: object) -> None:
+    """Give each attempt its identity, and the cluster and segment that the log's metrics declare."""
+    cluster, segment = _option(metrics, "cluster"), _option(metrics, "group_key")
+    for attempt in run.attempts:
+        if run.identity:
+            attempt.identity = (run.identity, attempt.task, attempt.order)
+        if cluster and attempt.extra.get(f"metadata.{cluster}") is not None:
+            attempt.cluster = str(attempt.extra[f"metadata.{cluster}"])
+        if segment and attempt.extra.get(f"metadata.{segment}") is not None:
+            attempt.segment = str(attempt.extra[f"metadata.{segment}"])
+
+
+def _option(metrics: object, name: str) -> str | None:
+    """The first value of an option such as `stderr(cluster=...)`. Metrics nest in lists and mappings."""
+    if isinstance(metrics, dict):
+        for options in (metrics.get("options"), metrics.get("params")):
+            if isinstance(options, dict) and isinstance(options.get(name), str):
+                return str(options[name])
+        metrics = list(metrics.values())
+    if not isinstance(metrics, list):
         return None
-    text = str(value)
-    try:
-        number = float(_MARKS.get(text.upper(), text))
-    except ValueError:
-        return text[:100]
-    return number if math.isfinite(number) else None
+    return next(filter(None, (_option(each, name) for each in metrics)), None)
 
 
-def _scorer_names(results: _Results, scores: list[dict[str, Any]]) -> list[str]:
-    """Every score's name, with the log's headline score first."""
-    names = list(dict.fromkeys(name for sample in scores for name in sample))
+def _model_scores(scored: list[Scored], scorers: dict[str, str]) -> set[str]:
+    """The scores whose scorers called a model. A call whose scorer is not logged may be any one's."""
+    calling = {work.scorer for each in scored for work in each.grading}
+    known = calling & set(scorers.values())
+    if calling - {None} and not known:
+        return set(scorers)
+    return {name for name, scorer in scorers.items() if scorer in known or "model_graded" in scorer}
+
+
+def _take_audit(log: Log, by_hand: set[str]) -> str | None:
+    """If people added one score of passes and fails beside the deciding one, it is their verdict."""
+    if len(by_hand) != 1:
+        return None
+    (name,) = by_hand
+    if not all(attempt.scores.get(name) in (None, 0, 1) for attempt in log.attempts()):
+        return None
+    for attempt in log.attempts():
+        if attempt.scores.get(name) is not None:
+            attempt.audited = attempt.scores[name] == 1
+    text = f"The score {quoted(name)}, added after the run, is taken as an audit of a random sample."
+    log.read_as.append(ReadAs(key="scorer", text=text))
+    return name
+
+
+def _headline_first(names: Iterable[str], by_hand: set[str], results: _Results) -> list[str]:
     headline = results.headline or {}
     first = (headline.get("score"), f"{headline.get('scorer')}.{headline.get('score')}")
-    return sorted(names, key=lambda name: name not in first)
+    return sorted(names, key=lambda name: (name not in first, name in by_hand))
 
 
-def _reported(results: _Results, scorer: str) -> float | None:
-    summaries = [s for s in results.scores if scorer in (s.name, f"{s.scorer}.{s.name}")]
+def _reported(results: _Results, name: str) -> float | None:
+    summaries = [each for each in results.scores if name in (each.name, f"{each.scorer}.{each.name}")]
     for summary in sorted(summaries, key=lambda summary: summary.reducer not in (None, "mean")):
         for metric in ("accuracy", "mean"):
             if isinstance(value := summary.metrics.get(metric, {}).get("value"), int | float):
@@ -222,24 +235,15 @@ def _reported(results: _Results, scorer: str) -> float | None:
     return None
 
 
-def _planned(spec: _Spec) -> int | None:
+def _planned(spec: _Spec) -> int:
     epochs = spec.config.get("epochs")
-    return len(spec.dataset.sample_ids or ()) * (
-        epochs if isinstance(epochs, int) and 0 < epochs < 10**9 else 1
-    )
+    if not isinstance(epochs, int) or not 0 < epochs < _MOST_EPOCHS:
+        epochs = 1
+    return len(spec.dataset.sample_ids or ()) * epochs
 
 
 def _graders(spec: _Spec) -> set[str]:
     role = (spec.model_roles or {}).get("grader")
-    return {str(role.get("model"))} - {spec.model} if isinstance(role, dict) else set()
-
-
-def _settings(spec: _Spec, plan: _Plan) -> dict[str, object]:
-    generation = {**(spec.model_generate_config or {}), **plan.config}
-    return {
-        **(spec.task_args or {}),
-        **{key: value for key, value in generation.items() if key not in _OPERATIONAL},
-        **{key: spec.config.get(key) for key in _LIMITS},
-        "solver": "+".join(str(step.get("solver")) for step in plan.steps),
-        "solver options": [step.get("params_passed", step.get("params")) for step in plan.steps],
-    }
+    if not isinstance(role, dict):
+        return set()
+    return {str(role.get("model"))} - {spec.model}

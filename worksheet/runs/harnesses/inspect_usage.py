@@ -1,14 +1,18 @@
-"""Split an Inspect sample's tokens between the system under test and its graders."""
+"""Split an Inspect sample's model calls between the system under test and its graders."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from worksheet.runs.harnesses.log import Amount, Usage, with_reasoning
+from worksheet.runs.harnesses.usage import Amount, Usage, beyond, costing, with_reasoning
 
 
 class ModelUsage(Struct, gc=False):
+    """Tokens as Inspect logs them, for one call or for a whole sample."""
+
     input_tokens: Amount = 0
     output_tokens: Amount = 0
     total_tokens: Amount = 0
@@ -17,35 +21,63 @@ class ModelUsage(Struct, gc=False):
     reasoning_tokens: Amount | None = None
     total_cost: Amount | None = None
 
-    def converted(self, model: str) -> Usage:
+    def converted(self, model: str, calls: int | None = None) -> Usage:
+        """The same in our convention."""
         read, written = self.input_tokens_cache_read, self.input_tokens_cache_write
         cache, reasoning = (read or 0) + (written or 0), self.reasoning_tokens or 0
         # Before 0.3.184, input included cache reads for every provider but Anthropic.
-        beyond = self.total_tokens - self.input_tokens - self.output_tokens
-        inside = beyond != cache and beyond in (0, reasoning) and cache <= self.input_tokens
+        unexplained = self.total_tokens - self.input_tokens - self.output_tokens
+        inside = unexplained != cache and unexplained in (0, reasoning) and cache <= self.input_tokens
         if "claude" in model or "anthropic" in model:
             inside = False
-        all_input = self.input_tokens + (0 if inside else cache)
+        all_input = self.input_tokens if inside else self.input_tokens + cache
         output = with_reasoning(self.output_tokens, reasoning, all_input=all_input, total=self.total_tokens)
-        return Usage(model, all_input, read or None, written or None, output, self.total_cost)
+        return Usage(model, all_input, read or None, written or None, output, self.total_cost, calls)
 
 
 class Output(Struct, gc=False):
+    """A model's reply."""
+
     usage: ModelUsage | None = None
 
 
 class Event(Struct, gc=False):
+    """One entry of a sample's transcript."""
+
     event: str = ""
     type: object = None
+    name: object = None
     model: object = None
     role: object = None
     cache: object = None
+    timestamp: object = None
+    intermediate: object = None  # on a score that the solver asked for
     output: Output | str | float | bool | list[object] | None = None
     working_start: float | None = None
     events: "list[Event] | None" = None  # older logs nest the events of a tool or subtask
 
+    @property
+    def usage(self) -> ModelUsage | None:
+        """What a model call used; None for any other event, and for a call that failed."""
+        if self.event == "model" and isinstance(self.output, Output):
+            return self.output.usage
+        return None
+
+    @property
+    def opens(self) -> object:
+        """The kind of span that begins here. Older logs have a `step` for each."""
+        return self.type if self.event in ("span_begin", "step") else None
+
+
+class Grading(NamedTuple):
+    """Work of the evaluation's own. `scorer` is None for a simulated user, and empty if it is not logged."""
+
+    scorer: str | None
+    usage: Usage
+
 
 def flattened(events: Iterable[Event]) -> Iterator[Event]:
+    """The events, each followed by those nested in it."""
     for event in events:
         yield event
         if event.events:
@@ -53,33 +85,52 @@ def flattened(events: Iterable[Event]) -> Iterator[Event]:
 
 
 def scoring_starts(events: Sequence[Event]) -> int:
-    """The index of the first event of scoring. Older logs have a `step` for each scorer and no spans."""
-    kinds = [event.type if event.event in ("span_begin", "step") else None for event in events]
+    """The index of the first event of scoring, or past the end if the sample was never scored."""
+    kinds = [event.opens for event in events]
     marker = "scorers" if "scorers" in kinds or "solvers" in kinds else "scorer"
     return kinds.index(marker) if marker in kinds else len(events)
 
 
 def split_usage(
     totals: dict[str, ModelUsage], events: Sequence[Event], start: int, graders: set[str]
-) -> tuple[list[Usage], list[Usage]]:
-    """The solver's usage and the graders', by model. `totals` lumps them together and omits replays."""
+) -> tuple[list[Usage], list[Grading]]:
+    """The solver's calls and the graders'. `totals` lumps them together by model, and omits replays."""
     solving: dict[str, list[Usage]] = defaultdict(list)
-    grading: dict[str, list[Usage]] = defaultdict(list)
-    replayed = set()
+    grading: list[Grading] = []
+    paid: dict[str, list[Usage]] = defaultdict(list)
+    scorer = ""
     for position, event in enumerate(events):
-        if event.event == "model" and isinstance(event.output, Output) and event.output.usage:
-            model = str(event.model)
-            side = grading if position >= start or event.role == "user" else solving
-            side[model].append(event.output.usage.converted(model))
-            if event.cache == "read":
-                replayed.add(model)
-    for model, total in totals.items():
-        if model in replayed or (model in solving and model in grading):
+        if event.opens == "scorer":
+            scorer = str(event.name or "")
+        if event.usage is None:
             continue
-        only_grades = model in grading or (model not in solving and model in graders)
-        (grading if only_grades else solving)[model] = [total.converted(model)]
-    solver, grader = (
-        [parts[0] if len(parts) == 1 else Usage.total(model, parts) for model, parts in side.items()]
-        for side in (solving, grading)
-    )
-    return solver, grader
+        model = str(event.model)
+        call = event.usage.converted(model, calls=1)
+        if position >= start:
+            grading.append(Grading(scorer, call))
+        elif event.role == "user":
+            grading.append(Grading(None, call))
+        else:
+            solving[model].append(call)
+        if event.cache != "read":
+            paid[model].append(call)
+    grading_models = {work.usage.model for work in grading}
+    for model, logged in totals.items():
+        total = logged.converted(model)
+        if model not in solving and (model in grading_models or model in graders):
+            if rest := _unlogged(total, paid[model]):
+                grading.append(Grading("", rest))
+        elif rest := _unlogged(total, paid[model]):
+            solving[model].append(rest)
+        if model in solving and model not in grading_models and _covers(total, solving[model]):
+            solving[model] = costing(solving[model], total.cost)
+    return [call for calls in solving.values() for call in calls], grading
+
+
+def _unlogged(total: Usage, calls: list[Usage]) -> Usage | None:
+    """The usage of calls that have no event of their own."""
+    return beyond(total, calls) if calls else total
+
+
+def _covers(total: Usage, calls: list[Usage]) -> bool:
+    return math.isclose(total.tokens, sum(call.tokens for call in calls))

@@ -1,127 +1,39 @@
 """promptfoo's JSON and JSON Lines output. Each column, a provider with a prompt, is a system."""
 
-import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
 from worksheet.display import count, plural
-from worksheet.runs.digests import digest
-from worksheet.runs.harnesses.log import (
-    Amount,
-    Attempt,
-    Log,
+from worksheet.runs.harnesses.fields import (
     Records,
-    Run,
-    Usage,
-    choose_scorer,
+    content_digest,
     field_of,
     short_answer,
     short_cells,
-    with_reasoning,
+    telling_settings,
 )
+from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
+from worksheet.runs.harnesses.promptfoo_results import (
+    COMPARISONS,
+    Column,
+    Grading,
+    Response,
+    Result,
+    Tokens,
+    provider_id,
+)
+from worksheet.runs.harnesses.usage import Usage
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
+from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
-# These assertions fail every output but one, however good the others are.
-_COMPARISONS = ("select-best", "max-score")
-_PROVIDER_ERROR = 2
-
-
-class _Details(Struct, rename="camel"):
-    reasoning: Amount | None = None
-    cache_read_input_tokens: Amount | None = None
-    cache_creation_input_tokens: Amount | None = None
-
-
-class _Tokens(Struct, rename="camel"):
-    prompt: Amount | None = None
-    completion: Amount | None = None
-    cached: Amount | None = None
-    total: Amount | None = None
-    completion_details: _Details | None = None
-
-
-class _Response(Struct, rename="camel"):
-    output: object = None
-    error: object = None
-    cached: bool | None = None
-    cost: Amount | None = None
-    token_usage: _Tokens | None = None
-
-
-class _Grading(Struct, rename="camel"):
-    passed: bool = msgspec.field(default=False, name="pass")
-    score: float | None = None
-    assertion: dict[str, Any] | None = None
-    tokens_used: _Tokens | None = None
-    component_results: "list[_Grading | None] | None" = None
-
-    @property
-    def compares(self) -> bool:
-        return (self.assertion or {}).get("type") in _COMPARISONS
-
-
-class _Test(Struct):
-    vars: dict[str, Any] | None = None
-    asserts: list[dict[str, Any]] | None = msgspec.field(default=None, name="assert")
-    description: str | None = None
-    threshold: float | None = None
-    metadata: Fields | None = None
-
-
-class _Result(Struct, rename="camel"):
-    success: bool
-    id: str | None = None
-    score: float | None = None
-    named_scores: dict[str, float | bool | None] | None = None
-    provider: dict[str, Any] | str | None = None
-    prompt: dict[str, Any] | None = None
-    prompt_idx: int | None = None
-    test_idx: int = 0
-    test_case: _Test = msgspec.field(default_factory=_Test)
-    vars: dict[str, Any] | None = None
-    response: _Response | None = None
-    grading_result: _Grading | None = None
-    failure_reason: int | None = None
-    error: object = None
-    cost: Amount | None = None
-    latency_ms: Amount | None = None
-    line: int | None = None
-
-    @property
-    def provider_id(self) -> str:
-        return str(
-            self.provider.get("id") if isinstance(self.provider, dict) else self.provider or "provider"
-        )
-
-    @property
-    def column(self) -> tuple[str, int | None, str]:
-        label = self.provider.get("label") if isinstance(self.provider, dict) else None
-        prompt = self.prompt or {}
-        return (
-            str(label or self.provider_id),
-            self.prompt_idx,
-            str(prompt.get("label", prompt.get("display"))),
-        )
-
-    def components(self) -> Iterator[_Grading]:
-        """The test's own assertions. The members of an `assert-set` follow it, and are left to it."""
-        grading, members = self.grading_result or _Grading(), 0
-        for component in grading.component_results or ([grading] if grading.compares else []):
-            if members:
-                members -= 1
-            elif component:
-                members = len(component.component_results or ())
-                yield component
-
-    @property
-    def comparison(self) -> _Grading | None:
-        return next((component for component in self.components() if component.compares), None)
+Outcome = tuple[bool | None, float | None]  # a verdict and a score
 
 
 class _Head(Struct):
@@ -133,162 +45,273 @@ class _Table(Struct):
 
 
 class _Summary(Struct):
-    results: list[_Result]
+    results: list[Result]
     prompts: list[dict[str, Any]] = []
     table: _Table | None = None
 
 
 def read_document(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """Output saved as `.json`, of any version."""
     if "stats" in document:
-        summary = _Summary(field_of(file, document, "results", list[_Result], []))
+        summary = _Summary(field_of(file, document, "results", list[Result], []))
         summary.table = field_of(file, document, "table", _Table, _Table(_Head()))
     else:
         summary = decode(file, document["results"], _Summary)
-    if summary.table and len(summary.table.head.prompts) > len({r.column for r in summary.results}) > 0:
-        message = (
-            "This old output does not say which provider gave each result. Run it with a newer promptfoo."
-        )
-        raise file.error(message)
-    providers = field_of(file, document, "config", dict[str, Any], {}).get("providers")
-    return _read(file, summary, providers if isinstance(providers, list) else [], source)
-
-
-def read_records(file: SourceFile, records: Records, source: RunSource) -> Log:
-    results = [
-        msgspec.structs.replace(decode(file, text, _Result, line), line=line) for line, text in records
-    ]
-    return _read(file, _Summary(results), [], source)
-
-
-def _read(file: SourceFile, summary: _Summary, providers: list[Any], source: RunSource) -> Log:
-    results = summary.results
-    compared = sum(result.comparison is not None for result in results)
-    metrics = list(dict.fromkeys(name for result in results for name in result.named_scores or ()))
-    scorer = choose_scorer(file, ["success", *metrics, *(_COMPARISONS[:1] if compared else ())], source)
-    if scorer == "select-best":
-        return Log([file], [_pooled_run(file, results)])
-    columns: dict[tuple[str, int | None, str], list[_Result]] = defaultdict(list)
-    for result in sorted(results, key=lambda result: result.prompt_idx or 0):
-        columns[result.column].append(result)
-    runs = []
-    for number, ((name, index, label), its) in enumerate(columns.items(), 1):
-        shares_name = sum(other == name for other, _, _ in columns) > 1
-        run = Run(
-            f"{name} column {number}" if shares_name else name, [_attempt(file, r, scorer) for r in its]
-        )
-        run.departure = "not being chosen is no failure" if compared else None
-        has_template = index is not None and 0 <= index < len(summary.prompts)
-        run.settings = {
-            "prompt": [summary.prompts[index or 0].get("raw") if has_template else label],
-            "config": [p.get("config") for p in providers if isinstance(p, dict) and name in p.values()],
-        }
-        run.reported = sum(result.success for result in its) / len(its) if scorer == "success" else None
-        runs.append(run)
-    log = Log([file], runs)
-    if compared:
-        log.warn(
-            "harness-differs",
-            "promptfoo fails every output that `select-best` or `max-score` does not choose; here each "
-            "passes on its other assertions. To price the choice, add `scorer: select-best` under `runs:`.",
-        )
-    if unchecked := sum(r.success and r.test_case.asserts == [] for r in results):
-        message = (
-            f"{count(unchecked)} of {plural(len(results), 'result')} pass with no assertion to check them."
-        )
-        log.warn("partial-log", f"{message} Add assertions to their tests.")
+    columns = len({result.column for result in summary.results})
+    if summary.table and len(summary.table.head.prompts) > columns > 0:
+        cause = "This old output does not say which provider gave each result."
+        raise file.error(cause, remedy="Run it with a newer promptfoo.")
+    config = field_of(file, document, "config", dict[str, Any], {})
+    log = _read(file, summary, config, source)
+    _note_absent_tests(
+        log, summary.results, config, field_of(file, document, "runtimeOptions", dict[str, Any], {})
+    )
     return log
 
 
-def _pooled_run(file: SourceFile, results: list[_Result]) -> Run:
+def read_records(file: SourceFile, records: Records, source: RunSource) -> Log:
+    """Output saved as `.jsonl`."""
+    results = [msgspec.structs.replace(decode(file, text, Result, line), line=line) for line, text in records]
+    return _read(file, _Summary(results), {}, source)
+
+
+def _read(file: SourceFile, summary: _Summary, config: dict[str, Any], source: RunSource) -> Log:
+    results = summary.results
+    compared = any(result.component(*COMPARISONS) for result in results)
+    names = ["success", *dict.fromkeys(name for result in results for name in result.named_scores or ())]
+    if compared:
+        names.append("select-best")
+    chosen = choose_scorer(file, names, source)
+    is_pooled = chosen == "select-best"
+    reader = _Attempts(
+        file,
+        scorer="success" if is_pooled else chosen,
+        has_live_outputs=any(result.test_case.provider_output is None for result in results),
+        ratings_are_audit=any(_rating_agrees(result) for result in results),
+    )
+    runs = [_pooled_run(results, reader)] if is_pooled else list(_column_runs(summary, config, reader))
+    log = Log([file], runs, reader.scorer, model_scores=_model_scores(results))
+    if reader.scorer == "success":
+        log.rule = "it passes its promptfoo assertions"
+    if compared and not is_pooled:
+        log.report(
+            "harness-differs",
+            "promptfoo fails every output that `select-best` or `max-score` does not choose; here each "
+            "passes on its other assertions.",
+            "To price the choice, add `scorer: select-best` under `runs:`.",
+        )
+    if reader.scorer == "success" and not source.pass_when and not source.join:
+        _note_unchecked(log, results)
+    if rated := sum(result.component("human") is not None for result in results):
+        use = "an audit of a random sample" if reader.ratings_are_audit else "the verdicts"
+        text = f"People's ratings of {plural(rated, 'answer')} are taken as {use}."
+        log.read_as.append(ReadAs(key="scorer", text=text))
+    return log
+
+
+@dataclass(frozen=True)
+class _Attempts:
+    """Turns a log's results into attempts."""
+
+    file: SourceFile
+    scorer: str
+    has_live_outputs: bool  # False where promptfoo only graded outputs that were made elsewhere
+    # People who rate only the results that they dispute are correcting them, and have drawn no sample.
+    ratings_are_audit: bool
+
+    def of(self, result: Result) -> Attempt:
+        response, test = result.response or Response(), result.test_case
+        attempt = Attempt(
+            result.task,
+            order=result.test_idx,
+            status="error" if result.errored else "ok",
+            usage=_usage(result),
+            other_work=[("grade", usage) for usage in self._grading(result)],
+            seconds=None if result.latency_ms is None else result.latency_ms / 1000,
+            answer=short_answer(response.output),
+            fingerprint=content_digest(result.variables) if result.variables else None,
+            extra={
+                "description": test.description,
+                **short_cells(self.file, test.metadata or {}, "metadata."),
+            },
+            replayed=bool(response.cached),
+            identity=result.id,
+            revised="rated" if result.component("human") else "",
+            line=result.line,
+        )
+        if test.provider_output is not None:
+            attempt.usage, attempt.seconds = Usage(), None
+            if self.has_live_outputs:
+                attempt.discarded = "their tests supply the output, so no provider gave it"
+        if not result.errored:
+            self._judge(attempt, result)
+        return attempt
+
+    def _judge(self, attempt: Attempt, result: Result) -> None:
+        passed, score = _outcome(result)
+        if rating := result.component("human"):
+            if self.ratings_are_audit and passed is not None:
+                attempt.audited = rating.passed
+            else:
+                passed, score = rating.passed, float(rating.passed)
+        scores = {name: _as_float(value) for name, value in (result.named_scores or {}).items()}
+        for check in _leaves(result):
+            if check.broke and str(check.option("metric")) in scores:
+                scores[check.option("metric")] = None
+        attempt.scores = {"success": _as_float(passed), **scores}
+        if self.scorer == "success":
+            attempt.passed, attempt.score = passed, score
+        else:
+            attempt.score = scores.get(self.scorer)
+
+    def _grading(self, result: Result) -> Iterator[Usage]:
+        for check in _leaves(result):
+            if check.tokens_used and check.used_tokens:
+                grader = check.option("provider") or (result.test_case.options or {}).get("provider")
+                decides = self.scorer == check.option("metric") or (self.scorer == "success" and check.weight)
+                yield check.tokens_used.converted(provider_id(grader) if decides else None)
+
+
+def _as_float(value: float | None) -> float | None:
+    return None if value is None else float(value)
+
+
+def _leaves(result: Result) -> Iterator[Grading]:
+    for check in result.checks():
+        yield from check.leaves()
+
+
+def _usage(result: Result) -> Usage:
+    response = result.response or Response()
+    # A row's own cost is 0 when the provider gave none, and a replay's is 0 because it was paid before.
+    cost = response.cost or result.cost or None
+    if cost is None and not response.cached:
+        cost = response.cost
+    usage = (response.token_usage or Tokens()).converted(result.provider_id, cost)
+    if result.errored and response.output is None and not usage.tokens and not usage.cost:
+        return Usage.no_call(result.provider_id)
+    return usage
+
+
+def _outcome(result: Result) -> Outcome:
+    """The verdict of the test's own assertions, before any comparison or person overruled it."""
+    checks = result.checks()
+    comparison = result.component(*COMPARISONS)
+    if not checks and (comparison or result.component("human")):
+        return None, None
+    outcome: Outcome = result.success, result.score
+    if result.component("human") or (comparison and not comparison.passed):
+        outcome = _weighed(checks, result.test_case.threshold)
+    if not outcome[0] and any(check.broke for check in checks):
+        at_best = [msgspec.structs.replace(c, passed=True, score=1.0) if c.broke else c for c in checks]
+        if _weighed(at_best, result.test_case.threshold)[0]:
+            return None, None
+    return outcome
+
+
+def _weighed(checks: list[Grading], threshold: float | None) -> Outcome:
+    weights = sum(check.weight for check in checks)
+    score = sum(check.weight * (check.score or 0) for check in checks) / (weights or 1)
+    if threshold is None:
+        return all(check.passed for check in checks), score
+    return score >= threshold, score
+
+
+def _rating_agrees(result: Result) -> bool:
+    rating = result.component("human")
+    return rating is not None and rating.passed == _outcome(result)[0]
+
+
+def _model_scores(results: list[Result]) -> set[str]:
+    scores = set()
+    for result in results:
+        for check in result.checks():
+            for leaf in check.leaves():
+                if leaf.is_by_model:
+                    scores |= {str(leaf.option("metric")), str(check.option("metric"))}
+                    if leaf.weight and check.weight:
+                        scores.add("success")
+    return scores - {"None"}
+
+
+def _column_runs(summary: _Summary, config: dict[str, Any], reader: _Attempts) -> Iterator[Run]:
+    columns: dict[Column, list[Result]] = defaultdict(list)
+    for result in sorted(summary.results, key=lambda result: result.prompt_idx or 0):
+        columns[result.column].append(result)
+    named = Counter(column.name for column in columns)
+    for number, (column, results) in enumerate(columns.items(), 1):
+        name = column.name if named[column.name] == 1 else f"{column.name} column {number}"
+        run = Run(name, [reader.of(result) for result in results])
+        run.settings = _settings(column, results[0], summary, config)
+        if reader.scorer == "success":
+            run.reported = sum(result.success for result in results) / len(results)
+        if any(result.component(*COMPARISONS) for result in results):
+            run.departure = "not being chosen is no failure"
+        elif any(attempt.audited is not None for attempt in run.attempts):
+            run.departure = "people's ratings are kept apart from the assertions' verdicts"
+        yield run
+
+
+def _settings(column: Column, result: Result, summary: _Summary, config: dict[str, Any]) -> dict[str, object]:
+    template: object = column.prompt
+    if column.position is not None and 0 <= column.position < len(summary.prompts):
+        template = summary.prompts[column.position].get("raw")
+    providers = config.get("providers")
+    configs = []
+    for provider in providers if isinstance(providers, list) else ():
+        if isinstance(provider, dict):
+            options = provider.get(result.provider_id, provider)
+            if isinstance(options, dict) and column.name == (options.get("label") or provider_id(provider)):
+                configs.append(options.get("config"))
+    configs.append((result.prompt or {}).get("config"))
+    configs = [telling_settings(each) for each in configs if isinstance(each, dict)]
+    return {
+        "provider": [result.provider_id],
+        "prompt": [template],
+        "config": [each for each in configs if each],
+    }
+
+
+def _pooled_run(results: list[Result], reader: _Attempts) -> Run:
     """All columns as one pool for each test, with the comparison's choice as `selected`."""
     attempts, charged = [], set()
     for result in results:
-        attempt, comparison = _attempt(file, result, "success"), result.comparison
+        attempt, comparison = reader.of(result), result.component(*COMPARISONS)
         attempt.selected = bool(comparison and comparison.passed)
         attempt.pool, attempt.order = result.test_idx, (result.test_idx, result.prompt_idx or 0)
         # One call makes the choice, but its tokens are written on every row.
         if comparison and comparison.tokens_used and result.test_idx not in charged:
             charged.add(result.test_idx)
-            attempt.other_work = [*attempt.other_work, ("select", _usage(None, comparison.tokens_used))]
+            attempt.other_work = [*attempt.other_work, ("select", comparison.tokens_used.converted(None))]
         attempts.append(attempt)
-    return Run("select-best", attempts, {"columns": sorted(str(c) for c in {r.column for r in results})})
+    return Run("select-best", attempts, {"columns": sorted({str(result.column) for result in results})})
 
 
-def _attempt(file: SourceFile, result: _Result, scorer: str) -> Attempt:
-    response = result.response or _Response()
-    # `error` is also set by a failed assertion; older output has no `failureReason` to tell them apart.
-    errored = result.failure_reason == _PROVIDER_ERROR or bool(
-        result.failure_reason is None and result.error and response.output is None
-    )
-    # A row's own cost is 0 when the provider gave none.
-    usage = _usage(result.provider_id, response.token_usage, response.cost or result.cost or response.cost)
-    if errored and response.output is None and not usage.tokens and not usage.cost:
-        usage = Usage.no_call(result.provider_id)
-    passed, score = (None, None) if errored else _outcome(result, scorer)
-    graders = [c.tokens_used for c in result.components() if c.tokens_used and not c.compares]
-    return Attempt(
-        _task(result),
-        score,
-        passed,
-        order=result.test_idx,
-        status="error" if errored else "ok",
-        usage=usage,
-        seconds=None if result.latency_ms is None else result.latency_ms / 1000,
-        answer=short_answer(response.output),
-        other_work=[("grade", _usage(None, tokens)) for tokens in graders if tokens.total or tokens.prompt],
-        extra={
-            "description": result.test_case.description,
-            **short_cells(file, result.test_case.metadata or {}, "metadata."),
-            **{f"score.{name}": value for name, value in (result.named_scores or {}).items()},
-        },
-        replayed=bool(response.cached),
-        identity=result.id,
-        line=result.line,
-    )
+def _note_unchecked(log: Log, results: list[Result]) -> None:
+    unchecked = 0
+    for result in results:
+        has_none = (
+            result.test_case.asserts == [] or (result.grading_result or Grading()).reason == "No assertions"
+        )
+        unchecked += result.success and has_none and not result.component("human")
+    if unchecked:
+        cause = (
+            f"{count(unchecked)} of {plural(len(results), 'result')} pass with no assertion to check them."
+        )
+        log.doubt(cause, "Add assertions to their tests")
 
 
-def _outcome(result: _Result, scorer: str) -> tuple[bool | None, float | None]:
-    if scorer != "success":
-        metric = (result.named_scores or {}).get(scorer)
-        return None, None if metric is None else float(metric)
-    comparison = result.comparison
-    if comparison is None:
-        return result.success, result.score
-    checks = [component for component in result.components() if not component.compares]
-    if not checks:
-        return None, None
-    if comparison.passed:
-        return result.success, result.score
-    weights = [(check.assertion or {}).get("weight", 1) for check in checks]
-    weights = [w if isinstance(w, int | float) and 0 <= w < 1e15 else 1 for w in weights]
-    score = sum(w * (check.score or 0) for w, check in zip(weights, checks, strict=True)) / (
-        sum(weights) or 1
-    )
-    threshold = result.test_case.threshold
-    return all(check.passed for check in checks) if threshold is None else score >= threshold, score
-
-
-def _task(result: _Result) -> str:
-    """`--repeat` gives each repeat a new index, so a test is known by its content."""
-    test = result.test_case
-    given = test.vars or result.vars or {}
-    variables = {name: v for name, v in given.items() if not name.startswith("_") and name != "sessionId"}
-    checks = [
-        (a.get("type"), a.get("value")) for a in test.asserts or () if a.get("type") not in _COMPARISONS
-    ]
-    return "test-" + digest(json.dumps([variables, test.description, checks], sort_keys=True))[1:13]
-
-
-def _usage(model: str | None, tokens: _Tokens | None, cost: float | None = None) -> Usage:
-    # A replay from promptfoo's own cache has only a total.
-    if tokens is None or not (tokens.prompt or tokens.completion):
-        return Usage(model, cost=cost)
-    details = tokens.completion_details or _Details()
-    prompt, written = tokens.prompt or 0.0, details.cache_creation_input_tokens or 0.0
-    read = details.cache_read_input_tokens or (tokens.cached if (tokens.cached or 0) <= prompt else 0) or 0.0
-    if read + written > prompt:
-        prompt += read + written
-    output = with_reasoning(
-        tokens.completion or 0.0, details.reasoning or 0.0, all_input=prompt, total=tokens.total or 0.0
-    )
-    return Usage(model, prompt, read or None, written or None, output, cost)
+def _note_absent_tests(
+    log: Log, results: list[Result], config: dict[str, Any], options: dict[str, Any]
+) -> None:
+    """Tests that are written in the configuration give the least that a whole run holds."""
+    tests, repeat = config.get("tests"), options.get("repeat")
+    if not isinstance(tests, list) or not any(result.test_idx or result.id for result in results):
+        return
+    planned = sum(isinstance(test, dict) and "path" not in test for test in tests)
+    if isinstance(repeat, int) and 0 < repeat < 10**9:
+        planned *= repeat
+    held = len({result.test_idx for result in results})
+    if held < planned:
+        cause = f"This output holds {count(held)} of {plural(planned, 'test')}, and the rest may be the harder ones."
+        log.doubt(cause, "Finish it with `promptfoo eval --resume`")

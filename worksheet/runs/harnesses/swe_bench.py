@@ -1,24 +1,22 @@
-"""SWE-bench: maps of instances, the harness's run report, and the leaderboard's lists of ids."""
+"""SWE-bench: maps of instances, the harness's run report and folders, and the leaderboard's lists of ids."""
 
-from pathlib import PurePosixPath
+import re
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
-from worksheet.display import count, percent
-from worksheet.runs.harnesses.log import (
-    Amount,
-    Attempt,
-    Count,
-    Log,
-    Usage,
-    choose_scorer,
-    field_of,
-    run_named_after,
-    short_cells,
-)
+from worksheet.display import count, percent, plural
+from worksheet.runs.harnesses.fields import field_of, short_cells
+from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer, run_named_after
+from worksheet.runs.harnesses.usage import Amount, Count, Usage
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
+from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
+
+_INSTANCE_ID = re.compile(r"([\w.-]{1,100})__([\w.-]{1,100})-\d+")
+_RULE = "SWE-bench finds the instance resolved"
 
 
 class _Instance(Struct):
@@ -26,51 +24,100 @@ class _Instance(Struct):
     cost: Amount | None = None
 
 
+class _InstanceReport(Log):
+    """RUN/MODEL/INSTANCE/report.json, which the harness writes for each patch that it could test."""
+
+
 def read_instances(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """A map from each instance to its result."""
     attempts = []
     for task, text in document.items():
-        instance, fields = decode(file, text, _Instance), decode(file, text, Fields)
-        extra = short_cells(file, {key: v for key, v in fields.items() if key not in ("resolved", "cost")})
-        status = "unscored" if instance.resolved is None else "ok"
-        usage = Usage(cost=instance.cost)
-        attempts.append(Attempt(task, passed=instance.resolved, status=status, usage=usage, extra=extra))
-    run = run_named_after(file, attempts)
-    # The harness also writes MODEL/INSTANCE/report.json, one for each instance.
-    if (folder := PurePosixPath(file.name).parent).name in document:
-        run.system, run.settings = folder.parent.name or "swe-bench", {"file": folder.parent.as_posix()}
-    return Log([file], [run])
+        instance = decode(file, text, _Instance)
+        fields = decode(file, text, Fields)
+        attempt = _attempt(task, instance.resolved, "unscored" if instance.resolved is None else "ok")
+        attempt.usage = Usage(cost=instance.cost)
+        attempt.extra = short_cells(file, {k: fields[k] for k in fields if k not in ("resolved", "cost")})
+        attempts.append(attempt)
+    is_in_own_folder = file.path.parent.name in document
+    return (_InstanceReport if is_in_own_folder else Log)([file], [_run(file, attempts)], rule=_RULE)
 
 
 def read_report(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """The harness's report on a whole run."""
     statuses = {
         "unresolved_ids": "ok",
         "resolved_ids": "ok",
         "error_ids": "error",
+        "infra_failure_ids": "unscored",
         "empty_patch_ids": "empty",
     }
     if choose_scorer(file, ["submitted", "all"], source) == "all":
         statuses = {"incomplete_ids": "missing", **statuses}
     log = _from_lists(file, document, statuses, "resolved_ids")
     attempts = log.runs[0].attempts
-    if len(attempts) < (total := field_of(file, document, "total_instances", Count, 0)):
-        resolved = sum(bool(attempt.passed) for attempt in attempts)
-        log.warn(
-            "harness-differs",
-            f"{count(len(attempts))} of {count(total)} instances were submitted: "
-            f"{percent(resolved / len(attempts))} of those are resolved, and {percent(resolved / total)} of all. "
-            "To count the rest as failures, add `scorer: all` under `runs:`.",
-        )
+    total = field_of(file, document, "total_instances", Count, 0)
+    if len(attempts) >= total:
+        return log
+    if source.scorer and source.scorer.casefold() == "submitted":
+        absent = total - len(attempts)
+        what = f"{plural(absent, 'instance')} with no prediction"
+        log.left_out.append(LeftOut(what=what, why="scorer: submitted", rows=absent))
+        return log
+    resolved = sum(bool(attempt.passed) for attempt in attempts)
+    log.doubt(
+        f"{count(len(attempts))} of {count(total)} instances were submitted: "
+        f"{percent(resolved / len(attempts))} of those are resolved, and {percent(resolved / total)} of all.",
+        "Under `runs:`, add `scorer: all` to fail the rest or `scorer: submitted` to leave them out",
+    )
     return log
 
 
 def read_id_lists(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """The leaderboard's `results.json`."""
     if "generated" not in document:
         raise file.other_kind(
-            "This file lists the resolved instances but not the unresolved ones, so it gives no rate. "
-            "Use `per_instance_details.json`, or the harness's run report."
+            "This file lists the resolved instances but not the unresolved ones, so it gives no rate.",
+            remedy="Use `per_instance_details.json`, or the harness's run report.",
         )
     statuses = {"generated": "ok", "resolved": "ok", "no_generation": "empty"}
     return _from_lists(file, document, statuses, "resolved")
+
+
+def join_instance_folders(logs: list[Log]) -> list[Log]:
+    """The logs, with the instance reports of each model's folder made into one."""
+    others = [log for log in logs if not isinstance(log, _InstanceReport)]
+    by_folder: dict[Path, list[Log]] = defaultdict(list)
+    for log in logs:
+        if isinstance(log, _InstanceReport):
+            by_folder[log.files[0].path.absolute().parents[1]].append(log)
+    named = {log.files[0].path.name for log in others}
+    return [*others, *(_folder_log(folder, reports, named) for folder, reports in by_folder.items())]
+
+
+def _folder_log(folder: Path, reports: list[Log], other_files: set[str]) -> Log:
+    files = [report.files[0] for report in reports]
+    attempts = []
+    for index, report in enumerate(reports):
+        for attempt in report.attempts():
+            attempt.file = index
+            attempts.append(attempt)
+    # A patch that did not apply, or whose tests hung, leaves a log and no report.
+    for path in sorted(folder.glob("*/run_instance.log")):
+        if not path.with_name("report.json").exists():
+            attempts.append(_attempt(path.parent.name, False, "error"))
+    as_typed = PurePosixPath(files[0].name).parent.parent.as_posix()
+    log = Log(files, [Run(folder.name, attempts, {"file": as_typed})], rule=_RULE)
+    run_report = f"{folder.name}.{folder.parent.name}.json"
+    if run_report in other_files:
+        for attempt in attempts:
+            attempt.discarded = "the run's report holds the same results"
+    else:
+        log.doubt(
+            "SWE-bench makes no folder for an instance whose patch was empty or missing, so these "
+            f"{plural(len(attempts), 'instance')} may lack failures, and the rate may be too high.",
+            f"Name the run's report, `{run_report}`, instead",
+        )
+    return log
 
 
 def _from_lists(file: SourceFile, document: Fields, statuses: dict[str, str], passing: str) -> Log:
@@ -78,5 +125,20 @@ def _from_lists(file: SourceFile, document: Fields, statuses: dict[str, str], pa
     lists = {key: field_of(file, document, key, list[str], []) for key in statuses}
     tasks = {task: statuses[key] for key, ids in lists.items() for task in ids}
     resolved = set(lists[passing])
-    attempts = [Attempt(task, passed=task in resolved, status=tasks[task]) for task in sorted(tasks)]
-    return Log([file], [run_named_after(file, attempts)])
+    attempts = []
+    for task, status in sorted(tasks.items()):
+        passed = None if status == "unscored" else task in resolved
+        attempts.append(_attempt(task, passed, status))
+    return Log([file], [_run(file, attempts)], rule=_RULE)
+
+
+def _attempt(task: str, passed: bool | None, status: str) -> Attempt:
+    named = _INSTANCE_ID.fullmatch(task)
+    repository = f"{named[1]}/{named[2]}" if named else None
+    return Attempt(task, passed=passed, status=status, segment=repository)
+
+
+def _run(file: SourceFile, attempts: list[Attempt]) -> Run:
+    run = run_named_after(file, attempts)
+    run.fails_ungraded = True
+    return run

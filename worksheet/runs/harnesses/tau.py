@@ -1,22 +1,15 @@
 """tau-bench and tau2-bench. The simulated user is part of the evaluation, so its usage is `grade` work."""
 
 from collections import Counter
+from statistics import fmean
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
-from worksheet.runs.harnesses.log import (
-    Amount,
-    Attempt,
-    Count,
-    Log,
-    Records,
-    Run,
-    Usage,
-    field_of,
-    run_named_after,
-)
+from worksheet.runs.harnesses.fields import Records, content_digest, decode_file, field_of, telling_settings
+from worksheet.runs.harnesses.log import Attempt, Log, Run, run_named_after
+from worksheet.runs.harnesses.usage import Amount, Count, Usage, costing
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
@@ -24,10 +17,17 @@ from worksheet.schema.source import RunSource
 # tau-bench does not name its domain, and both domains number their tasks from 0.
 _DOMAIN_WORDS = {"airline": b"reservation_id", "retail": b"order_id"}
 _NORMAL_ENDINGS = ("user_stop", "agent_stop", None)
+_BROKE = "infrastructure_error"
+_DISCARDED_FOLDER = "hallucination_discarded"
+
+
+class _Goal(Struct):
+    instruction: str | None = None
 
 
 class _Notes(Struct):
     error: object = None
+    task: _Goal | None = None
 
 
 class _Episode(Struct):
@@ -45,10 +45,17 @@ class _Tokens(Struct):
 class _Message(Struct):
     role: str = ""
     usage: _Tokens | None = None
+    cost: Amount | None = None
 
 
 class _Reward(Struct):
     reward: float | None = None
+    reward_basis: list[str] | None = None
+    nl_assertions: list[object] | None = None
+
+    @property
+    def is_by_model(self) -> bool:
+        return bool(self.nl_assertions) and "NL_ASSERTION" in (self.reward_basis or ())
 
 
 class _Simulation(Struct):
@@ -63,6 +70,15 @@ class _Simulation(Struct):
     messages: list[_Message] | None = None
 
 
+class _Scenario(Struct):
+    instructions: object = None
+
+
+class _Task(Struct):
+    id: int | str = ""
+    user_scenario: _Scenario | None = None
+
+
 class _Party(Struct):
     implementation: str = "agent"
     llm: str | None = None
@@ -71,69 +87,132 @@ class _Party(Struct):
 
 class _Environment(Struct):
     domain_name: str = ""
+    policy: str | None = None
 
 
 class _Info(Struct):
     num_trials: Count = 1
+    max_steps: int | None = None
+    max_errors: int | None = None
+    retrieval_config: object = None
     agent_info: _Party = msgspec.field(default_factory=_Party)
     user_info: _Party = msgspec.field(default_factory=_Party)
     environment_info: _Environment = msgspec.field(default_factory=_Environment)
 
 
 def read_tau(file: SourceFile, records: Records, source: RunSource) -> Log:
+    """tau-bench's list of episodes."""
     attempts = []
     domains: Counter[str] = Counter()
     for line, text in records:
         episode = decode(file, text, _Episode, line)
-        status = "error" if episode.info and episode.info.error else "ok"
-        attempts.append(
-            Attempt(str(episode.task_id), episode.reward, order=episode.trial, status=status, line=line)
-        )
+        notes = episode.info or _Notes()
+        attempt = Attempt(str(episode.task_id), episode.reward, order=episode.trial, line=line)
+        attempt.scores = {"reward": episode.reward}
+        if notes.error:
+            attempt.status = "error"
+        if notes.task and notes.task.instruction:
+            attempt.fingerprint = content_digest(notes.task.instruction)
+        attempts.append(attempt)
         domains.update(domain for domain, word in _DOMAIN_WORDS.items() if word in bytes(text))
     run = run_named_after(file, attempts)
     run.benchmark = max(domains, key=domains.__getitem__, default="")
-    return Log([file], [run])
+    run.positional = True
+    # The file is written as the run goes, one trial of every task after another.
+    run.planned = len({attempt.task for attempt in attempts}) * len({attempt.order for attempt in attempts})
+    return Log([file], [run], "reward")
 
 
 def read_tau2(file: SourceFile, document: Fields, source: RunSource) -> Log:
+    """tau2-bench's results, in one file or with a file for each simulation."""
     info = field_of(file, document, "info", _Info, _Info())
-    agent, files = info.agent_info, [file]
-    attempts = [_attempt(s, info, 0) for s in field_of(file, document, "simulations", list[_Simulation], [])]
-    # Large runs keep each simulation in a file of its own.
-    for path in [] if attempts else sorted(file.path.parent.glob("simulations/*.json")):
-        files.append(own := file.beside(f"simulations/{path.name}"))
-        own.format = file.format
-        with own.reading():
-            attempts.append(_attempt(decode(own, own.content(), _Simulation, 1), info, len(files) - 1))
-    options = {key: value for key, value in (agent.llm_args or {}).items() if not key.startswith("api_")}
-    settings = {**options, "agent": agent.implementation, "user": [info.user_info.llm]}
-    run = Run(agent.llm or agent.implementation, attempts, settings, info.environment_info.domain_name)
-    run.planned = info.num_trials * len(field_of(file, document, "tasks", list[Raw], []))
+    tasks = field_of(file, document, "tasks", list[_Task], [])
+    files = [file]
+    simulations = [(0, each) for each in field_of(file, document, "simulations", list[_Simulation], [])]
+    if not simulations:
+        for name in sorted(path.name for path in file.path.parent.glob("simulations/*.json")):
+            own = file.beside(f"simulations/{name}")
+            simulations.append((len(files), decode_file(own, file, _Simulation)))
+            files.append(own)
+    run = _run(info, [_attempt(simulation, info, index) for index, simulation in simulations])
+    questions = {str(task.id): _question(task) for task in tasks}
+    index = field_of(file, document, "simulation_index", list[_Simulation], [])
+    standing = {(str(entry.task_id), entry.trial or 0): entry.id for entry in index}
+    is_discarded_file = file.path.parent.name == _DISCARDED_FOLDER
+    for attempt in run.attempts:
+        attempt.fingerprint = questions.get(attempt.task)
+        if (
+            is_discarded_file
+            or standing.get((attempt.task, attempt.order), attempt.identity) != attempt.identity
+        ):
+            attempt.discarded = "tau2 discarded them and ran them again"
+    if not is_discarded_file:
+        run.planned = info.num_trials * len(tasks)
     # tau2 leaves out the runs that its own infrastructure broke.
-    counted = [a.score for a in attempts if a.status != "infrastructure_error" and isinstance(a.score, float)]
-    run.reported = sum(counted) / len(counted) if counted else None
-    return Log(files, [run])
+    counted = [a.score for a in run.attempts if isinstance(a.score, float) and not a.discarded]
+    run.reported = fmean(counted) if counted else None
+    log = Log(
+        files, [run], "reward", how_to_finish="Finish it by running tau2 again with the same `--save-to`"
+    )
+    if any(simulation.reward_info and simulation.reward_info.is_by_model for _, simulation in simulations):
+        log.model_scores.add("reward")
+    return log
+
+
+def _question(task: _Task) -> str | None:
+    instructions = task.user_scenario.instructions if task.user_scenario else None
+    if isinstance(instructions, dict):
+        instructions = {key: value for key, value in instructions.items() if value is not None}
+    return content_digest(instructions) if instructions else None
+
+
+def _run(info: _Info, attempts: list[Attempt]) -> Run:
+    agent, user, environment = info.agent_info, info.user_info, info.environment_info
+    run = Run(agent.llm or agent.implementation, attempts, benchmark=environment.domain_name)
+    run.model_settings = telling_settings(agent.llm_args) | {"agent": agent.implementation}
+    run.settings = {
+        "user": [user.llm, user.implementation, telling_settings(user.llm_args)],
+        "policy": [environment.policy],
+        "retrieval": info.retrieval_config,
+        "max_steps": info.max_steps,
+        "max_errors": info.max_errors,
+    }
+    return run
 
 
 def _attempt(simulation: _Simulation, info: _Info, file: int) -> Attempt:
-    ending = simulation.termination_reason
-    broke = ending == "infrastructure_error"
-    agent = _usage(simulation, "assistant", info.agent_info.llm, simulation.agent_cost)
-    user = _usage(simulation, "user", info.user_info.llm, simulation.user_cost)
+    ending, model = simulation.termination_reason, info.agent_info.llm
+    calls = _calls(simulation, "assistant", model, simulation.agent_cost)
+    reward = simulation.reward_info.reward if simulation.reward_info else None
+    if ending == _BROKE:
+        reward = None
+        if not simulation.messages and not simulation.agent_cost:
+            calls = [Usage.no_call(model)]
+    other_work = [("call", usage) for usage in calls[1:]]
+    # A model that plays the user does not grade, so it must not look like a model grading itself.
+    user_model = info.user_info.llm if info.user_info.llm != model else None
+    user = Usage.total(user_model, _calls(simulation, "user", user_model, simulation.user_cost))
+    if user.tokens or user.cost:
+        other_work.append(("grade", user))
     return Attempt(
         str(simulation.task_id),
-        None if broke or not simulation.reward_info else simulation.reward_info.reward,
+        reward,
+        scores={"reward": reward},
         order=simulation.trial or 0,
         status="ok" if ending in _NORMAL_ENDINGS else str(ending),
-        usage=Usage.no_call(agent.model) if broke and not simulation.messages and not agent.cost else agent,
+        usage=calls[0],
+        other_work=other_work,
         seconds=simulation.duration,
-        other_work=[("grade", user)] if user.tokens or user.cost else [],
         identity=simulation.id,
         file=file,
     )
 
 
-def _usage(simulation: _Simulation, role: str, model: str | None, cost: float | None) -> Usage:
-    turns = [message.usage for message in simulation.messages or () if message.role == role and message.usage]
-    parts = [Usage(model, turn.prompt_tokens, output_tokens=turn.completion_tokens) for turn in turns]
-    return msgspec.structs.replace(Usage.total(model, parts), cost=cost)
+def _calls(simulation: _Simulation, role: str, model: str | None, cost: float | None) -> list[Usage]:
+    """One party's calls, or its cost alone if the log has no messages."""
+    calls = [
+        Usage(model, turn.usage.prompt_tokens, None, None, turn.usage.completion_tokens, turn.cost, calls=1)
+        for turn in simulation.messages or ()
+        if turn.role == role and turn.usage
+    ]
+    return costing(calls or [Usage(model)], cost)

@@ -1,0 +1,95 @@
+"""Count each attempt once: drop copies, results that a later log replaces, and those thrown out."""
+
+from collections import defaultdict
+
+from worksheet.display import plural
+from worksheet.runs.batch import quoted
+from worksheet.runs.harnesses.log import Attempt, Log, Run
+from worksheet.runs.harnesses.usage import known_sum
+from worksheet.schema.result import LeftOut
+
+_COPY = "another log holds the same results"
+_REGRADED = "a later log grades the same answers again"
+_RETRIED = "a later log ran them again"
+
+Version = tuple[Log, Run, Attempt]  # an attempt, as one log has it
+
+
+def keep_latest(logs: list[Log]) -> None:
+    """Leave each attempt in the log that has its latest version, and record what that leaves out."""
+    held: dict[object, list[Version]] = defaultdict(list)
+    lineage = _Lineage(logs)
+    for log in logs:
+        for run in log.runs:
+            for attempt in run.attempts:
+                if attempt.identity is not None:
+                    held[lineage.of(attempt)[-1]].append((log, run, attempt))
+    replaced: set[int] = set()
+    for versions in held.values():
+        versions.sort(key=lineage.recency, reverse=True)
+        for older in versions[1:]:
+            _replace(older, versions[0], lineage)
+            replaced.add(id(older[2]))
+    for log in logs:
+        _record(log)
+        for run in log.runs:
+            # What another log holds is not missing from this run, unless the two are one run retried.
+            if run.planned and run.identity is None:
+                run.planned -= sum(id(attempt) in replaced for attempt in run.attempts)
+            run.attempts = [attempt for attempt in run.attempts if not attempt.discarded]
+
+
+class _Lineage:
+    """A regrade has an identity of its own and names its source, which may be a regrade too."""
+
+    def __init__(self, logs: list[Log]) -> None:
+        self.sources = {a.identity: a.regrades for log in logs for a in log.attempts() if a.regrades}
+
+    def of(self, attempt: Attempt) -> list[object]:
+        chain = [attempt.identity]
+        while chain[-1] in self.sources and self.sources[chain[-1]] not in chain:
+            chain.append(self.sources[chain[-1]])
+        return chain
+
+    def recency(self, version: Version) -> tuple[bool, str, str]:
+        _, run, attempt = version
+        return attempt.regrades is not None, run.started, attempt.revised
+
+
+def _replace(older: Version, latest: Version, lineage: _Lineage) -> None:
+    (old_log, _, old), (new_log, _, new) = older, latest
+    same_verdict = (old.score, old.passed) == (new.score, new.passed)
+    if not same_verdict and lineage.recency(older) == lineage.recency(latest):
+        raise old_log.files[0].error(
+            f"This log and {quoted(new_log.files[0].path.name)} give one answer to task {quoted(old.task)} "
+            "different scores, and neither says that it is the later.",
+            code="ambiguous",
+            remedy="Name the outdated file in `ignore:` under `runs:`.",
+        )
+    if new.regrades is not None:
+        # A regrade does not run the agent again, so the attempt's time and place are its source's.
+        new.order = min(new.order, old.order)
+        new.seconds = new.seconds or old.seconds
+    if old.discarded:
+        return
+    if old.execution != new.execution:
+        old.discarded = _RETRIED
+    elif same_verdict and old.revised == new.revised:
+        old.discarded = _COPY
+    else:
+        old.discarded = _REGRADED
+
+
+def _record(log: Log) -> None:
+    by_reason: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in log.attempts():
+        if attempt.discarded:
+            by_reason[attempt.discarded].append(attempt)
+    for reason, attempts in by_reason.items():
+        what = f"{plural(len(attempts), 'attempt')} in {log.files[0].path.name}"
+        # The spend of a copy or a regraded answer is still counted, in the log that stands.
+        charge = None
+        if reason not in (_COPY, _REGRADED):
+            charge = known_sum([usage.cost for attempt in attempts for usage in attempt.spending]) or None
+        log.left_out.append(LeftOut(what=what, why=reason, rows=len(attempts), charge=charge))
+        log.report("set-aside", f"The figures leave out {plural(len(attempts), 'attempt')} here: {reason}.")

@@ -1,0 +1,69 @@
+"""Small pieces of a log's JSON, as cells and digests."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+import msgspec
+
+from worksheet.runs.digests import digest
+from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.source_file import SourceFile
+
+T = TypeVar("T")
+Records = Iterable[tuple[int | None, bytes | msgspec.Raw]]  # each with its line, if known
+
+_LONGEST_CELL = 200
+# These change how a run is carried out, not what it answers.
+_OPERATIONAL = frozenset(
+    {"apikey", "apikeyenvar", "token", "authtoken", "apibase", "apiversion", "baseurl", "headers", "device"}
+    | {"timeout", "attempttimeout", "streamidletimeout", "maxretries", "maxtransientretries", "numretries"}
+    | {"maxconnections", "adaptiveconnections", "numconcurrent", "batch", "batchsize", "maxbatchsize"}
+    | {"cache", "cacheprompt", "cachedir", "gpumemoryutilization", "seed"}
+)
+
+
+def field_of(file: SourceFile, fields: Fields, key: str, shape: type[T], absent: T) -> T:
+    """One field, decoded, or `absent` if it is missing or null."""
+    text = fields.get(key)
+    if text is None or bytes(memoryview(text)[:4]) == b"null":
+        return absent
+    return decode(file, text, shape)
+
+
+def decode_file(file: SourceFile, part_of: SourceFile, shape: type[T]) -> T:
+    """The whole of another file that belongs to a log."""
+    file.format = part_of.format
+    with file.reading():
+        return decode(file, file.content(), shape, 1)
+
+
+def short_cells(file: SourceFile, fields: Fields, prefix: str = "") -> dict[str, object]:
+    """The fields that can serve as columns: numbers, booleans and short text."""
+    return {
+        prefix + key: decode(file, text, object)
+        for key, text in fields.items()
+        if len(text) <= _LONGEST_CELL and memoryview(text)[0] not in b"[{"
+    }
+
+
+def short_answer(text: object) -> str | None:
+    """An answer that votes as the text would, without keeping a whole completion in memory."""
+    if not isinstance(text, str):
+        return None
+    answer = text.strip()
+    return answer if len(answer) <= _LONGEST_CELL else digest(answer)
+
+
+def content_digest(content: object) -> str:
+    """A short name for any JSON value, whatever the order of its keys."""
+    return digest(json.dumps(content, sort_keys=True))
+
+
+def telling_settings(settings: Mapping[str, object] | None) -> dict[str, object]:
+    """The settings that can change an answer: no keys, timeouts or limits on connections."""
+    return {
+        key: value
+        for key, value in (settings or {}).items()
+        if value is not None and key.replace("_", "").lower() not in _OPERATIONAL
+    }

@@ -1,0 +1,143 @@
+"""Decide which runs are of one system, and which attempts are at one task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import combinations
+
+from worksheet.runs.harnesses.fields import content_digest
+from worksheet.runs.harnesses.log import Run
+from worksheet.schema.result import ReadAs
+
+_NAMES = ("file", "agent", "version", "solver", "provider", "scorer", "run")  # settings that are safe to show
+_LONGEST_WORD = 12
+_ENOUGH_ANSWERS = 10  # so many right answers are not alike by chance
+
+
+def settle_tasks(runs: list[Run]) -> list[ReadAs]:
+    """Give one name to one question across the runs, and say where that was not the log's own id."""
+    for run in runs:
+        _share_fingerprints(run)
+    for alike in _grouped(runs, lambda run: run.benchmark):
+        _see_through_prompts(alike)
+        _place_arguments(alike)
+    read_as = []
+    for alike in _grouped(runs, lambda run: run.benchmark):
+        if all(run.positional for run in alike) and _ids_clash(alike):
+            for run in alike:
+                _name_by_question(run)
+            text = "Tasks are matched by their questions, because the logs number them differently."
+            read_as.append(ReadAs(key="path", text=text))
+    return read_as
+
+
+def settle_systems(runs: list[Run]) -> None:
+    """Where one name ran under different settings, add those settings to the name."""
+    labels: dict[int, list[str]] = defaultdict(list)
+    for alike in _grouped(runs, lambda run: run.system):
+        keys = _differing(run.model_settings for run in alike)
+        for run in alike:
+            labels[id(run)] += _described(run.model_settings, keys)
+    for alike in _grouped(runs, lambda run: (run.system, *labels[id(run)], run.benchmark)):
+        keys = _differing(run.settings for run in alike)
+        for run in alike:
+            labels[id(run)] += _described(run.settings, keys)
+    for run in runs:
+        if labels[id(run)]:
+            run.system += f" ({', '.join(labels[id(run)])})"
+
+
+def _grouped(runs: Iterable[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
+    groups: dict[Hashable, list[Run]] = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return list(groups.values())
+
+
+def _questions(run: Run) -> dict[str, str]:
+    return {attempt.task: attempt.fingerprint for attempt in run.attempts if attempt.fingerprint}
+
+
+def _share_fingerprints(run: Run) -> None:
+    """An attempt that crashed may not have logged its question."""
+    questions = _questions(run)
+    for attempt in run.attempts:
+        attempt.fingerprint = attempt.fingerprint or questions.get(attempt.task)
+
+
+def _see_through_prompts(runs: list[Run]) -> None:
+    """A task may write its prompt into each question. The same right answers, id for id, give that away."""
+    first_with: dict[frozenset[tuple[str, str]], Run] = {}
+    for run in runs:
+        references = {attempt.task: attempt.reference for attempt in run.attempts if attempt.reference}
+        commonest = max(Counter(references.values()).values(), default=0)
+        if len(references) - commonest < _ENOUGH_ANSWERS:
+            continue
+        first = first_with.setdefault(frozenset(references.items()), run)
+        questions, own = _questions(first), _questions(run)
+        if set(questions.values()).isdisjoint(own.values()):
+            run.settings["prompt"] = sorted(own.values())
+            for attempt in run.attempts:
+                attempt.fingerprint = questions.get(attempt.task, attempt.fingerprint)
+
+
+def _place_arguments(runs: list[Run]) -> None:
+    """An argument whose values never share a question names a benchmark. Any other is a setting."""
+    choose_questions = []
+    for key in _differing(run.arguments for run in runs):
+        asked: dict[str, set[str]] = defaultdict(set)
+        for run in runs:
+            asked[content_digest(run.arguments.get(key))].update(_questions(run).values())
+        if all(one and other and one.isdisjoint(other) for one, other in combinations(asked.values(), 2)):
+            choose_questions.append(key)
+    for run in runs:
+        for key, value in run.arguments.items():
+            if key not in choose_questions:
+                run.settings.setdefault(key, value)
+                if run.settings[key] != value:
+                    run.settings[f"task's {key}"] = value
+        if choose_questions:
+            run.benchmark += f" ({', '.join(_described(run.arguments, choose_questions))})"
+
+
+def _ids_clash(runs: list[Run]) -> bool:
+    seen: dict[str, str] = {}
+    for run in runs:
+        for task, question in _questions(run).items():
+            if seen.setdefault(task, question) != question:
+                return True
+    return False
+
+
+def _name_by_question(run: Run) -> None:
+    """A question that a run asks under two ids is two tasks, as it is to the harness."""
+    asked: Counter[str] = Counter()
+    names = {}
+    for task, question in _questions(run).items():
+        asked[question] += 1
+        names[task] = question if asked[question] == 1 else f"{question}-{asked[question]}"
+    for attempt in run.attempts:
+        attempt.task = names.get(attempt.task, attempt.task)
+
+
+def _differing(each: Iterable[Mapping[str, object]]) -> list[str]:
+    settings = list(each)
+    if len(settings) < 2:
+        return []
+    keys = sorted({key for one in settings for key in one})
+    return [key for key in keys if len({_shown(key, one.get(key)) for one in settings}) > 1]
+
+
+def _described(settings: Mapping[str, object], keys: list[str]) -> list[str]:
+    return [f"{key} {_shown(key, settings.get(key))}" for key in keys]
+
+
+def _shown(key: str, value: object) -> str:
+    """Settings can hold prompts and keys, so only numbers and plain names are shown."""
+    if value is None:
+        return "unset"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    is_word = isinstance(value, str) and value.isalpha() and len(value) <= _LONGEST_WORD
+    if is_word or isinstance(value, int | float) or (key in _NAMES and isinstance(value, str)):
+        return str(value)
+    return content_digest(value)[:9]

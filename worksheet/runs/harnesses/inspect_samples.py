@@ -1,0 +1,243 @@
+"""One Inspect sample as an attempt: its question, scores, calls and time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from worksheet.runs.harnesses.fields import content_digest, short_answer, short_cells
+from worksheet.runs.harnesses.inspect_usage import (
+    Event,
+    Grading,
+    ModelUsage,
+    flattened,
+    scoring_starts,
+    split_usage,
+)
+from worksheet.runs.harnesses.log import Attempt, Score
+from worksheet.runs.harnesses.usage import Amount, Usage
+from worksheet.runs.json_text import Fields
+from worksheet.runs.source_file import SourceFile
+
+_MARKS = {"C": 1, "P": 0.5, "I": 0, "N": 0, "YES": 1, "TRUE": 1, "NO": 0, "FALSE": 0}
+_GRADER_FAILURES = ("grader_failed", "scoring_failed")
+# Older model graders mark an answer incorrect, with these words, when they cannot read their model's reply.
+_NO_GRADE = "Grade not found in model output"
+
+
+class _Provenance(Struct, gc=False):
+    timestamp: str = ""
+
+
+class _Edit(Struct, gc=False):
+    provenance: _Provenance | None = None
+
+
+class _Score(Struct, gc=False):
+    value: object = None
+    answer: object = None
+    explanation: object = None
+    reason: object = None
+    history: list[_Edit] = []
+
+    @property
+    def failed(self) -> bool:
+        if self.history and _number(self.value) is not None:
+            return False
+        return self.reason in _GRADER_FAILURES or str(self.explanation).startswith(_NO_GRADE)
+
+    def values(self, scorer: str) -> Iterator[tuple[str, Score]]:
+        if isinstance(self.value, dict):
+            for key, value in self.value.items():
+                yield f"{scorer}.{key}", _number(value)
+        elif self.failed:
+            yield scorer, None
+        else:
+            yield scorer, _number(self.value)
+
+
+class _Transcript(Struct):
+    events: list[Event] = []
+
+
+class _Retry(Struct):
+    events: list[Event] | None = None  # from the last model call on
+
+
+class _Message(Struct, gc=False):
+    role: str = "user"
+    content: str | list[dict[str, Any]] = ""
+
+
+class Sample(Struct, gc=False):
+    """The fields of a sample that we read."""
+
+    id: int | str
+    epoch: int = 1
+    uuid: str | None = None
+    input: str | list[_Message] = ""
+    choices: list[str] | None = None
+    target: str | list[str] = ""
+    scores: dict[str, _Score] | None = None
+    score: _Score | None = None  # the oldest logs have one score, and keep events in `transcript`
+    transcript: _Transcript | None = None
+    events: list[Event] = []
+    model_usage: dict[str, ModelUsage] | None = None
+    metadata: Fields | None = None
+    total_time: Amount | None = None
+    working_time: float | None = None
+    error: object = None
+    error_retries: list[_Retry] | None = None
+    limit: dict[str, Any] | None = None
+    invalidation: _Provenance | None = None
+
+
+@dataclass
+class Scored:
+    """An attempt, with what it takes to give its verdict once the log's deciding score is known."""
+
+    attempt: Attempt
+    grading: list[Grading]
+    has_events: bool
+    broke_in_scoring: bool
+    saw_its_score: bool = False
+    scorers: dict[str, str] = field(default_factory=dict)  # the scorer of each score
+    answers: dict[str, str | None] = field(default_factory=dict)  # by scorer
+    excluded: set[str] = field(default_factory=set)
+    edited: set[str] = field(default_factory=set)
+    by_hand: set[str] = field(default_factory=set)  # entered after the run, by no scorer
+
+    def decide(self, name: str, scorer: str) -> Attempt:
+        """The attempt, with the verdict of the score `name`, which `scorer` gives."""
+        attempt = self.attempt
+        attempt.score = attempt.scores.get(name)
+        attempt.answer = self.answers.get(scorer)
+        if scorer in self.excluded:
+            attempt.discarded = attempt.discarded or "their scores were excluded in Inspect"
+        if self.broke_in_scoring and attempt.score is None:
+            attempt.status = "unscored"
+        own = {usage.model for usage in attempt.spending}
+        for work in self.grading:
+            usage = work.usage
+            # Only the deciding scorer's model can be said to have graded its own answers.
+            if usage.model in own and work.scorer not in (scorer, ""):
+                usage = replace(usage, model=None)
+            attempt.other_work = [*attempt.other_work, ("grade", usage)]
+        return attempt
+
+
+def read_sample(file: SourceFile, sample: Sample, model: str, graders: set[str]) -> Scored:
+    """What we keep of a sample. `graders` are models that the log names as grading and nothing else."""
+    events = list(flattened(sample.transcript.events if sample.transcript else sample.events))
+    start = scoring_starts(events)
+    calls, grading = split_usage(sample.model_usage or {}, events, start, graders)
+    calls.sort(key=lambda usage: usage.model != model)
+    if not calls:
+        broke_early = sample.error is not None and (bool(events) or sample.model_usage is not None)
+        calls = [Usage.no_call(model) if broke_early else Usage(model)]
+    attempt = Attempt(
+        str(sample.id),
+        order=sample.epoch,
+        status=_status(sample),
+        usage=calls[0],
+        other_work=[("call", usage) for usage in calls[1:]],
+        seconds=_solving_seconds(sample, events, start),
+        fingerprint=_question(sample),
+        reference=content_digest(sample.target) if sample.target else None,
+        extra=short_cells(file, sample.metadata or {}, "metadata."),
+        replayed=any(event.cache == "read" for event in events[:start]),
+        unlogged_tries=sum(_may_have_spent(retry, len(calls)) for retry in sample.error_retries or ()),
+        execution=sample.uuid,
+    )
+    broke_in_scoring = sample.error is not None and start < len(events)
+    scored = Scored(attempt, grading, bool(events), broke_in_scoring)
+    scored.saw_its_score = any(event.intermediate for event in events[:start])
+    changes = [event.timestamp for event in events[start:] if isinstance(event.timestamp, str)]
+    changes += _add_scores(scored, sample)
+    if sample.invalidation:
+        attempt.discarded = "they were invalidated in Inspect"
+        changes.append(sample.invalidation.timestamp)
+    attempt.revised = max(changes, default="")
+    return scored
+
+
+def _add_scores(scored: Scored, sample: Sample) -> list[str]:
+    """Put the sample's scores on its attempt, and return the times at which any was edited."""
+    by_scorer = sample.scores or {}
+    if sample.score and not by_scorer:
+        by_scorer = {"score": sample.score}
+    values, edits = {}, []
+    for scorer, score in by_scorer.items():
+        for name, value in score.values(scorer):
+            values[name] = value
+            scored.scorers[name] = scorer
+        scored.answers[scorer] = short_answer(score.answer)
+        if score.reason == "excluded":
+            scored.excluded.add(scorer)
+        elif len(score.history) > 1 and not score.history[0].provenance:
+            scored.edited.add(scorer)
+        elif score.history:
+            scored.by_hand.add(scorer)
+        edits += [edit.provenance.timestamp for edit in score.history if edit.provenance]
+    scored.attempt.scores = values
+    return edits
+
+
+def _status(sample: Sample) -> str:
+    if sample.error is not None:
+        return "error"
+    return "limit" if sample.limit else "ok"
+
+
+def _question(sample: Sample) -> str | None:
+    """The user's last message and its right answer. System prompts and worked examples come before it."""
+    asked = sample.input
+    if not isinstance(asked, str):
+        turns = [message.content for message in asked if message.role == "user"]
+        parts = turns[-1] if turns else ""
+        if isinstance(parts, str):
+            asked = parts
+        else:
+            asked = "\n".join(str(part.get(str(part.get("type")), "")) for part in parts)
+    if not asked:
+        return None
+    # Choices may be shuffled on each run, and the right letter with them.
+    right = sorted(sample.choices) if sample.choices else sample.target
+    return content_digest([asked.strip(), right])
+
+
+def _may_have_spent(retry: _Retry, final_calls: int) -> bool:
+    """A try is free if it never reached the model, or if the solver's only call is what failed."""
+    if retry.events is None:
+        return True
+    calls = [event for event in retry.events if event.event == "model"]
+    if not calls:
+        return False
+    return final_calls > 1 or any(call.usage for call in calls)
+
+
+def _solving_seconds(sample: Sample, events: list[Event], start: int) -> float | None:
+    """Working time from the first solver to scoring: no set-up, no grading, no waiting for a connection."""
+    whole = sample.total_time
+    if sample.working_time and sample.working_time > 0:
+        whole = sample.working_time
+    began = next((event.working_start for event in events if event.type in ("solvers", "solver")), None)
+    ended = events[start].working_start if start < len(events) else None
+    if began is None or ended is None or not 0 <= ended - began <= (sample.total_time or math.inf):
+        return whole
+    return round(ended - began, 6)
+
+
+def _number(value: object) -> Score:
+    """Inspect counts a value that it cannot read as 0. We keep it, so that it is refused by name."""
+    if value is None:
+        return None
+    text = str(value)
+    try:
+        number = float(_MARKS.get(text.upper(), text))
+    except ValueError:
+        return text[:100]
+    return number if math.isfinite(number) else None
