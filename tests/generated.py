@@ -26,6 +26,7 @@ SECTIONS = {
     "Range": "A range in `where`",
     "Budget": "`budget`",
     "Uncertainty": "`uncertainty`",
+    "SearchSpace": "`search`",
     "Decision": "`decision`",
 }
 INTRODUCTION = """\

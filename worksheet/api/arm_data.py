@@ -1,7 +1,7 @@
 """Find each arm of a worksheet in the run data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from worksheet.runs.sources import Reader
 from worksheet.schema.arm import Arm
 from worksheet.schema.loading import names_currency
 from worksheet.schema.sheet import Sheet
-from worksheet.stats.arrays import Ints
+from worksheet.stats.arrays import Bools
 
 
 class ArmData(NamedTuple):
@@ -39,6 +39,21 @@ class FoundArms:
     arms: dict[str, ArmData]
     task_list: TaskList
     findings: list[Finding]  # errors too, so that all can be raised at once
+
+    @property
+    def counted(self) -> Bools:
+        """Per task: whether some arm counts it."""
+        counted = np.zeros(len(self.task_list.names), bool)
+        for arm in self.arms.values():
+            counted[arm.recording.tasks] = True
+        return counted
+
+    def only(self, tasks: Bools) -> "FoundArms":
+        """The same arms on some of the tasks."""
+        cut = {arm.dataset: arm.dataset.only(tasks) for arm in self.arms.values()}
+        return replace(
+            self, arms={name: arm._replace(dataset=cut[arm.dataset]) for name, arm in self.arms.items()}
+        )
 
 
 class _Rows(NamedTuple):
@@ -76,9 +91,7 @@ def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
 
 def mismatched_tasks(sheet: Sheet, found: FoundArms) -> Iterator[Finding]:
     """An error for each arm that lacks tasks which another has."""
-    present = np.zeros(len(found.task_list.names), bool)
-    for arm in found.arms.values():
-        present[arm.recording.tasks] = True
+    present = found.counted
     for name, arm in found.arms.items():
         own = arm.recording.tasks
         if len(own) == present.sum():
@@ -170,24 +183,15 @@ def _refuse_other_currency(sheet: Sheet, name: str, arm: Arm, table: Table) -> N
 
 def _datasets(everyone: list[_Rows], task_list: TaskList) -> dict[_Rows, Dataset]:
     """Arms that read one table in the same way share its dataset."""
-    required = _all_tasks(everyone, task_list) if any(rows.missing_fails for rows in everyone) else None
+    required = None
+    if any(rows.missing_fails for rows in everyone):
+        required = np.logical_or.reduce([task_list.attempted(rows.table, rows.systems) for rows in everyone])
     shared: dict[_Rows, Dataset] = {}
     datasets = {}
     for rows in everyone:
         own = Dataset(rows.table, task_list, rows.ordered, required=required if rows.missing_fails else None)
         datasets[rows] = shared.setdefault(rows._replace(systems=()), own)
     return datasets
-
-
-def _all_tasks(everyone: list[_Rows], task_list: TaskList) -> Ints:
-    """The tasks that some arm attempted."""
-    present = np.zeros(len(task_list.names), bool)
-    for rows in everyone:
-        attempted = rows.table.rows_labelled("stage", "generate")
-        if rows.systems:
-            attempted &= rows.table.rows_labelled("system", *rows.systems)
-        present[task_list.task_of_row[rows.table][attempted]] = True
-    return np.flatnonzero(present)
 
 
 def _arranged(sheet: Sheet, name: str, dataset: Dataset, systems: tuple[str, ...]) -> ArmData:

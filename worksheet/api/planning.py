@@ -50,7 +50,7 @@ def planned_from(own: Reader, pilot: str | None) -> EvaluationPlan:
     reader = own if pilot is None else Reader(loading.with_runs(own.sheet, pilot), progress=own.progress)
     if pilot is not None and reader.sheet.stated.runs:
         reader.table(reader.sheet.stated.runs, "runs")  # unlike the data to come, a pilot must exist
-    study = Study.read(reader, planning=True)
+    study = Study.read_whole(reader, planning=True)
     conclusion = decide(study.estimates(), stated, judge=False)
     planned = plan_of(study.result(conclusion, FOR_A_PLAN), size_evaluation(conclusion.arms, stated), pilot)
     return EvaluationPlan.of(planned, own.sheet, conclusion.arms)

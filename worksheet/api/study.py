@@ -8,6 +8,7 @@ from worksheet.api.arm_data import ArmData, FoundArms, find_arms, mismatched_tas
 from worksheet.checks.case import Case, Check
 from worksheet.checks.running import run_checks
 from worksheet.decision.conclusion import Conclusion
+from worksheet.display import stated_percent
 from worksheet.engine.limits import ChargeLimit, TaskLimits
 from worksheet.engine.measure import Measurement, measure
 from worksheet.engine.recording import Recording
@@ -17,12 +18,12 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.measured import estimate_measured
 from worksheet.estimate.scores import prior_moments
 from worksheet.estimate.tariffs import tariff_for
-from worksheet.findings import WorksheetError
+from worksheet.findings import Finding, WorksheetError
 from worksheet.present.sentences.result import DataAccount, result_of
 from worksheet.pricing.tariff import Tariff
 from worksheet.runs import Table
 from worksheet.runs.sources import Reader
-from worksheet.schema.result import Result
+from worksheet.schema.result import Holdout, Result
 from worksheet.schema.sheet import Sheet
 from worksheet.stats.arrays import Floats
 
@@ -38,8 +39,14 @@ class Study:
     measurements: dict[tuple[ArmData, TaskLimits, bool], Measurement] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, reader: Reader, *, planning: bool = False) -> Self:
-        """Read the run data. While `planning`, an arm may have none yet."""
+    def read(cls, reader: Reader) -> Self:
+        """Read the run data, and keep the held-out tasks if the worksheet sets some aside."""
+        study, share = cls.read_whole(reader), reader.sheet.stated.uncertainty.holdout
+        return study.split(share)[1] if share else study
+
+    @classmethod
+    def read_whole(cls, reader: Reader, *, planning: bool = False) -> Self:
+        """Read the run data, and keep every task. While `planning`, an arm may have no data yet."""
         stated, found = reader.sheet.stated, find_arms(reader, planning=planning)
         prior = None
         if stated.uncertainty.prior and found.arms:
@@ -53,23 +60,46 @@ class Study:
         )
         return cls(reader.sheet, found, prior, account)
 
+    def split(self, share: float) -> tuple[Self, Self]:
+        """The study on the tuning tasks, and on the share of them that is held out."""
+        if not self.found.arms:
+            return self, self
+        self.raise_errors(mismatched_tasks(self.sheet, self.found))
+        counted, held_out = self.found.counted, self.found.task_list.held_out(share)
+        sizes = Holdout(
+            share=share, tasks=(counted & held_out).sum(), tuning_tasks=(counted & ~held_out).sum()
+        )
+        if not (sizes.tasks and sizes.tuning_tasks):
+            cause = f"There are too few tasks, or clusters, to hold out {stated_percent(share)}."
+            remedy = "Run more tasks, or remove `holdout`."
+            raise WorksheetError(self.sheet.finding("schema", cause, "uncertainty", "holdout", remedy=remedy))
+        account = self.account._replace(holdout=sizes)
+        tuning, measuring = (
+            replace(self, found=self.found.only(part), account=account) for part in (~held_out, held_out)
+        )
+        return tuning, measuring
+
     def under(self, sheet: Sheet) -> Self:
         """The same arms and data under a worksheet with other prices, volumes or costs."""
         return replace(self, sheet=sheet)
 
     def estimates(self, *, same_tasks: bool = True) -> list[EstimatedArm]:
         """Every arm's figures. All the errors are raised at once."""
-        findings, arms = list(self.found.findings), []
+        findings, arms = list[Finding](), []
         if same_tasks:
             findings += mismatched_tasks(self.sheet, self.found)
         for name in self.sheet.stated.arms:
             try:
-                arms.append(self._estimate(name))
+                arms.append(self.estimate(name))
             except WorksheetError as error:
                 findings += error.findings
-        if errors := [found for found in findings if found.level == "error"]:
-            raise WorksheetError(*errors)
+        self.raise_errors(findings)
         return arms
+
+    def raise_errors(self, findings: Iterable[Finding] = ()) -> None:
+        """Raise the errors from reading, together with any among these findings."""
+        if errors := [found for found in (*self.found.findings, *findings) if found.level == "error"]:
+            raise WorksheetError(*errors)
 
     def result(self, conclusion: Conclusion, checks: Iterable[Check]) -> Result:
         """A conclusion with its sentences, and with what these checks find."""
@@ -100,7 +130,8 @@ class Study:
         with self.sheet.placing("uncertainty", "prior"):
             return prior_moments(self.prior, recording, self.sheet.stated.success.rubric)
 
-    def _estimate(self, name: str) -> EstimatedArm:
+    def estimate(self, name: str) -> EstimatedArm:
+        """One arm's figures."""
         sheet, arm = self.sheet, self.sheet.stated.arms[name]
         tariff = tariff_for(sheet, arm.offer)
         if name not in self.found.arms:

@@ -30,9 +30,10 @@ def sweep(
         raise WorksheetError(
             sheet.finding("schema", f"There is no arm `{arm}`.", "arms", remedy=hint.strip())
         )
-    study = Study.read(Reader(sheet, runs, progress))
-    if errors := [found for found in study.found.findings if found.level == "error"]:
-        raise WorksheetError(*errors)
+    study = Study.read_whole(Reader(sheet, runs, progress))
+    study.raise_errors()
+    if share := sheet.stated.uncertainty.holdout:
+        study, _ = study.split(share)
     if arm not in study.found.arms:
         cause, remedy = f"`{arm}` has no run data to sweep.", "Add `runs`, or see `worksheet plan`."
         raise WorksheetError(sheet.finding("schema", cause, "arms", arm, remedy=remedy))

@@ -41,7 +41,8 @@ def leak_in(column: str, measurement: Measurement, source: RunSource | None) -> 
         return "is the label"
     if not recording.table.is_numeric(name):
         return None
-    attempts, signal = recording.attempts, signal_column(column, recording)
+    attempts = recording.attempts
+    signal = measurement.arrangement.direction * signal_column(column, recording)
     known = ~np.isnan(signal) & ~np.isnan(attempts.passed)
     is_answer = measurement.arrangement.rule == "majority" and column == measurement.arrangement.column
     # Each step of an escalation is judged apart, as the last often has a signal that means nothing.
@@ -53,7 +54,7 @@ def leak_in(column: str, measurement: Measurement, source: RunSource | None) -> 
         if np.array_equal(own, passed):
             return f"equals `passed` on all {len(own):,} rows"
         if not is_answer:
-            return f"is higher on every pass than on any fail, over {len(own):,} rows, so it decides `passed`"
+            return f"ranks every pass above every fail, over {len(own):,} rows, so it decides `passed`"
     return None
 
 

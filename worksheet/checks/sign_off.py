@@ -53,9 +53,10 @@ def _fill_in(sheet: Sheet, lacking: list[Keys]) -> Iterator[Finding]:
 def task_count(case: Case) -> Iterator[Finding]:
     """Stopping early, or going on until the answer pleases, would go unseen without this."""
     planned = case.sheet.stated.uncertainty.tasks
-    for arm, _ in case.measured:
-        if planned and arm.figures.tasks != planned:
-            cause = f"{plural(planned, 'task')} were planned, and the data has {arm.figures.tasks:,}."
+    for _, values in case.measured:
+        run = values.measurement.recording.tasks_run
+        if planned and run != planned:
+            cause = f"{plural(planned, 'task')} were planned, and the data has {run:,}."
             remedy = "Bring the data in line, or correct `uncertainty.tasks`."
             yield case.sheet.finding("task-count", cause, "uncertainty", "tasks", remedy=remedy)
 

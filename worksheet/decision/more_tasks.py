@@ -105,8 +105,7 @@ def _limit_hurdles(arm: ArmResult, budget: Budget, *, to_meet: bool) -> list[Hur
 
 
 def _hurdle(figure: Estimate | None, bound: float, *, above: bool) -> Hurdle:
-    if figure is None or figure.value is None:
+    if figure is None or figure.value is None or figure.low is None or figure.high is None:
         return Hurdle(0, math.inf)
-    end = figure.low if above else figure.high
-    reach = math.inf if end is None else abs(end - figure.value)
+    reach = (figure.high - figure.low) / 2  # an interval grows even as tasks are added
     return Hurdle(figure.value - bound if above else bound - figure.value, reach)

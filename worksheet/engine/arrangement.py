@@ -94,6 +94,11 @@ class Arrangement:
         return self.selector.threshold
 
     @property
+    def direction(self) -> int:
+        """1 if a higher signal is better, and -1 if a lower one is."""
+        return -1 if self.selector.prefer == "low" else 1
+
+    @property
     def deployable(self) -> bool:
         """A live system could run it, so its answers can be bought."""
         if self.rule == "oracle" or self.selector.label_access == "evaluation-only":

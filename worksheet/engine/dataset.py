@@ -9,7 +9,7 @@ from worksheet.engine.recording import Recording
 from worksheet.engine.task_list import TaskList
 from worksheet.findings import WorksheetError
 from worksheet.runs import Table
-from worksheet.stats.arrays import Bools, Ints
+from worksheet.stats.arrays import Bools
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Dataset:
     task_list: TaskList
     ordered: bool = False
     kept: Bools | None = None  # per task; None keeps them all
-    required: Ints | None = None  # tasks that count, as failed, even where a system has no rows
+    required: Bools | None = None  # per task: it counts, as failed, even where a system has no rows
     _recordings: dict[tuple[str, ...], Recording] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -35,14 +35,21 @@ class Dataset:
     def recording(self, systems: tuple[str, ...]) -> Recording:
         """The attempts of these distinct systems, or all of them if none is named."""
         if systems not in self._recordings:
-            task_of_row, required = self.task_list.task_of_row[self.table], self.required
-            if self.kept is not None:
-                task_of_row = np.where(self.kept[task_of_row], task_of_row, -1)
-                required = None if required is None else required[self.kept[required]]
-            attempts = gather(self.table, task_of_row, systems)
-            tasks = attempts.tasks if required is None else np.union1d(attempts.tasks, required)
-            self._recordings[systems] = Recording(attempts, self.ordered, self.task_list, tasks)
+            self._recordings[systems] = self._gathered(systems)
         return self._recordings[systems]
+
+    def _gathered(self, systems: tuple[str, ...]) -> Recording:
+        task_of_row = self.task_list.task_of_row[self.table]
+        if self.kept is None and self.required is None:
+            attempts = gather(self.table, task_of_row, systems)
+            return Recording(attempts, self.ordered, self.task_list, attempts.tasks)
+        counted = self.task_list.attempted(self.table, systems)
+        if self.required is not None:
+            counted |= self.required
+        kept = counted if self.kept is None else counted & self.kept
+        attempts = gather(self.table, np.where(kept[task_of_row], task_of_row, -1), systems)
+        cut_out = int(counted.sum() - kept.sum())
+        return Recording(attempts, self.ordered, self.task_list, np.flatnonzero(kept), cut_out)
 
 
 def named_systems(table: Table) -> list[str]:

@@ -56,7 +56,7 @@ def spending(limit: ChargeLimit, ledger: Ledger) -> Spending:
     return Spending(
         work=ledger.amounts(limit, lambda table: on_rows("call", table)),
         per_answer=recording.attempts.take(on_rows("answer", recording.table)),
-        per_task=tariff.list_price("task") + tariff.list_price("batch") / len(recording.tasks),
+        per_task=tariff.list_price("task") + tariff.list_price("batch") / recording.tasks_run,
         per_pass=tariff.list_price("pass"),
         limit=limit.most,
     )

@@ -22,11 +22,17 @@ class Recording:
     ordered: bool  # each attempt depends on those before, so pools cannot be drawn anew
     task_list: TaskList
     tasks: Ints  # those that count, ascending; one with no attempts counts as failed
+    cut_out: int = 0  # further tasks that were run, and are no part of this
 
     @property
     def table(self) -> Table:
         """The rows."""
         return self.attempts.table
+
+    @property
+    def tasks_run(self) -> int:
+        """How many tasks the whole run had, those that are cut out included."""
+        return len(self.tasks) + self.cut_out
 
     @cached_property
     def other_work(self) -> OtherWork:

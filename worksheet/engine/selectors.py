@@ -61,7 +61,7 @@ def signal_for(arrangement: Arrangement, recording: Recording) -> Signal:
         return Signal(np.zeros(len(attempts.rows)))
     if arrangement.rule == "majority":
         return _votes(column, arrangement.selector.weight, recording)
-    read = signal_column(column, recording)
+    read = arrangement.direction * signal_column(column, recording)
     if arrangement.rule == "fastest":
         read = np.where(attempts.ok, -read, np.nan)
     eligible = _accepted(read, arrangement, attempts)
@@ -76,9 +76,10 @@ def _accepted(read: Floats, arrangement: Arrangement, attempts: Attempts) -> Boo
     if threshold is None:
         return ~np.isnan(read)
     if not isinstance(threshold, tuple):
-        return read >= threshold
+        return read >= arrangement.direction * threshold
     last_step = attempts.system == len(threshold)  # its answer stands, whatever its signal
-    accepted: Bools = last_step | (read >= np.array([*threshold, np.inf])[attempts.system])
+    least = arrangement.direction * np.array([*threshold, 0.0])
+    accepted: Bools = last_step | (read >= least[attempts.system])
     return accepted
 
 

@@ -32,6 +32,13 @@ class TaskList:
         """A task's name as it may be printed."""
         return shown_task(self.names[task])
 
+    def attempted(self, table: Table, systems: tuple[str, ...]) -> Bools:
+        """Per task: whether the table has a candidate by one of these systems, or by any if none is named."""
+        rows = table.rows_labelled("stage", "generate")
+        if systems:
+            rows &= table.rows_labelled("system", *systems)
+        return np.bincount(self.task_of_row[table][rows], minlength=len(self.names)) > 0
+
     @cached_property
     def clusters(self) -> Ints | None:
         """Each task's cluster. A task that names none is one of its own."""

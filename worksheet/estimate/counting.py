@@ -58,7 +58,7 @@ def _units(measurement: Measurement, line: Line) -> Floats:
             return recording.per_task(np.ones(attempts.groups)) - measurement.abstained
         case "pass":  # a limit never lowers a bill
             return measurement.selected
-    return np.full(tasks, {"task": 1.0, "batch": 1 / tasks, "month": 0.0}[line.each])
+    return np.full(tasks, {"task": 1.0, "batch": 1 / recording.tasks_run, "month": 0.0}[line.each])
 
 
 def _blank_cell(tariff: Tariff, table: Table, units: list[Floats], charged: Ints) -> str | None:

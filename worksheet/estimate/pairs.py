@@ -87,7 +87,13 @@ class Pair:
         if mine.recording is not theirs.recording or self.extra_passes.any():
             return False
         a, b = mine.arrangement, theirs.arrangement
-        return (a.n, a.rule, a.column, a.threshold) == (b.n, b.rule, b.column, b.threshold)
+        return (a.n, a.rule, a.column, a.threshold, a.direction) == (
+            b.n,
+            b.rule,
+            b.column,
+            b.threshold,
+            b.direction,
+        )
 
     @cached_property
     def extra_charges(self) -> Floats | None:

@@ -18,6 +18,7 @@ Metric = Literal["delivered", "pass@1", "oracle", "mean-score", "elo", "net-impr
 _RULES_THAT_READ = {
     "column": ("recorded", "highest-score", "first-accepted", "majority"),
     "threshold": ("highest-score", "first-accepted"),
+    "prefer": ("highest-score", "first-accepted"),
     "otherwise": ("first-accepted", "until-pass"),
     "weight": ("majority",),
 }
@@ -42,6 +43,11 @@ class Selector(Section):
     threshold: Thresholds | None = Field(
         None,
         description="The least signal that is accepted. An escalation may list one for each step but the last.",
+    )
+    prefer: Annotated[Literal["high", "low"], ANY_CASE] | None = Field(
+        None,
+        description="`low` for a signal such as a perplexity: the lowest wins, and `threshold` is the most "
+        "that is accepted.",
     )
     otherwise: Annotated[Literal["abstain", "last"], ANY_CASE] | None = Field(
         None, description="What happens when no candidate is accepted. Left out, the arm abstains."

@@ -164,6 +164,12 @@ def _broken_references(sheet: Sheet) -> Iterator[Finding]:
         if arm.offer and arm.offer not in stated.offers:
             hint = did_you_mean(arm.offer, stated.offers) or " Add it under `offers`."
             yield sheet.finding("schema", f"There is no offer `{arm.offer}`.{hint}", "arms", name, "offer")
+    for system, offer in stated.search.offers.items():
+        if offer not in stated.offers:
+            remedy = did_you_mean(offer, stated.offers).strip() or "Add it under `offers`."
+            yield sheet.finding(
+                "schema", f"There is no offer `{offer}`.", "search", "offers", system, remedy=remedy
+            )
     choices = [*stated.arms, FURTHER_EVALUATION]
     if (choice := stated.decision.choice) and choice not in choices:
         hint = did_you_mean(choice, choices) or f" Choose {listing(choices, 13, 'or')}."

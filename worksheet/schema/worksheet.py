@@ -11,7 +11,18 @@ from worksheet.findings import ACCEPTABLE
 from worksheet.schema.arm import Arm
 from worksheet.schema.offer import Offer
 from worksheet.schema.source import Runs, RunSource
-from worksheet.schema.values import ANY_CASE, Cells, Count, Currency, Figure, Money, Rate, Seconds, Section
+from worksheet.schema.values import (
+    ANY_CASE,
+    ONE_OR_MORE,
+    Cells,
+    Count,
+    Currency,
+    Figure,
+    Money,
+    Rate,
+    Seconds,
+    Section,
+)
 
 FORMAT_VERSION = 1
 MAX_ARMS = 100
@@ -99,11 +110,28 @@ class Uncertainty(Section):
     grading_cost: Money | None = Field(
         None, description="The expected cost of grading one attempt, for `plan`."
     )
+    holdout: Annotated[Rate, Field(gt=0, lt=1)] | None = Field(
+        None,
+        description="The share of tasks that `search` and `sweep` never see. Figures are measured on them.",
+    )
     prior: Runs | None = Field(None, description="Earlier runs on the same tasks, as the prior for Bayes@N.")
     workload: str | None = Field(None, description="Where the tasks came from, and how they were sampled.")
     limitations: str | None = Field(None, description="What this evaluation does not cover.")
     public_tasks: bool = Field(
         False, description="The tasks are public, so a model may have trained on them."
+    )
+
+
+class SearchSpace(Section):
+    """What `worksheet search` may try."""
+
+    signals: Annotated[list[str], ONE_OR_MORE, Field(max_length=8)] = Field(
+        [], description="Columns that the live system has before grading, such as a confidence."
+    )
+    live_check: bool = Field(False, description="It also has the grading check, which admits `until-pass`.")
+    steps: Annotated[Count, Field(le=6)] = Field(3, description="The most systems in one escalation.")
+    offers: dict[str, str] = Field(
+        {}, description="The offer that prices each system. Left out, that of its own arm, else `cost`."
     )
 
 
@@ -161,6 +189,7 @@ class Worksheet(Section):
     offers: dict[str, Offer] = Field({}, description="Price lists and quotes, by name.")
     budget: Budget = Field(default_factory=Budget, description="The goal and the limits.")
     uncertainty: Uncertainty = Field(default_factory=Uncertainty, description="How sure we must be.")
+    search: SearchSpace = Field(default_factory=SearchSpace, description="What `worksheet search` may try.")
     decision: Decision = Field(default_factory=Decision, description="What was decided, and who signs.")
 
     def runs_of(self, arm: Arm) -> RunSource | None:
