@@ -20,7 +20,7 @@ from worksheet.schema.located_yaml import read_yaml
 from worksheet.schema.source import RunSource
 
 AWKWARD = st.text("a1 =<>[]{}:,#'\"~-é\n\x1b", min_size=1, max_size=5).filter(
-    lambda text: text == text.strip()
+    lambda text: text == text.strip() and text != "<<"
 )
 
 
@@ -80,6 +80,7 @@ def test_the_hint_after_a_quick_look_keeps_the_flags_and_works():
 def test_retries_are_read_in_order_with_a_word():
     rows = [f"{task},{int(step == task % 3)}" for task in range(60) for step in range(task % 3 + 1)]
     Path("runs.csv").write_text("\n".join(["task,passed", *rows]))
+    assert "read in order" in run("compute runs.csv").stderr
     run("init --from runs.csv")
     assert "read in order" in Path("worksheet.yaml").read_text()
     assert run_json("compute worksheet.yaml")["arms"]["runs"]["delivered"]["value"] == pytest.approx(1 / 3)

@@ -35,6 +35,11 @@ ODD_BYTES = [
 
 DOCUMENTS = {
     "table.json": [{"task": "a", "passed": 1, "cost": 0.5, "attempt": 1, "usage": {"in": 1}}] * 2,
+    "report.json": {"model": "m", "results": [{"task": "a", "passed": 1}], "errors": [{"task": "b"}]},
+    "keyed.json": {task: {"x": [{"passed": 1, "cost": 1}], "y": [{"passed": 0}]} for task in "abcd"},
+    "verdicts.json": {"results": {"a": True, "b": False}},
+    "attempts.jsonl": [{"task": task, "attempts": [{"id": 1, "passed": 1}]} for task in "ab"],
+    "split.json": {"columns": ["task", "passed"], "data": [["a", 1]]},
     "inspect.json": json.loads(gzip.decompress((FIXTURES / "inspect.json.gz").read_bytes())),
     "promptfoo.json": json.loads((FIXTURES / "promptfoo-select-best.json").read_text()),
     "lm-eval.jsonl": logs.LM_EVAL,
@@ -55,13 +60,13 @@ def sound_or_refused(folder, content, name):
     try:
         table = table_of(folder, content, name)
     except WorksheetError as error:
-        assert all(found.file == name and "\x1b" not in found.message for found in error.findings)
+        assert all(found.file.startswith(name) and "\x1b" not in found.message for found in error.findings)
         return None
     assert len(table) and (table.labels("task").codes >= 0).all()
     assert set(numbers(table, "passed")) <= {0, 1, None}
     for column in ("cost", "seconds", "input_tokens", "uncached_tokens"):
         assert not (np.isinf(table.numbers(column)) | (table.numbers(column) < 0)).any()
-    assert table.finding("unscored", "", len(table) - 1).file == name
+    assert table.finding("unscored", "", len(table) - 1).file.startswith(name)
     assert export_csv(table)
     return table
 

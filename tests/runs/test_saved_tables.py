@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import json
 import subprocess
 import sys
+import zipfile
 from decimal import Decimal
 
 import openpyxl
@@ -199,3 +201,39 @@ def test_reading_csv_loads_no_other_reader(tmp_path):
     )
     save(tmp_path, "a.csv", SAVINGS["plain.csv"])
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "task;passed\nannulé;1\nb;{}\n"),
+        ("a.jsonl", '\n{{"task": "annulé", "passed": 1}}\n{{"task": "b", "passed": "{}"}}'),
+    ],
+)
+def test_a_stated_encoding_is_used(tmp_path, name, text, encoding):
+    content = text.format("no").encode(encoding)
+    assert "`encoding`" in refusal(tmp_path, content, name).remedy
+    assert texts(read(tmp_path, name, encoding=encoding), "task") == ["annulé", "b"]
+    assert refusal(tmp_path, text.format("maybe").encode(encoding), name, encoding=encoding).line == 3
+
+
+@pytest.mark.parametrize("piece", [b"x" * 1024, b"x" * 1023 + b"\n"], ids=["one line", "many lines"])
+def test_a_row_past_the_limit_is_refused(tmp_path, piece):
+    cell = b'"' + piece * 35 * 1024 + b'"'
+    content = b"task,passed,prompt,reply\na,1,,\nb,1," + cell + b"," + cell + b"\nc,0,,\n"
+    assert refusal(tmp_path, content).code == "too-large"
+
+
+def test_a_changed_byte_in_an_archive_fails_its_checksum(tmp_path):
+    sample = {"id": 1, "epoch": 1, "scores": {"match": {"value": "I"}}}
+    header = {
+        "status": "success",
+        "eval": {"model": "m", "task": "t", "task_id": "t", "created": ""},
+        "plan": {},
+    }
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("header.json", json.dumps(header))
+        archive.writestr("samples/1_epoch_1.json", json.dumps(sample))
+    assert numbers(table_of(tmp_path, stream.getvalue(), "a.eval"), "passed") == [0]
+    assert "checksum" in refusal(tmp_path, stream.getvalue().replace(b'"I"', b'"C"'), "a.eval").message

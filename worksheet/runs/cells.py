@@ -25,10 +25,11 @@ def from_values(values: Sequence[object]) -> Cells:
             return pa.chunked_array([pa.array(values, from_pandas=True)])
         except (OverflowError, UnicodeError):
             pass
-    return pa.chunked_array([pa.array(list(map(_text, values)), pa.string())])
+    return pa.chunked_array([pa.array(list(map(as_typed, values)), pa.string())])
 
 
-def _text(value: object) -> str | None:
+def as_typed(value: object) -> str | None:
+    """One value as text that reads back as the same value."""
     if value is None or value != value:
         return None
     if isinstance(value, bool):

@@ -4,16 +4,19 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from worksheet.findings import WorksheetError
 from worksheet.runs.batch import Batch
 from worksheet.runs.cells import holds_byte
-from worksheet.runs.columns import HEADER_ROWS, header_position, known_names
+from worksheet.runs.columns import HEADER_ROWS, known_names
+from worksheet.runs.headers import find_header
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
@@ -31,8 +34,10 @@ class _Header:
 
 
 def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch:
-    csv.field_size_limit(_LONGEST_ROW)
-    header = _find_header(file, content, source)
+    """The rows under the header, with every cell as text."""
+    csv.field_size_limit(2 * _LONGEST_ROW)
+    _check_line_lengths(file, content)
+    header = _likeliest_header(file, content, source)
     if len(header.names) < 2 and not known_names(header.names, source):
         raise file.unknown_format()
     file.check_shape(0, len(header.names))
@@ -44,15 +49,16 @@ def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch
         if not known_names(header.names, source):
             raise file.unknown_format() from error
         _check_rows(file, content, header)
-        raise file.error("A row is too long to read. Leave out prompts and completions.") from error
+        raise _too_long(file) from error
     file.check_shape(table.num_rows, table.num_columns)
     # Arrow lets a stray quote swallow the rows after it, so cells that span lines get a strict reading.
     if has_quotes and any(holds_byte(column, end) for column in table.columns for end in "\n\r"):
+        _check_row_lengths(file, table)
         _check_rows(file, content, header)
 
     @cache
     def line_of(row: int) -> int | None:
-        rows = _records(file.content(), header, strict=False)
+        rows = _records(file.text(source.encoding), header, strict=False)
         kept = (line for line, cells in rows if len(cells) == len(header.names))
         return next(islice(kept, row, None), None)
 
@@ -60,7 +66,33 @@ def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch
     return replace(batch, line_of=line_of, header_line=header.line, delimiter=header.delimiter)
 
 
-def _find_header(file: SourceFile, content: bytes, source: RunSource) -> _Header:
+def _check_line_lengths(file: SourceFile, content: bytes) -> None:
+    """Hops from the last line break in reach to the next, so that a file of short lines takes no time."""
+    start = 0
+    while len(content) - start > _LONGEST_ROW:
+        reach = start + _LONGEST_ROW + 1
+        end = content.rfind(b"\n", start, reach)
+        if end < 0:
+            end = content.rfind(b"\r", start, reach)
+        if end < 0:
+            raise _too_long(file, content.count(b"\n", 0, start) + 1)
+        start = end + 1
+
+
+def _check_row_lengths(file: SourceFile, table: Any) -> None:
+    """A row whose cells hold line breaks is longer than any of its lines."""
+    if table.nbytes > _LONGEST_ROW:
+        lengths = reduce(pc.add, (pc.binary_length(column).fill_null(0) for column in table.columns))
+        if pc.max(lengths).as_py() > _LONGEST_ROW:
+            raise _too_long(file)
+
+
+def _too_long(file: SourceFile, line: int | None = None) -> WorksheetError:
+    cause = f"A row is longer than the limit of {_LONGEST_ROW // 2**20} MB."
+    return file.error(cause, line, "too-large", remedy="Leave out prompts and completions.")
+
+
+def _likeliest_header(file: SourceFile, content: bytes, source: RunSource) -> _Header:
     raw = content[:_HEAD_BYTES].splitlines(keepends=True)
     lines = [line.decode() for line in raw[: min(4 * HEADER_ROWS, max(1, len(raw) - 1))]]
     lines += [line.decode(errors="ignore") for line in raw[len(lines) : len(lines) + 1]]
@@ -70,7 +102,8 @@ def _find_header(file: SourceFile, content: bytes, source: RunSource) -> _Header
     for delimiter in _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         rows = [(cells, reader.line_num) for cells in islice(reader, HEADER_ROWS)]
-        names, line = rows[header_position([cells for cells, _ in rows], source)]
+        position, names = find_header([cells for cells, _ in rows], source)
+        _, line = rows[position]
         candidates.append(_Header(delimiter, names, line, sum(map(len, raw[:line]))))
     return max(candidates, key=lambda header: (known_names(header.names, source), len(header.names)))
 
@@ -127,12 +160,16 @@ def _check_rows(file: SourceFile, content: bytes, header: _Header) -> None:
     try:
         for line, cells in _records(content, header, strict=True):
             if len(cells) != len(header.names) and "".join(cells).strip():
-                message = (
-                    f"This row has {len(cells):,} of the header's {len(header.names):,} cells. Give every "
-                    "row one cell for each column, put quotes round any cell that holds a "
-                    f"{'tab' if header.delimiter.isspace() else f'`{header.delimiter}`'}, and delete notes."
+                delimiter = "tab" if header.delimiter.isspace() else f"`{header.delimiter}`"
+                cause = f"This row has {len(cells):,} of the header's {len(header.names):,} cells."
+                remedy = (
+                    f"Give every row one cell for each column, put quotes round any cell that holds a "
+                    f"{delimiter}, and delete notes."
                 )
-                raise file.error(message, line)
+                raise file.error(cause, line, remedy=remedy)
     except csv.Error as error:
-        message = 'A quote in this row is never closed properly. Close it, and double any quote ("") inside.'
-        raise file.error(message, error.args[0]) from error
+        cause, remedy = (
+            "A quote in this row is never closed properly.",
+            'Close it, and double any quote ("") inside.',
+        )
+        raise file.error(cause, error.args[0], remedy=remedy) from error

@@ -49,14 +49,16 @@ def read_file(file: SourceFile, source: RunSource, advance: Callable[[int], None
             file.format = trace_format
             return traces.read_traces(file, source, advance)
         content = file.content()
-        if not content or content.isspace():
-            raise file.error("This file is empty. Copy or export it again, or remove it.")
         if content.startswith(_PARQUET):
             return [read_parquet(file, content)]
         if content.startswith((_ZIP, _OLD_EXCEL)):
             from worksheet.runs.excel import read_workbook
 
-            return read_workbook(file, content, source)
+            return read_workbook(file, content, {}, source)
+        if source.encoding:
+            content = file.text(source.encoding)
+        if not content or content.isspace():
+            raise file.error("This file is empty.", remedy="Copy or export it again, or remove it.")
         suffix = file.path.name.lower().removesuffix(".gz").rpartition(".")[2]
         if source.format not in ("csv", "tsv") and (_JSON_START.match(content) or suffix.startswith("json")):
             return _read_json(file, content, source)
@@ -85,12 +87,14 @@ def _read_json(file: SourceFile, content: bytes, source: RunSource) -> "list[Bat
     from worksheet.runs.json_tables import read_json_lines, read_json_table
     from worksheet.runs.json_text import is_json_lines
 
+    if b"\0" in content[:4]:
+        raise UnicodeError
     file.format = "JSON"
     is_lines = is_json_lines(file, content)
     if source.format not in TABLE_FORMATS and (log := read_log(file, content, source, is_lines=is_lines)):
         return log
     if is_lines:
-        return [read_json_lines(file, content)]
+        return [read_json_lines(file, content, source)]
     return [read_json_table(file, content, source)]
 
 
@@ -102,7 +106,8 @@ def _read_archive(file: SourceFile, source: RunSource, advance: Callable[[int], 
             from worksheet.runs.harnesses.inspect_ai import read_archive
 
             return read_archive(archive, source)
-        from worksheet.runs.excel import check_workbook, read_workbook
+        from worksheet.runs.excel import read_workbook
+        from worksheet.runs.workbook_marks import read_marks
 
-        check_workbook(archive)
-    return read_workbook(file, file.content(), source)
+        marks = read_marks(archive)
+    return read_workbook(file, file.content(), marks, source)

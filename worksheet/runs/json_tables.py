@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -11,19 +11,29 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
+from worksheet.display import listing
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import Cells, from_values
-from worksheet.runs.columns import known_names
+from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
+from worksheet.runs.json_shapes import Found, Record, Shapes
 from worksheet.runs.json_text import numbered_lines
 from worksheet.runs.source_file import SourceFile
 from worksheet.runs.typed import arrow_batch
 from worksheet.schema.source import RunSource
 
+LineOf = Callable[[int], int | None]
+Field = dict[int, Any]  # its value on each row that has it
+
 _SAMPLE_LINES = 1000
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
+# Past this many fields, those that hardly any row has are data used as keys, such as the ids of calls.
+_MANY_FIELDS = 200
+_RARE_SHARE = 0.02
+_USAGE = re.compile(r"token|cost", re.IGNORECASE)
 
 
-def read_json_lines(file: SourceFile, content: bytes) -> Batch:
+def read_json_lines(file: SourceFile, content: bytes, source: RunSource) -> Batch:
+    """One record on each line."""
     file.format = "jsonl"
 
     def records(most: int | None) -> list[Any]:
@@ -31,32 +41,38 @@ def read_json_lines(file: SourceFile, content: bytes) -> Batch:
 
     @cache
     def line_of(row: int) -> int | None:
-        return next(islice(numbered_lines(file.content()), row, None), (None,))[0]
+        return next(islice(numbered_lines(file.text(source.encoding)), row, None), (None,))[0]
 
     sample = records(_SAMPLE_LINES)
-    table = _regular_table(content, sample) if len(sample) == _SAMPLE_LINES else None
-    batch = _from_records(file, records(None), line_of) if table is None else arrow_batch(file, table)
-    return replace(batch, line_of=line_of)
+    is_long_and_flat = len(sample) == _SAMPLE_LINES and not Shapes(file, source).inner_list(sample)
+    if is_long_and_flat and (table := _regular_table(content, sample)) is not None:
+        return replace(arrow_batch(file, table), line_of=line_of)
+    return _from_list(file, records(None), source, line_of)
 
 
 def read_json_table(file: SourceFile, content: bytes, source: RunSource) -> Batch:
-    """A list of records, an object that holds one such list, one record, or an object of columns."""
+    """A list of records, an object of columns, a report that holds the records, or one record."""
     file.format = "json"
     document = _loaded(file, content, 1)
     if isinstance(document, list):
-        line_of = cache(lambda row: _line_in_list(file.content().decode(), row))
-        return replace(_from_records(file, document, line_of), line_of=line_of)
+        line_of = cache(lambda row: _line_in_list(file.text(source.encoding).decode(), row))
+        return _from_list(file, document, source, line_of)
+    if not isinstance(document, dict):
+        raise file.unknown_format()
+    if (records := _column_rows(file, document, source)) is not None:
+        return _from_list(file, records, source, lambda row: None)
+    shapes = Shapes(file, source)
+    if not shapes.is_one_row(document) and (found := shapes.in_report(document)):
+        return _batch(file, found, source)
     if known_names(document, source) >= 2:
-        return _from_records(file, _rows_of(file, document), lambda row: None)
-    lists = [rows for rows in document.values() if isinstance(rows, list) and rows]
-    tables = [rows for rows in lists if isinstance(rows[0], dict) and known_names(rows[0], source)]
-    if len(tables) == 1:
-        return _from_records(file, tables[0], lambda row: None)
+        return _batch(file, Found([document]), source)
     raise file.unknown_format()
 
 
 def _regular_table(content: bytes, sample: list[Any]) -> Any:
     """The whole file at Arrow's speed, if every record has the fields and types of the first few."""
+    if not all(isinstance(record, dict) for record in sample) or len(_fields(sample)) > _MANY_FIELDS:
+        return None
     try:
         schema = pa.schema(pa.array(sample).type)
         options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
@@ -73,8 +89,8 @@ def _loaded(file: SourceFile, text: bytes, line: int) -> Any:
     except json.JSONDecodeError as error:
         raise file.damaged("its JSON is malformed or cut short", line + error.lineno - 1) from error
     except KeyError as error:
-        message = f"A record has the key {quoted(error.args[0])} twice. Keep one."
-        raise file.error(message, None if b"\n" in text.strip() else line) from error
+        cause = f"A record has the key {quoted(error.args[0])} twice."
+        raise file.error(cause, None if b"\n" in text.strip() else line, remedy="Keep one.") from error
     except UnicodeError:
         raise
     except ValueError as error:
@@ -92,42 +108,114 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
-def _rows_of(file: SourceFile, document: dict[str, Any]) -> list[Any]:
-    """Rows from an object of columns, which is what pandas writes by default, or from a single record."""
-    if not all(isinstance(column, dict | list) for column in document.values()):
-        return [document]
-    columns = {name: c if isinstance(c, dict) else dict(enumerate(c)) for name, c in document.items()}
+def _column_rows(file: SourceFile, document: Record, source: RunSource) -> list[Record] | None:
+    """The rows of an object of columns, or of `columns` and `data`, as pandas and others write them."""
+    names, rows = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return _under_header(file, names, rows)
+    if known_names(document, source) < 2 or not all(
+        isinstance(each, dict | list) for each in document.values()
+    ):
+        return None
+    columns = {}
+    for name, column in document.items():
+        columns[name] = column if isinstance(column, dict) else dict(enumerate(column))
     first = next(iter(columns.values()))
-    if any(column.keys() != first.keys() for column in columns.values()):
-        raise file.other_kind("The columns of this JSON differ in length. Give each a value for every row.")
-    return [{name: column[key] for name, column in columns.items()} for key in first]
+    if all(column.keys() == first.keys() for column in columns.values()):
+        return [{name: column[key] for name, column in columns.items()} for key in first]
+    if any(isinstance(cell, dict) for column in columns.values() for cell in column.values()):
+        return None
+    raise file.error("The columns of this JSON differ in length.", remedy="Give each a value for every row.")
 
 
-def _from_records(file: SourceFile, records: list[Any], line_of: Callable[[int], int | None]) -> Batch:
+def _under_header(file: SourceFile, names: list[Any], rows: list[list[Any]]) -> list[Record]:
+    if any(len(row) != len(names) for row in rows) or len(set(map(str, names))) < len(names):
+        raise file.other_kind(
+            "The rows of this JSON do not fit its header.", remedy="Give each one cell a name."
+        )
+    return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+
+
+def _from_list(file: SourceFile, records: list[Any], source: RunSource, line_of: LineOf) -> Batch:
     if not records:
         raise file.no_rows()
     strays = [row for row, record in enumerate(records) if not isinstance(record, dict)]
-    message = 'Each attempt must be a JSON object, such as {"task": "a", "passed": true}.'
+    cause, remedy = "Each attempt must be a JSON object.", 'Write it as {"task": "a", "passed": true}.'
     if len(strays) == len(records):
-        raise file.other_kind(message)
+        raise file.other_kind(cause, remedy=remedy)
     if strays:
-        raise file.error(message, line_of(strays[0]))
-    return Batch.of(file, _columns(file, records, "", []), len(records))
+        raise file.error(cause, line_of(strays[0]), remedy=remedy)
+    shapes = Shapes(file, source)
+    inner = shapes.inner_list(records)
+    if inner is None:
+        return replace(_batch(file, Found(records), source), line_of=line_of)
+    found, origins = Found(), []
+    found.say(f"Each item under {quoted(inner)} is a row.")
+    for origin, record in enumerate(records):
+        rows = shapes.spread(record, inner)
+        found.records += rows
+        origins += [origin] * len(rows)
+    return replace(_batch(file, found, source), line_of=lambda row: line_of(origins[row]))
 
 
-def _columns(
-    file: SourceFile, records: Sequence[dict[str, Any]], prefix: str, seen: list[str]
-) -> Iterator[tuple[str, Cells]]:
-    keys = dict.fromkeys(key for record in records for key in record)
-    seen += keys
-    file.check_shape(len(records), len(seen))
-    for key in keys:
-        values = [record.get(key) for record in records]
-        kinds = set(map(type, values))
-        if dict in kinds:
-            yield from _columns(file, [v if type(v) is dict else {} for v in values], f"{prefix}{key}.", seen)
-        if not kinds & {dict, list} or kinds - {dict, list, type(None)}:
-            yield prefix + key, from_values(values)
+def _batch(file: SourceFile, found: Found, source: RunSource) -> Batch:
+    size = len(found.records)
+    fields = _fields(found.records)
+    if len(fields) > _MANY_FIELDS and (rare := _rare_fields(fields, size, source)):
+        found.say(
+            f"Fields that hardly any row has were not read: {listing([quoted(rare[0]), *rare[1:]], 2)}."
+        )
+        for name in rare:
+            del fields[name]
+    file.check_shape(size, len(fields))
+    batch = Batch.of(file, _columns(fields, size), size)
+    return replace(batch, read_as=found.read_as, findings=found.findings, left_out=found.left_out)
+
+
+def _fields(records: list[Record]) -> dict[str, Field]:
+    """Every field under its dotted name. The work follows the values that exist, not rows times fields."""
+    fields: dict[str, Field] = {}
+
+    def gather(record: Record, prefix: str, row: int) -> None:
+        for key, value in record.items():
+            if type(value) is dict:
+                gather(value, f"{prefix}{key}.", row)
+            elif (name := prefix + key) in fields:
+                fields[name][row] = value
+            else:
+                fields[name] = {row: value}
+
+    for row, record in enumerate(records):
+        gather(record, "", row)
+    return fields
+
+
+def _rare_fields(fields: dict[str, Field], size: int, source: RunSource) -> list[str]:
+    """The fields that few rows have and nothing names. Some usage is kept, so that it is accounted for."""
+    named = named_columns(source) | set(map(column_name, source.fill))
+    rare = [name for name, values in fields.items() if len(values) <= max(1, _RARE_SHARE * size)]
+    usage = set(islice(filter(_USAGE.search, rare), _MANY_FIELDS // 10))
+    return [name for name in rare if name not in usage and not _is_wanted(name, named)]
+
+
+def _is_wanted(name: str, named: set[str]) -> bool:
+    if column_name(name) in named:
+        return True
+    # An id within the name makes it a field of one row, whatever it ends in.
+    return (
+        not any(map(str.isdigit, name))
+        and not _USAGE.search(name.partition(".")[2])
+        and bool(meant_for(name))
+    )
+
+
+def _columns(fields: dict[str, Field], size: int) -> Iterator[tuple[str, Cells]]:
+    """Lists are not cells, and nor is the `null` that stands in place of an object."""
+    parents = {name.rpartition(".")[0] for name in fields}
+    for name, values in fields.items():
+        kinds = set(map(type, values.values())) - {type(None)}
+        if kinds != {list} and (kinds or name not in parents):
+            yield name, from_values([values.get(row) for row in range(size)])
 
 
 def _line_in_list(text: str, row: int) -> int:

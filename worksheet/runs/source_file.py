@@ -77,6 +77,16 @@ class SourceFile:
                 content = self._gunzipped()
         return content.removeprefix(codecs.BOM_UTF8)
 
+    def text(self, encoding: str | None) -> bytes:
+        """The content as UTF-8, from the encoding that the user states."""
+        if encoding is None:
+            return self.content()
+        try:
+            return self.content().decode(encoding).removeprefix("\ufeff").encode()
+        except UnicodeError as error:
+            remedy = "Correct `encoding`, or save the file again as UTF-8."
+            raise self.error(f"This file is not {encoding} text.", remedy=remedy) from error
+
     def digest(self) -> str:
         """The hash of the bytes that `content` gave or, for a file that is streamed, of the file now."""
         if not self.sha256:
@@ -108,8 +118,15 @@ class SourceFile:
         try:
             yield
         except UnicodeError as error:
-            message = 'This file is not UTF-8 text. Save it again as UTF-8 ("CSV UTF-8" in a spreadsheet).'
-            raise self.error(message) from error
+            remedy = (
+                'Save it again as UTF-8 ("CSV UTF-8" in a spreadsheet), or give its `encoding` under `runs:`. '
+                'Excel on Windows writes `cp1252` for "CSV", and `utf-16` for "Unicode text".'
+            )
+            usual = [{"encoding": "cp1252"}, {"encoding": "utf-16"}]
+            found = finding(
+                "unreadable", "This file is not UTF-8 text.", self.name, remedy=remedy, suggested=usual
+            )
+            raise WorksheetError(found) from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.damaged("its compressed data is cut short or corrupt") from error
         except RecursionError as error:

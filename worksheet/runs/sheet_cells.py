@@ -1,0 +1,97 @@
+"""One sheet of a workbook as rows, with each cell as the spreadsheet shows it."""
+
+import datetime
+from dataclasses import dataclass, replace
+from typing import Any
+
+from python_calamine import CellError
+
+from worksheet.runs.batch import Batch, quoted
+from worksheet.runs.cells import as_typed, from_values
+from worksheet.runs.columns import HEADER_ROWS, column_name
+from worksheet.runs.headers import find_header
+from worksheet.runs.source_file import SourceFile
+from worksheet.runs.units import unit_size
+from worksheet.runs.workbook_marks import MOST_CELLS, Mark
+from worksheet.schema.source import RunSource
+
+
+class _Uncalculated:
+    """A formula whose result the workbook does not hold."""
+
+    def __str__(self) -> str:
+        return "a formula with no result"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The first cell of a column that holds no value though it should. It matters if the column is used."""
+
+    column: str
+    line: int
+    cause: str
+    remedy: str
+
+
+def read_sheet(
+    file: SourceFile, sheet: Any, marks: list[Mark], source: RunSource
+) -> tuple[Batch, list[Fault]]:
+    """The rows under a sheet's header, and the faults among them."""
+    file.check_shape(sheet.height, sheet.width, MOST_CELLS)
+    rows = sheet.to_python(preserve_errors=True)
+    top, left = sheet.start
+    for mark in marks:
+        if 0 <= mark.row - top < sheet.height and 0 <= mark.column - left < sheet.width:
+            row = rows[mark.row - top]
+            row[mark.column - left] = _marked(row[mark.column - left], mark)
+    position, names = find_header(rows[:HEADER_ROWS], source)
+    header_line = top + position + 1
+    columns, faults = [], []
+    for name, (_, *cells) in zip(names, zip(*rows[position:], strict=True), strict=True):
+        kinds = set(map(type, cells))
+        if kinds & {CellError, _Uncalculated}:
+            faults.append(_first_fault(name, cells, header_line))
+            cells = [cell.value if isinstance(cell, CellError) else cell for cell in cells]
+        if kinds & {datetime.time, datetime.timedelta}:
+            cells = _durations(name, cells)
+        columns.append((name, from_values([None if cell == "" else cell for cell in cells])))
+    batch = Batch.of(file, columns, len(rows) - position - 1)
+    return replace(batch, header_line=header_line, line_of=lambda row: header_line + 1 + row), faults
+
+
+def _marked(cell: object, mark: Mark) -> object:
+    if mark.is_uncalculated:
+        return _Uncalculated()
+    if type(cell) in (int, float):
+        return f"{mark.currency}{as_typed(cell)}"
+    return cell
+
+
+def _first_fault(name: str, cells: list[Any], header_line: int) -> Fault:
+    row = next(row for row, cell in enumerate(cells) if isinstance(cell, CellError | _Uncalculated))
+    if isinstance(cells[row], CellError):
+        cause = f"{quoted(name)} holds the error {quoted(cells[row].value)}."
+        remedy = "Correct the cell, or leave it blank if its value is not known."
+    else:
+        cause = f"{quoted(name)} holds formulas that were never calculated, so the file lacks their results."
+        remedy = "Open the workbook in a spreadsheet, recalculate every cell, and save it."
+    return Fault(column_name(name), header_line + 1 + row, cause, remedy)
+
+
+def _durations(name: str, cells: list[Any]) -> list[Any]:
+    """Times as numbers, in the unit that the column's name states, or else in seconds."""
+    seconds = [_seconds(cell) for cell in cells]
+    known = [each for each in seconds if each is not None]
+    # A spreadsheet takes a typed `1:30` for an hour and a half. As text, such a column is refused if used.
+    if max(known) >= 3600 and not any(each % 60 for each in known):
+        return [cell if each is None else str(cell) for cell, each in zip(cells, seconds, strict=True)]
+    unit = float(unit_size(column_name(name), "seconds"))
+    return [cell if each is None else each / unit for cell, each in zip(cells, seconds, strict=True)]
+
+
+def _seconds(cell: object) -> float | None:
+    if isinstance(cell, datetime.time):
+        return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    return None
