@@ -121,7 +121,9 @@ def prices(model: str, date: datetime.datetime | None, batch: bool, as_json: boo
 
 @click.command()
 @click.argument(
-    "which", type=click.Choice(["worksheet", "result", "compare", "plan", "sweep"]), default="worksheet"
+    "which",
+    type=click.Choice(["worksheet", "result", "compare", "plan", "sweep", "recheck"]),
+    default="worksheet",
 )
 @reports
 def schema(which: str, as_json: bool) -> None:

@@ -101,6 +101,9 @@ class Uncertainty(Section):
     strict: bool = Field(False, description="Use Clopper-Pearson intervals for rates: safer and wider.")
     tasks: Count | None = Field(None, description="The planned number of tasks, held against the data.")
     min_gain: Annotated[Rate, Field(gt=0)] = Field(0.03, description="The smallest gain worth acting on.")
+    charge_tolerance: Rate = Field(
+        0.1, description="How far the charge per pass may rise before `recheck` calls it worse."
+    )
     power: Annotated[Rate, Field(ge=0.5, le=0.9999)] = Field(
         0.8, description="The chance that the planned evaluation detects `min_gain`."
     )
