@@ -1,19 +1,29 @@
-"""Traces of calls. Each format is recognised from the head of its file, and read as a stream."""
+"""Traces of calls. Each format is recognised from the head of its file, and read as a stream.
+
+A reader turns its file into spans and scores (`model`), which are kept as columns (`recording`). The
+recordings of all files are then taken together: spans are grouped into attempts (`attempts`), each call is
+counted once (`counting`), a score is chosen as the verdict (`verdicts`), and the rows are written (`rows`).
+"""
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from worksheet.runs.batch import Batch
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.traces.formats import FORMATS, READERS, recognise
 from worksheet.schema.source import RunSource
 
-FORMATS: tuple[str, ...] = ()
+if TYPE_CHECKING:
+    from worksheet.runs.traces.recording import Recording
+
+__all__ = ["FORMATS", "read_traces", "recognise"]
 
 
-def recognise(head: bytes) -> str | None:
-    """The format of the trace file that starts with these bytes, or None if it is no trace."""
-    return None
+def read_traces(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "Recording":
+    """The spans and scores of a file in the format `file.format`. `advance` is told the bytes read."""
+    from worksheet.runs.traces.recording import record
+    from worksheet.runs.traces.stream import Stream
 
-
-def read_traces(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> list[Batch]:
-    """The rows of a file in the format `file.format`. `advance` is told the bytes read."""
-    raise file.unknown_format()
+    reader = import_module(f"{__name__}.readers.{READERS[file.format]}")
+    stream = Stream(file, source, advance)
+    return record(stream, reader.read(stream))

@@ -1,0 +1,171 @@
+"""The one rule against counting a call twice.
+
+Usage is counted where it is recorded deepest. A span with usage beneath it repeats or adds up that usage, and
+gives only what is missing there. Of two spans side by side that record one response, the first is counted.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worksheet.display import plural
+from worksheet.findings import Finding, WorksheetError
+from worksheet.runs.traces.model import CALL
+from worksheet.runs.traces.recording import USAGE, Flags, Floats, Indexes
+from worksheet.runs.traces.spans import NONE, Spans, at, marked
+
+_DEEPEST_NESTING = 100
+_TOTALS = ("input_tokens", "output_tokens")
+
+
+@dataclass
+class Counted:
+    """The spans that each stand for one call, and any doubt about them."""
+
+    calls: Flags
+    findings: list[Finding]
+
+
+def count_once(spans: Spans, attempt: Indexes) -> Counted:
+    """Choose the spans to count, and complete their usage from the others."""
+    _add_cache_to_input(spans)
+    usage = spans.usage
+    has_usage = spans.stands & ((usage["input_tokens"] > 0) | (usage["output_tokens"] > 0))
+    has_tokens_beneath = marked(len(spans), spans.nearest_above(has_usage)[has_usage])
+    has_usage |= spans.stands & (usage["cost"] > 0)
+    above = spans.nearest_above(has_usage)
+    repeats = has_tokens_beneath | marked(len(spans), above[has_usage])
+    repeats &= ~_encloses_only_other_responses(spans, has_usage, above)
+    counted = has_usage & ~repeats
+    counted &= ~_second_records(spans, counted, attempt)
+    findings = _complete_from_above(spans, counted, repeats)
+
+    # A call that reports nothing still counts, unless it is another record of one that does.
+    is_call = spans.stands & (spans.kind == CALL)
+    recorded = is_call | has_usage
+    has_call_beneath = marked(len(spans), spans.nearest_above(recorded)[recorded])
+    is_within_counted = spans.nearest_above(counted) != NONE
+    silent = is_call & ~has_usage & ~has_call_beneath & ~is_within_counted
+    for name in (*_TOTALS, "cost"):
+        usage[name][silent & spans.failed] = 0.0
+    return Counted(counted | silent, findings)
+
+
+def _add_cache_to_input(spans: Spans) -> None:
+    """Some recorders leave the cache out of the input, against their convention. It shows if it is larger."""
+    usage = spans.usage
+    cache = np.nan_to_num(usage["cached_tokens"]) + np.nan_to_num(usage["cache_write_tokens"])
+    usage["input_tokens"] += np.where(cache > usage["input_tokens"], cache, 0)
+
+
+def _encloses_only_other_responses(spans: Spans, has_usage: Flags, above: Indexes) -> Flags:
+    """Calls during which other calls were made. Their response ids show that none repeats another."""
+    response = spans.of_call["response_id"].codes
+    inner = np.flatnonzero(has_usage & (above != NONE))
+    may_be_same = (response[inner] == NONE) | (response[inner] == response[above[inner]])
+    return has_usage & (response != NONE) & ~marked(len(spans), above[inner[may_be_same]])
+
+
+def _second_records(spans: Spans, counted: Flags, attempt: Indexes) -> Flags:
+    """Spans with another's response id or, lacking one, another library's tokens at the same moment."""
+    response, recorder = spans.of_call["response_id"].codes, spans.of_call["recorder"].codes
+    given, made = (np.nan_to_num(spans.usage[name]) for name in _TOTALS)
+    calls = np.flatnonzero(counted)
+    seconds = np.zeros(len(spans), bool)
+
+    named = calls[response[calls] != NONE]
+    order = named[np.lexsort((made[named], response[named], attempt[named]))]
+    first, second = order[:-1], order[1:]
+    same = _equal(first, second, attempt, response, made)
+    _fold(spans, first[same], second[same], seconds)
+
+    calls = calls[~seconds[calls]]
+    order = calls[np.lexsort((spans.start[calls], made[calls], given[calls], attempt[calls]))]
+    first, second = order[:-1], order[1:]
+    same = _equal(first, second, attempt, given, made) & (recorder[first] != recorder[second])
+    same &= (response[first] == NONE) | (response[second] == NONE)
+    same &= spans.start[second] < spans.end[first]
+    # In a run of such neighbours, from parallel calls, pairs are taken from its start.
+    places = np.arange(len(same))
+    run_start = np.maximum.accumulate(np.where(same, 0, places + 1))
+    same &= (places - run_start) % 2 == 0
+    _fold(spans, first[same], second[same], seconds)
+    return seconds
+
+
+def _equal(first: Indexes, second: Indexes, *columns: np.ndarray) -> Flags:
+    return np.asarray(np.logical_and.reduce([column[first] == column[second] for column in columns]))
+
+
+def _fold(spans: Spans, kept: Indexes, dropped: Indexes, seconds: Flags) -> None:
+    """Mark the second records, and give what only they say to the first of each run."""
+    seconds[dropped] = True
+    starts_run = ~seconds[kept]
+    kept = kept[np.flatnonzero(starts_run)[np.cumsum(starts_run) - 1]]
+    _fill_blanks(spans, kept, dropped)
+
+
+def _fill_blanks(spans: Spans, calls: Indexes, others: Indexes) -> None:
+    """Complete these calls from other records of the same calls."""
+    for name in USAGE:
+        values = spans.usage[name]
+        is_fuller = values[others] > np.nan_to_num(values[calls], nan=-1)
+        # Of two costs, the call's own stands. Of two counts, the smaller has left a part out.
+        if name == "cost":
+            is_fuller &= ~(values[calls] > 0)
+        values[calls[is_fuller]] = values[others[is_fuller]]
+    for texts in spans.of_call.values():
+        is_blank = texts.codes[calls] == NONE
+        texts.codes[calls[is_blank]] = texts.codes[others[is_blank]]
+
+
+def _complete_from_above(spans: Spans, counted: Flags, repeats: Flags) -> list[Finding]:
+    """Hand down what only an enclosing span says, and doubt one that does not add up."""
+    calls, outer = _enclosing_pairs(spans, counted, repeats)
+
+    def beneath(values: Floats) -> Floats:
+        return np.bincount(outer, np.nan_to_num(values[calls]), len(spans)).astype(float)
+
+    usage = spans.usage
+    how_many = np.bincount(outer, minlength=len(spans))
+    made, made_beneath = usage["output_tokens"], beneath(usage["output_tokens"])
+    has_none_beneath = beneath(usage["input_tokens"]) + made_beneath == 0
+    is_copy = (how_many == 1) & ((made == made_beneath) | np.isnan(made) | has_none_beneath)
+    _fill_blanks(spans, calls[is_copy[outer]], outer[is_copy[outer]])
+
+    made_beneath = beneath(made)
+    exceeds = (made > made_beneath) | (usage["input_tokens"] > beneath(usage["input_tokens"]))
+    differs = repeats & (exceeds | ((spans.kind == CALL) & (made < made_beneath)))
+
+    # A cost that is known only for the whole is shared by tokens, which keeps the total.
+    tokens = np.nan_to_num(usage["input_tokens"]) + np.nan_to_num(made)
+    all_tokens = beneath(tokens)
+    shares = (usage["cost"] > 0) & (beneath(usage["cost"]) == 0) & (all_tokens > 0) & ~differs
+    sharing, whole = calls[shares[outer]], outer[shares[outer]]
+    usage["cost"][sharing] = usage["cost"][whole] * tokens[sharing] / all_tokens[whole]
+
+    if not differs.any():
+        return []
+    cause = (
+        f"The tokens of {plural(differs.sum(), 'span')} differ from those of the calls beneath, which are "
+        "the ones counted. Some calls may not have been recorded."
+    )
+    remedy = "Trace every call, and export the traces again."
+    return [spans.finding("partial-log", cause, int(np.argmax(differs)), remedy)]
+
+
+def _enclosing_pairs(spans: Spans, counted: Flags, repeats: Flags) -> tuple[Indexes, Indexes]:
+    """Each counted span with each span above it that repeats usage, the outermost pairs first."""
+    above = spans.nearest_above(repeats)
+    calls = np.flatnonzero(counted)
+    outer = above[calls]
+    levels = []
+    for _ in range(_DEEPEST_NESTING):
+        calls, outer = calls[outer != NONE], outer[outer != NONE]
+        levels.append((calls, outer))
+        if not len(calls):
+            all_calls, all_outer = zip(*reversed(levels), strict=True)
+            return np.concatenate(all_calls), np.concatenate(all_outer)
+        outer = at(above, outer, NONE)
+    cause = f"This call lies beneath more than {_DEEPEST_NESTING} spans that report usage, the limit."
+    raise WorksheetError(spans.finding("too-large", cause, calls[0], "Record usage on the calls alone."))

@@ -1,0 +1,73 @@
+"""The spans that are the evaluation's own grading: those that the format or `grading_when` marks."""
+
+import re
+
+import numpy as np
+
+from worksheet.display import listing
+from worksheet.findings import Finding, WorksheetError, did_you_mean
+from worksheet.runs.batch import Batch, quoted
+from worksheet.runs.cells import Cells
+from worksheet.runs.columns import column_name
+from worksheet.runs.table import Table
+from worksheet.runs.traces.labels import LabelRules
+from worksheet.runs.traces.model import GRADING
+from worksheet.runs.traces.recording import Flags, Indexes
+from worksheet.runs.traces.spans import NONE, Spans, marked, taken
+from worksheet.schema.source import RunSource
+
+_JUDGE_NAME = re.compile(r"(?<![a-z])(judge[dr]?|grade[rs]?|grading|scorer|evaluator)(?![a-z])")
+_NOTHING_GRADES = {"span": ["none"]}
+
+
+def grading_spans(spans: Spans, source: RunSource, rules: LabelRules) -> Indexes:
+    """For each span, the span that makes it grading: itself, an ancestor, or NONE."""
+    by_format = spans.nearest(spans.kind == GRADING)
+    columns = {column_name(name): _cells(spans, column_name(name), rules) for name in source.grading_when}
+    # A rule that names a joined column is applied to the rows, after the join.
+    if not columns or any(cells is None for cells in columns.values()):
+        return by_format
+    batch = Batch(spans.files[:1], columns, np.arange(len(spans), dtype=np.int32))
+    matches = Table([batch], RunSource(path=source.path)).matches(source.grading_when) == 1
+    if "span" in columns and not matches.any() and source.grading_when != _NOTHING_GRADES:
+        names = spans.name.values[:999].to_pylist()
+        hint = did_you_mean(str(source.grading_when.get("span")), names)
+        cause = f"`grading_when` fits no span. The spans are called {listing(map(quoted, names), most=12)}."
+        remedy = f"{hint} Correct it, or remove it."
+        raise WorksheetError(spans.finding("bad-value", cause, 0, remedy.strip()))
+    by_rule = spans.nearest(matches)
+    return np.where(by_rule == NONE, by_format, by_rule)
+
+
+def _cells(spans: Spans, name: str, rules: LabelRules) -> Cells | None:
+    """A column's value for every span. A label holds for the spans beneath the one that has it."""
+    name = rules.mapped.get(name, [name])[0]
+    if name == "span":
+        return spans.name.cells(spans.indexes)
+    if name in spans.of_call:
+        return spans.of_call[name].cells(spans.indexes)
+    if name in spans.labels:
+        return taken(spans.labels[name].cells, spans.inherited_places(name))
+    return None
+
+
+def unmarked_judges(spans: Spans, own_calls: Flags, source: RunSource) -> list[Finding]:
+    """A blocker if calls that would be charged lie beneath a span that is named like a judge."""
+    if source.grading_when:
+        return []
+    names = spans.name.values.to_pylist()
+    codes = [code for code, name in enumerate(names) if _JUDGE_NAME.search(name.lower())]
+    if not codes:
+        return []
+    judge = spans.nearest(np.isin(spans.name.codes, codes))[own_calls]
+    # Where every call is beneath such a span, the judge is the system that is being measured.
+    if (judge == NONE).all() or (judge != NONE).all():
+        return []
+    first = int(np.argmax(marked(len(spans), judge)))
+    name = spans.name[first]
+    cause = f"The calls of {quoted(name)} may be the evaluation's own grading, but are charged to the system."
+    remedy = (
+        f"If they are grading, add `grading_when: {{span: {quoted(name).strip('`')}}}` under `runs:`. "
+        "If the live system makes them too, add `grading_when: {span: none}`."
+    )
+    return [spans.finding("unaccounted", cause, first, remedy)]

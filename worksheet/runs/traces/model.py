@@ -1,0 +1,76 @@
+"""What every reader gives: the spans of traces, the calls that they record, and scores."""
+
+from typing import Annotated
+
+import msgspec
+
+from worksheet.schema.values import LARGEST
+
+Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
+Value = str | float | bool
+Labels = dict[str, Value]
+
+# What a span is. Numbers, because a million of them are kept in an array.
+STEP = 0  # any work of the system's
+CALL = 1  # a request to a model
+GRADING = 2  # the evaluation's own work, as is everything beneath it
+TASK = 3  # the system's whole work, beneath a root that also holds the evaluation's
+
+# Who gave a score.
+CODE, MODEL, PERSON, UNSTATED = "code", "model", "person", "unstated"
+
+# Labels that readers set. `RUN` is an experiment's id, where the format has no name for it.
+RUN, FINGERPRINT, REPLAYED = "experiment_id", "fingerprint", "replayed"
+
+
+class Call(msgspec.Struct, gc=False):
+    """A model's work. Input includes the cache, and output includes reasoning. None is unknown."""
+
+    model: str | None = None
+    input_tokens: Amount | None = None
+    cached_tokens: Amount | None = None
+    cache_write_tokens: Amount | None = None
+    output_tokens: Amount | None = None
+    reasoning_tokens: Amount | None = None
+    cost: Amount | None = None  # in US dollars
+    calls: Amount | None = 1.0  # how many requests these figures add up
+    response_id: str | None = None
+    service_tier: str | None = None
+    recorder: str | None = None  # the library that wrote the span
+
+
+class Span(msgspec.Struct, gc=False):
+    """One piece of work. Of several with the same `trace` and `id`, the last of the top `version` stands."""
+
+    trace: str
+    id: str
+    parent: str | None = None
+    name: str | None = None
+    kind: int = STEP
+    start: float | None = None  # in seconds, from any fixed moment
+    end: float | None = None
+    failed: bool = False
+    call: Call | None = None
+    labels: Labels | None = None  # what the user attached; each becomes a column
+    version: float = 0.0
+
+
+class Score(msgspec.Struct, gc=False):
+    """A judgement of a trace, or of one span of it."""
+
+    trace: str
+    span: str | None
+    name: str
+    value: Value | None  # None if the scorer failed
+    by: str = UNSTATED
+    passed: Value | None = None  # the scorer's own verdict, where it has a threshold
+    overall: bool = False  # the format's own verdict, made from its other scores
+
+
+def all_pass(trace: str, name: str, parts: list[Score]) -> Score:
+    """The verdict that every part passes. A part that could not be scored is no failure."""
+    verdicts = [part.passed for part in parts]
+    by = MODEL if any(part.by == MODEL for part in parts) else UNSTATED
+    if False in verdicts:
+        return Score(trace, None, name, False, by, overall=True)
+    return Score(trace, None, name, None if None in verdicts else True, by, overall=True)

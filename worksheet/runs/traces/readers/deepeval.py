@@ -1,0 +1,155 @@
+"""A DeepEval test run. Its `evaluationCost` and `runDuration` are the judge's, and not the system's."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
+from worksheet.runs.traces.model import CALL, CODE, GRADING, MODEL, STEP, Amount, Call, Score, Span, all_pass
+from worksheet.runs.traces.stream import Stream
+from worksheet.runs.traces.times import seconds_at
+
+_POSITIONAL_NAME = re.compile(r"(conversational_)?test_case_\d+")
+_ROOT = "case"
+
+
+class _Metric(Struct, rename="camel"):
+    name: str
+    success: bool | None = None
+    score: float | None = None
+    error: str | None = None
+    flaky: bool = False
+    evaluation_model: str | None = None
+    evaluation_cost: Amount | None = None
+    input_token_count: Amount | None = None
+    output_token_count: Amount | None = None
+
+
+class _Span(Struct, rename="camel"):
+    uuid: str
+    parent_uuid: str | None = None
+    name: str | None = None
+    type: str | None = None
+    status: str | None = None
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    model: str | None = None
+    input_token_count: Amount | None = None
+    output_token_count: Amount | None = None
+    cost_per_input_token: Amount | None = None
+    cost_per_output_token: Amount | None = None
+
+
+class _Trace(Struct, rename="camel"):
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    base_spans: list[_Span] | None = None
+    agent_spans: list[_Span] | None = None
+    llm_spans: list[_Span] | None = None
+    retriever_spans: list[_Span] | None = None
+    tool_spans: list[_Span] | None = None
+
+    @property
+    def spans(self) -> list[_Span]:
+        lists = (self.base_spans, self.agent_spans, self.llm_spans, self.retriever_spans, self.tool_spans)
+        return [span for spans in lists for span in spans or ()]
+
+
+class _Case(Struct, rename="camel"):
+    name: str
+    success: bool | None = None
+    input: str | None = None
+    scenario: str | None = None
+    actual_output: str | None = None
+    token_cost: Amount | None = None
+    input_token_count: Amount | None = None
+    output_token_count: Amount | None = None
+    completion_time: Amount | None = None
+    metrics_data: list[_Metric] | None = None
+    metadata: dict[str, Any] | None = None
+    tags: list[str] | None = None
+    trace: _Trace | None = None
+
+
+class _Run(Struct, rename="camel"):
+    test_run_data: "_Run | None" = None
+    test_cases: list[_Case] = []
+    conversational_test_cases: list[_Case] = []
+    identifier: str | None = None
+    hyperparameters: dict[str, Any] | None = None
+
+
+def read(stream: Stream) -> Iterator[Span | Score]:
+    """A test case is an attempt. Its cost and time are those that the user gave it, or its trace's."""
+    for record in stream.records(_Run):
+        run = record.test_run_data or record
+        settings = plain_labels(run.hyperparameters, "hyperparameters.")
+        model = settings.get("hyperparameters.model")
+        system = stream.system_name(run.identifier or str(model or ""), run.hyperparameters)
+        for case in (*run.test_cases, *run.conversational_test_cases):
+            root = _root(case, stream.new_trace())
+            root.labels = settings | {"system": system} | (root.labels or {})
+            yield root
+            yield from _work(case, root, None if model is None else str(model))
+            yield from _grading(case, root.trace)
+
+
+def _root(case: _Case, trace: str) -> Span:
+    labels = plain_labels(case.metadata, "metadata.") | tag_labels(case.tags)
+    labels |= question_labels(case.input or case.scenario) | answer_labels(case.actual_output)
+    is_positional = _POSITIONAL_NAME.fullmatch(case.name)
+    labels["task"] = labels.get("fingerprint", case.name) if is_positional else case.name
+    root = Span(trace, _ROOT, None, _ROOT, start=0.0, end=case.completion_time, labels=labels)
+    if case.trace and case.completion_time is None:
+        root.start, root.end = seconds_at(case.trace.start_time), seconds_at(case.trace.end_time)
+    has_error = any(metric.error for metric in case.metrics_data or ())
+    root.failed = case.input is not None and not case.actual_output and has_error
+    return root
+
+
+def _work(case: _Case, root: Span, model: str | None) -> Iterator[Span]:
+    stated = Call(model, case.input_token_count, output_tokens=case.output_token_count, calls=None)
+    stated.cost = case.token_cost
+    spans = case.trace.spans if case.trace else []
+    yield Span(root.trace, "calls", _ROOT, _ROOT, STEP if spans else CALL, call=stated)
+    for given in spans:
+        span = Span(root.trace, given.uuid, given.parent_uuid or "calls", given.name)
+        span.start, span.end = seconds_at(given.start_time), seconds_at(given.end_time)
+        span.failed = given.status == "ERRORED"
+        if given.type == "llm":
+            span.kind, span.call = CALL, _call(given)
+        yield span
+
+
+def _call(span: _Span) -> Call:
+    call = Call(span.model, span.input_token_count, output_tokens=span.output_token_count)
+    if span.cost_per_input_token is None or span.cost_per_output_token is None:
+        return call
+    if call.input_tokens is not None and call.output_tokens is not None:
+        call.cost = call.input_tokens * span.cost_per_input_token
+        call.cost += call.output_tokens * span.cost_per_output_token
+    return call
+
+
+def _grading(case: _Case, trace: str) -> Iterator[Span | Score]:
+    deciding = []
+    for position, metric in enumerate(case.metrics_data or ()):
+        score = Score(trace, None, metric.name, None, MODEL if metric.evaluation_model else CODE)
+        if not metric.error:
+            score.value = metric.success if metric.score is None else metric.score
+            score.passed = metric.success
+        yield score
+        if not metric.flaky and (metric.error or metric.success is not None):
+            deciding.append(score)
+        if metric.evaluation_cost or metric.input_token_count:
+            call = Call(metric.evaluation_model, metric.input_token_count, calls=None)
+            call.output_tokens, call.cost = metric.output_token_count, metric.evaluation_cost
+            yield Span(trace, f"metric {position}", _ROOT, metric.name, GRADING, call=call)
+    # DeepEval fails a case whose judge broke. Otherwise its verdict stands, as it may rest on more than these.
+    overall = all_pass(trace, "success", deciding)
+    if not any(score.value is None for score in deciding):
+        overall.value = case.success
+    yield overall

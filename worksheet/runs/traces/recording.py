@@ -1,0 +1,135 @@
+"""Spans kept as columns, so that memory follows their number and the rules can take them all at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from worksheet.display import printable
+from worksheet.findings import Finding
+from worksheet.runs.cells import Cells, as_text, from_values
+from worksheet.runs.source_file import SourceFile
+from worksheet.runs.traces.model import Score, Span, Value
+from worksheet.runs.traces.stream import Stream
+
+Indexes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens", "cost")
+_SPAN_TEXTS = ("trace", "id", "parent", "name")
+_SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": float}
+_CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
+_SPANS_AT_ONCE = 2_000
+_MOST_LABELS = 200
+
+
+class Label(NamedTuple):
+    """The spans that have a label, and its value on each."""
+
+    spans: Indexes
+    cells: Cells
+
+
+@dataclass
+class Piece:
+    """Some spans of one file. `texts` and `numbers` are by span; `calls` is by each of `call_spans`."""
+
+    texts: dict[str, Cells]
+    numbers: dict[str, NDArray[Any]]
+    call_spans: Indexes
+    calls: dict[str, Any]
+    labels: dict[str, Label]
+
+
+@dataclass
+class Recording:
+    """What one file holds. A trace may go on in another file, and its scores may be in a third."""
+
+    file: SourceFile
+    findings: list[Finding]
+    pieces: list[Piece] = field(default_factory=list)
+    scores: list[Score] = field(default_factory=list)
+    private: set[str] = field(default_factory=set)  # labels that are not to be columns
+    labels: set[str] = field(default_factory=set)
+
+
+def record(stream: Stream, found: Iterable[Span | Score]) -> Recording:
+    """Keep what a reader finds."""
+    recording = Recording(stream.file, stream.findings)
+    spans: list[Span] = []
+    lines: list[int] = []
+    try:
+        for each in found:
+            if isinstance(each, Score):
+                recording.scores.append(each)
+                continue
+            spans.append(each)
+            lines.append(stream.line)
+            if len(spans) == _SPANS_AT_ONCE:
+                recording.pieces.append(_piece(spans, lines, stream, recording))
+                spans, lines = [], []
+    except msgspec.ValidationError as error:
+        cause = f"This is not laid out as {stream.file.format} files are: {printable(str(error))[:200]}."
+        raise stream.file.error(cause, stream.line, remedy="Export it again, unedited.") from error
+    if spans:
+        recording.pieces.append(_piece(spans, lines, stream, recording))
+    if not recording.pieces and not recording.scores:
+        raise stream.file.no_rows()
+    return recording
+
+
+def _piece(spans: list[Span], lines: list[int], stream: Stream, recording: Recording) -> Piece:
+    texts = {name: text_cells(_each(spans, name)) for name in _SPAN_TEXTS}
+    numbers = {name: np.array(_each(spans, name), kind) for name, kind in _SPAN_NUMBERS.items()}
+    numbers["line"] = np.array(lines, np.int32)
+    call_spans = [position for position, span in enumerate(spans) if span.call is not None]
+    calls = [spans[position].call for position in call_spans]
+    of_calls = {name: text_cells(_each(calls, name)) for name in _CALL_TEXTS}
+    of_calls |= {name: np.array(_each(calls, name), float) for name in (*USAGE, "calls")}
+    return Piece(texts, numbers, np.array(call_spans, np.intp), of_calls, _labels(spans, stream, recording))
+
+
+def _each(structs: list[Any], name: str) -> list[Any]:
+    return list(map(attrgetter(name), structs))
+
+
+def text_cells(texts: list[str | None]) -> Cells:
+    """A column of text, even if it is empty."""
+    return from_values(texts).cast(pa.string())
+
+
+def _labels(spans: list[Span], stream: Stream, recording: Recording) -> dict[str, Label]:
+    by_key: dict[str, dict[int, Value]] = defaultdict(dict)
+    for position, span in enumerate(spans):
+        if span.labels:
+            for key, value in span.labels.items():
+                by_key[key][position] = value
+    by_column: dict[str, dict[int, Value]] = defaultdict(dict)
+    for key, values in by_key.items():
+        by_column[stream.rules.column(key)] |= values
+    labels = {}
+    for name, values in by_column.items():
+        is_wanted = name in recording.labels or name in stream.rules.named
+        if name in recording.private or (len(recording.labels) >= _MOST_LABELS and not is_wanted):
+            continue
+        cells = stream.rules.cells(name, list(values.values()))
+        if cells is None:
+            recording.private.add(name)
+        else:
+            recording.labels.add(name)
+            labels[name] = Label(np.fromiter(values, np.intp), from_values(cells))
+    return labels
+
+
+def joined_cells(parts: list[Cells]) -> Cells:
+    """Columns end to end. If they are of different kinds, the whole is text."""
+    if len({part.type for part in parts}) > 1:
+        parts = [as_text(part) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

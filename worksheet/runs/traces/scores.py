@@ -1,0 +1,104 @@
+"""The scores of all the files, as one value for each attempt under each name."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from worksheet.runs.cells import Cells, from_values
+from worksheet.runs.columns import column_name
+from worksheet.runs.digests import shown_task
+from worksheet.runs.traces.attempts import Attempts
+from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score, Value
+from worksheet.runs.traces.recording import Flags, Floats, Indexes, text_cells
+from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, number_cells, taken
+
+_WORDS = dict.fromkeys(("yes", "true", "pass", "passed", "correct"), 1.0)
+_WORDS |= dict.fromkeys(("no", "false", "fail", "failed", "incorrect"), 0.0)
+
+
+@dataclass
+class Scored:
+    """One scorer's work. Each array is by attempt."""
+
+    name: str
+    by: str
+    overall: bool
+    cells: Cells
+    values: Floats  # NaN if the attempt has no score, or one that is not a number
+    verdicts: Floats  # the scorer's own pass or fail where it gave one, and otherwise `values`
+    failed: Flags  # the scorer ran and gave nothing
+    disputed: Flags  # the attempt has two scores of this name, which differ
+
+    @property
+    def column(self) -> str:
+        return column_name(f"{'human' if self.by == PERSON else 'score'}.{self.name}")
+
+    @property
+    def is_verdict(self) -> bool:
+        """Whether it only ever passes or fails."""
+        given = self.verdicts[~np.isnan(self.verdicts)]
+        return bool(np.isin(given, (0, 1)).all()) and len(given) >= len(self.cells) - self.cells.null_count
+
+
+def gather_scores(scores: list[Score], attempts: Attempts) -> tuple[list[Scored], int]:
+    """The scores by name, with people's apart, and how many belong to no trace that is here."""
+    spans = attempts.spans
+    traces = spans.trace.codes_of(text_cells([score.trace for score in scores]))
+    span = spans.find(traces, spans.id.codes_of(text_cells([score.span for score in scores])))
+    first_of_trace = first_in_group(len(spans.trace.values), spans.trace.codes[attempts.head], attempts.head)
+    attempt = at(attempts.of_span, np.where(span == NONE, at(first_of_trace, traces, NONE), span), NONE)
+    groups: dict[tuple[str, bool], list[int]] = defaultdict(list)
+    for position in np.flatnonzero(attempt != NONE).tolist():
+        groups[scores[position].name, scores[position].by == PERSON].append(position)
+    spans.files[0].check_shape(len(attempts), len(groups))
+    found = []
+    for positions in groups.values():
+        its = [scores[position] for position in positions]
+        found.append(_scored(its, attempt[positions], len(attempts), _who(its, span[positions], attempts)))
+    return found, int((attempt == NONE).sum())
+
+
+def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored:
+    given = [_plain(score.value) for score in scores]
+    codes_of = {value: code for code, value in enumerate(dict.fromkeys([None, *given]))}
+    codes = np.array([codes_of[value] for value in given])
+    with_value = np.flatnonzero(codes != codes_of[None])
+    chosen = first_in_group(size, attempt[with_value], with_value)
+    differs = codes[with_value] != codes[chosen[attempt[with_value]]]
+    disputed = marked(size, attempt[with_value[differs]])
+    failed = marked(size, attempt) & (chosen == NONE)
+    chosen[disputed] = NONE
+    values = at(_numbers(given), chosen, np.nan)
+    own = at(_numbers([_plain(score.passed) for score in scores]), chosen, np.nan)
+    has_text = any(isinstance(value, str) for value in codes_of)
+    cells = taken(from_values(given), chosen) if has_text else number_cells(values)
+    verdicts = np.where(np.isnan(own), values, own)
+    return Scored(scores[0].name, by, scores[0].overall, cells, values, verdicts, failed, disputed)
+
+
+def _plain(value: Value | None) -> float | str | None:
+    """A number where the value is one or means pass or fail. A long comment becomes a digest."""
+    if isinstance(value, str):
+        return _WORDS.get(value.strip().lower(), shown_task(value) or None)
+    if value is None or value != value:
+        return None
+    return float(min(max(value, -1e300), 1e300))
+
+
+def _numbers(values: list[float | str | None]) -> Floats:
+    return np.array([None if isinstance(value, str) else value for value in values], float)
+
+
+def _who(scores: list[Score], span: Indexes, attempts: Attempts) -> str:
+    """Who gave these scores. Where the format does not say, a scorer that called a model is one."""
+    stated = {score.by for score in scores}
+    for by in (PERSON, MODEL, CODE):
+        if by in stated:
+            return by
+    spans = attempts.spans
+    judges = attempts.calls & ~attempts.is_own
+    scorers = marked(len(spans), span) & ~attempts.is_own
+    if scorers.any():
+        return MODEL if (spans.nearest(scorers)[judges] != NONE).any() else CODE
+    return MODEL if judges.any() else UNSTATED

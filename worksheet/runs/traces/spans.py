@@ -1,0 +1,196 @@
+"""The spans of all the files as one forest, with a number in place of each id."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.runs.cells import Cells, distinct
+from worksheet.runs.traces.recording import (
+    USAGE,
+    Flags,
+    Floats,
+    Indexes,
+    Label,
+    Piece,
+    Recording,
+    joined_cells,
+)
+
+NONE = -1  # in place of a span's index
+
+
+class Texts:
+    """A column of text as codes into its distinct values, with NONE for a blank."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.codes, self.values = distinct(cells)
+
+    def __getitem__(self, position: int) -> str:
+        code = self.codes[position]
+        return "" if code == NONE else str(self.values[code].as_py())
+
+    def cells(self, positions: Indexes) -> Cells:
+        """The text at these positions."""
+        return taken(self.values, at(self.codes, positions, NONE))
+
+    def codes_of(self, cells: Cells) -> Indexes:
+        """The code that each of these texts has here, or NONE."""
+        codes = pc.index_in(cells, self.values).fill_null(NONE)
+        return np.asarray(codes.to_numpy(), np.intp)
+
+
+class Spans:
+    """Each array has an entry for every span. The recordings give up their pieces to it."""
+
+    def __init__(self, recordings: list[Recording]) -> None:
+        self.files = [recording.file for recording in recordings]
+        pieces = [piece for recording in recordings for piece in recording.pieces]
+        in_file = [sum(len(piece.numbers["line"]) for piece in each.pieces) for each in recordings]
+        starts = np.cumsum([0, *(len(piece.numbers["line"]) for piece in pieces)])[:-1]
+        self.file = np.repeat(np.arange(len(recordings), dtype=np.int32), in_file)
+        self.line, self.kind, self.start, self.end, self.failed, version = (
+            np.concatenate([piece.numbers.pop(name) for piece in pieces])
+            for name in ("line", "kind", "start", "end", "failed", "version")
+        )
+        self.trace, self.id, self.name = (_texts(pieces, name) for name in ("trace", "id", "name"))
+        self._keep_calls(pieces, starts)
+        self._keep_labels(pieces, starts, {name for each in recordings for name in each.private})
+
+        # A paged export, or one made twice, has a span more than once.
+        keys = self._keys(self.trace.codes, self.id.codes)
+        order = np.lexsort((version, keys))
+        self._by_key = order[np.append(keys[order][1:] != keys[order][:-1], True)]
+        self._sorted_keys = keys[self._by_key]
+        self.stands = marked(len(self), self._by_key)
+
+        parents = joined_cells([piece.texts.pop("parent") for piece in pieces])
+        self.parent = self.find(self.trace.codes, self.id.codes_of(parents))
+        self.is_orphan = np.asarray(parents.is_valid().to_numpy()) & (self.parent == NONE)
+        self.root = self._roots()
+
+    def __len__(self) -> int:
+        return len(self.line)
+
+    def find(self, traces: NDArray[Any], ids: NDArray[Any]) -> Indexes:
+        """The spans with these codes of trace and id, or NONE."""
+        keys = self._keys(traces, ids)
+        places = np.searchsorted(self._sorted_keys, keys).clip(max=len(self._sorted_keys) - 1)
+        is_found = (self._sorted_keys[places] == keys) & (ids != NONE) & (traces != NONE)
+        return np.where(is_found, self._by_key[places], NONE)
+
+    def nearest(self, among: Flags) -> Indexes:
+        """For each span, itself or its nearest ancestor among these, or NONE."""
+        step = np.where(among, self.indexes, self.parent)
+        # Each round doubles the distance covered, so a chain of any depth takes few.
+        for _ in range(len(self).bit_length()):
+            further = at(step, step, NONE)
+            if np.array_equal(further, step):
+                break
+            step = further
+        return step
+
+    def nearest_above(self, among: Flags) -> Indexes:
+        """For each span, its nearest ancestor among these, or NONE."""
+        return at(self.nearest(among), self.parent, NONE)
+
+    def outermost(self, among: Flags) -> Flags:
+        """Those of these spans that are not beneath another of them."""
+        return among & (self.nearest_above(among) == NONE)
+
+    def finding(self, code: str, cause: str, span: int, remedy: str) -> Finding:
+        """A finding at the file and line of this span."""
+        return finding(code, cause, self.files[self.file[span]].name, int(self.line[span]), remedy=remedy)
+
+    def label_places(self, name: str) -> Indexes:
+        """For each span, its place in this label's cells, or NONE."""
+        places = np.full(len(self), NONE)
+        if name in self.labels:
+            holders = self.labels[name].spans
+            places[holders] = np.arange(len(holders))
+        return np.where(self.stands, places, NONE)
+
+    def inherited_places(self, name: str) -> Indexes:
+        """The same, where a span without the label has that of its nearest ancestor."""
+        places = self.label_places(name)
+        return at(places, self.nearest(places != NONE), NONE)
+
+    @cached_property
+    def indexes(self) -> Indexes:
+        return np.arange(len(self))
+
+    def _keys(self, traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
+        return traces.astype(np.int64) * len(self.id.values) + ids
+
+    def _roots(self) -> Indexes:
+        is_top = self.parent == NONE
+        roots = self.nearest(is_top)
+        if len(looping := np.flatnonzero(~is_top[roots])):
+            cause = "This file is damaged: a span is its own ancestor."
+            raise WorksheetError(self.finding("unreadable", cause, looping[0], "Export it again."))
+        return roots
+
+    def _keep_calls(self, pieces: list[Piece], starts: Indexes) -> None:
+        holders = np.concatenate([p.call_spans + start for p, start in zip(pieces, starts, strict=True)])
+        self.usage: dict[str, Floats] = {}
+        for name in (*USAGE, "calls"):
+            self.usage[name] = np.full(len(self), np.nan)
+            self.usage[name][holders] = np.concatenate([piece.calls.pop(name) for piece in pieces])
+        self.of_call: dict[str, Texts] = {}
+        for name in list(pieces[0].calls):
+            texts = Texts(joined_cells([piece.calls.pop(name) for piece in pieces]))
+            codes = np.full(len(self), NONE, np.int32)
+            codes[holders] = texts.codes
+            texts.codes = codes
+            self.of_call[name] = texts
+
+    def _keep_labels(self, pieces: list[Piece], starts: Indexes, private: set[str]) -> None:
+        parts: dict[str, list[Label]] = defaultdict(list)
+        for piece, start in zip(pieces, starts, strict=True):
+            for name, label in piece.labels.items():
+                parts[name].append(Label(label.spans + start, label.cells))
+            piece.labels.clear()
+        self.labels = {
+            name: Label(np.concatenate([each.spans for each in its]), joined_cells([e.cells for e in its]))
+            for name, its in parts.items()
+            if name not in private
+        }
+
+
+def _texts(pieces: list[Piece], name: str) -> Texts:
+    return Texts(joined_cells([piece.texts.pop(name) for piece in pieces]))
+
+
+def at(values: NDArray[Any], positions: NDArray[Any], blank: Any) -> NDArray[Any]:
+    """`values[positions]`, with `blank` where the position is NONE."""
+    return np.append(values, np.array(blank, values.dtype))[positions]
+
+
+def taken(cells: Cells, positions: NDArray[Any]) -> Cells:
+    """The cells at these positions, blank where the position is NONE."""
+    found = cells.take(pa.array(positions, mask=positions == NONE))
+    return found if isinstance(found, pa.ChunkedArray) else pa.chunked_array([found])
+
+
+def number_cells(values: Floats) -> Cells:
+    """Numbers as a column, blank for NaN."""
+    return pa.chunked_array([pa.array(values, mask=np.isnan(values))])
+
+
+def marked(size: int, positions: NDArray[Any]) -> Flags:
+    """True at each of these positions, except NONE."""
+    flags = np.zeros(size + 1, bool)
+    flags[positions] = True
+    return flags[:-1]
+
+
+def first_in_group(size: int, groups: NDArray[Any], members: NDArray[Any]) -> Indexes:
+    """For each of `size` groups, the first of its members as they are listed, or NONE."""
+    places = np.full(size, len(members))
+    np.minimum.at(places, groups, np.arange(len(members)))
+    return np.append(members, NONE).astype(np.intp)[places]

@@ -1,0 +1,117 @@
+"""A trace file, read one record at a time."""
+
+import codecs
+import csv
+import gzip
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any, TypeVar
+
+import msgspec
+
+from worksheet.findings import Finding, finding
+from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.source_file import SourceFile
+from worksheet.runs.traces.labels import LabelRules
+from worksheet.schema.source import RunSource
+
+T = TypeVar("T")
+
+LONGEST_LINE = 2**29
+_BUFFER_BYTES = 2**20
+_REPORT_EVERY_BYTES = 2**24
+
+
+class Stream:
+    """`line` is where the record that was given last starts."""
+
+    def __init__(self, file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> None:
+        self.file = file
+        self.rules = LabelRules(source)
+        self.line = 1
+        self.findings: list[Finding] = []
+        self._advance = advance
+        self._traces = 0
+
+    def records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
+        """Each line of JSON Lines, each item of a list, or the file's one object."""
+        return (self.decode(text, shape, strict=strict) for text in self._texts())
+
+    def paged_records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
+        """The same, for a format whose service replies with pages: `{"data": [records]}`."""
+        for text in self._texts():
+            fields = self.decode(text, Fields)
+            page = fields.get("data") or fields.get("events")
+            if page is not None and "id" not in fields:
+                yield from self.decode(page, list[shape], strict=strict)  # type: ignore[valid-type]
+            else:
+                yield self.decode(text, shape, strict=strict)
+
+    def rows(self) -> Iterator[dict[str, str]]:
+        """Each row of a CSV."""
+        csv.field_size_limit(LONGEST_LINE)
+        reader = csv.reader((text.decode() for _, text in self._lines()), strict=True)
+        try:
+            header = next(reader)
+            self.line = reader.line_num + 1
+            for cells in reader:
+                if any(cells):
+                    if len(cells) != len(header):
+                        raise self.file.damaged("a row does not have a cell for each column", self.line)
+                    yield dict(zip(header, cells, strict=True))
+                self.line = reader.line_num + 1
+        except csv.Error as error:
+            raise self.file.damaged("its CSV is malformed or cut short", self.line) from error
+
+    def decode(self, text: bytes | msgspec.Raw, shape: type[T], *, strict: bool = True) -> T:
+        """JSON from the present record. Unless `strict`, a number may be written as a string."""
+        return decode(self.file, text, shape, self.line, strict=strict)
+
+    def embedded(self, value: Any) -> Any:
+        """What a field holds, where a format may have written it as JSON inside a string."""
+        if not isinstance(value, str):
+            return value
+        try:
+            return msgspec.json.decode(value)
+        except msgspec.DecodeError:
+            return value
+
+    def new_trace(self) -> str:
+        """An id for a trace that has none. A copy of the file gives the same ids, so it is not counted again."""
+        self._traces += 1
+        return f"{self.file.digest()[:12]}-{self._traces}"
+
+    def block(self, code: str, cause: str, remedy: str) -> None:
+        """Record a reason why this file's figures cannot be signed."""
+        self.findings.append(finding(code, cause, self.file.name, remedy=remedy))
+
+    def _texts(self) -> Iterator[bytes | msgspec.Raw]:
+        lines = ((line, text) for line, text in self._lines() if not text.isspace())
+        self.line, first = next(lines)
+        if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
+            for self.line, text in chain([(self.line, first)], lines):
+                yield text
+            return
+        document = self.file.content()
+        self.line = 1
+        if first.lstrip().startswith(b"["):
+            yield from self.decode(document, list[msgspec.Raw])
+        else:
+            yield document
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        with self.file.path.open("rb", buffering=_BUFFER_BYTES) as disk:
+            is_packed = disk.peek(2).startswith(b"\x1f\x8b")
+            stream = gzip.GzipFile(fileobj=disk) if is_packed else disk
+            line = size = reported = 0
+            text = stream.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
+            while text:
+                line += 1
+                size += len(text)
+                if size - reported > _REPORT_EVERY_BYTES:
+                    self.file.check_size(len(text) + len(codecs.BOM_UTF8) + 1, LONGEST_LINE)
+                    self.file.check_size(size)
+                    self._advance(disk.tell())
+                    reported = size
+                yield line, text
+                text = stream.readline(LONGEST_LINE)
