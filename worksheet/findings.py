@@ -42,6 +42,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "time-unknown",
         "task-count",
         "unaccounted",
+        "double-counted",
         "order-effect",
         "pool-work-rescaled",
         "partial-log",

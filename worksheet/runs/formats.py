@@ -15,6 +15,7 @@ from worksheet.schema.source import RunSource
 
 if TYPE_CHECKING:
     from worksheet.runs.harnesses.log import Log
+    from worksheet.runs.traces.recording import Recording
 
 TABLE_FORMATS = ("csv", "tsv", "excel", "parquet", "json", "jsonl")
 HARNESS_FORMATS = (
@@ -37,8 +38,10 @@ _HEAD_BYTES = 2**20
 _JSON_START = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{\]]|$))')
 
 
-def read_file(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "list[Batch] | Log":
-    """A table's batches, one for each sheet, or a harness's log. `advance` is told the bytes read."""
+def read_file(
+    file: SourceFile, source: RunSource, advance: Callable[[int], None]
+) -> "list[Batch] | Log | Recording":
+    """A table's batches, one for each sheet, a harness's log, or traces. `advance` is told the bytes read."""
     with file.reading():
         with file.path.open("rb") as stream:
             is_zip = stream.read(4) == _ZIP

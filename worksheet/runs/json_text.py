@@ -24,13 +24,20 @@ _HALF_CHARACTER = re.compile(
 
 
 @cache
-def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)
+def _decoder(shape: Any, strict: bool) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape, strict=strict)
 
 
-def decode(file: SourceFile, text: bytes | msgspec.Raw, shape: type[T], line: int | None = None) -> T:
-    """`line` is where `text` starts in the file, if that is known."""
-    decoder: msgspec.json.Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
+def decode(
+    file: SourceFile,
+    text: bytes | msgspec.Raw,
+    shape: type[T],
+    line: int | None = None,
+    *,
+    strict: bool = True,
+) -> T:
+    """`line` is where `text` starts in the file, if known. Unless `strict`, a number may be a string."""
+    decoder: msgspec.json.Decoder[T] = _decoder(shape, strict)  # type: ignore[arg-type]
     try:
         try:
             return decoder.decode(text)

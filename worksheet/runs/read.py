@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
+from worksheet.runs import traces
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.checks import check_cells, currencies, may_be_runs, missing_columns
 from worksheet.runs.columns import column_name
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from worksheet.runs.harnesses.log import Log
+    from worksheet.runs.traces.recording import Recording
 
 _MOST_ERRORS = 20
 
@@ -87,6 +89,7 @@ class _Gathered:
     source: RunSource
     batches: list[Batch] = field(default_factory=list)
     logs: "list[Log]" = field(default_factory=list)
+    recordings: "list[Recording]" = field(default_factory=list)
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     passed_over: dict[str, list[WorksheetError]] = field(default_factory=dict)
@@ -102,13 +105,16 @@ class _Gathered:
             self.errors += error.findings
             self.fruitful.add(typed)
 
-    def _add(self, file: SourceFile, found: "list[Batch] | Log") -> None:
-        if self.source.format in HARNESS_FORMATS and file.format != self.source.format:
+    def _add(self, file: SourceFile, found: "list[Batch] | Log | Recording") -> None:
+        if self.source.format in (*HARNESS_FORMATS, *traces.FORMATS) and file.format != self.source.format:
             raise file.other_kind(
                 f"This is not {self.source.format} output. Remove `format:`, or correct it."
             )
+        if file.format in traces.FORMATS:
+            self.recordings.append(cast("Recording", found))
+            return
         if not isinstance(found, list):
-            self.logs.append(found)
+            self.logs.append(cast("Log", found))
             return
         batches = [self._with_columns(batch) for batch in found]
         if not any(map(len, batches)):
@@ -138,6 +144,13 @@ class _Gathered:
             from worksheet.runs.harnesses.merge import merged
 
             self.batches.append(merged(self.logs, self.source).renamed(self.source.columns))
+        if self.recordings:
+            from worksheet.runs.traces.rows import trace_batch
+
+            batch = trace_batch(self.recordings, self.source).renamed(self.source.columns)
+            if missing := missing_columns(batch, self.source):
+                raise WorksheetError(*missing)
+            self.batches.append(batch.numbered())
         first, *rest = self.batches
         return [replace(first, findings=[*first.findings, *self.warnings]), *rest]
 

@@ -63,7 +63,8 @@ def _encloses_only_other_responses(spans: Spans, has_usage: Flags, above: Indexe
     response = spans.of_call["response_id"].codes
     inner = np.flatnonzero(has_usage & (above != NONE))
     may_be_same = (response[inner] == NONE) | (response[inner] == response[above[inner]])
-    return has_usage & (response != NONE) & ~marked(len(spans), above[inner[may_be_same]])
+    has_id: Flags = response != NONE
+    return has_usage & has_id & ~marked(len(spans), above[inner[may_be_same]])
 
 
 def _second_records(spans: Spans, counted: Flags, attempt: Indexes) -> Flags:

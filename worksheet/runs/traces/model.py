@@ -19,8 +19,8 @@ TASK = 3  # the system's whole work, beneath a root that also holds the evaluati
 # Who gave a score.
 CODE, MODEL, PERSON, UNSTATED = "code", "model", "person", "unstated"
 
-# Labels that readers set. `RUN` is an experiment's id, where the format has no name for it.
-RUN, FINGERPRINT, REPLAYED = "experiment_id", "fingerprint", "replayed"
+# Labels that readers set, beside `task`, `system` and `answer`. Traces that differ in `RUN` are never pooled.
+RUN, FINGERPRINT, REPLAYED = "experiment_run", "fingerprint", "served_from_cache"
 
 
 class Call(msgspec.Struct, gc=False):

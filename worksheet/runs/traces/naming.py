@@ -1,6 +1,7 @@
 """The task, system and model of each attempt, as far as the traces themselves name them."""
 
 import re
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from worksheet.runs.traces.attempts import Attempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, RUN
 from worksheet.runs.traces.recording import text_cells
-from worksheet.runs.traces.spans import NONE, Spans, at, taken
+from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, taken
 from worksheet.schema.result import ReadAs
 
 _TASK_LABEL = re.compile(r"(.*\.)?(task|(task|case|test_case|example|question|sample)_?id)")
@@ -34,19 +35,30 @@ def _same(spans: Spans, first: str, second: str) -> bool:
     return np.array_equal(one.spans, other.spans) and bool(as_text(one.cells).equals(as_text(other.cells)))
 
 
-def own_task(attempts: Attempts, rules: LabelRules) -> tuple[Cells | None, list[ReadAs]]:
-    """Each attempt's task, where the worksheet does not name its column. A trace's id is never taken for it."""
-    spans = attempts.spans
+def task_columns(attempts: Attempts, rules: LabelRules) -> tuple[dict[str, Cells], list[ReadAs]]:
+    """The columns that name each attempt's task. A trace's id is never taken for it, as it hides repeats."""
+    labels = attempts.spans.labels
+    names = [name for name in task_labels(attempts.spans, rules) if name in labels]
     if "task" in rules.mapped:
-        return None, []
-    if names := task_labels(spans, rules):
-        cells = taken(spans.labels[names[0]].cells, attempts.label_places(names[0]))
+        return {name: _task_label(attempts, name) for name in names}, []
+    if names:
         said = ReadAs(key="columns", text=f"The task is {quoted(names[0])}.")
-        return cells, [] if names == ["task"] else [said]
-    if FINGERPRINT in spans.labels and not any(map(_TASK_LABEL.fullmatch, spans.labels)):
+        return {"task": _task_label(attempts, names[0])}, [] if names == ["task"] else [said]
+    if FINGERPRINT in labels and not any(map(_TASK_LABEL.fullmatch, labels)):
         said = ReadAs(key="columns", text="Traces with the same input are attempts at one task.")
-        return fingerprints(attempts), [said]
-    return None, []
+        return {"task": fingerprints(attempts)}, [said]
+    return {}, []
+
+
+def _task_label(attempts: Attempts, name: str) -> Cells:
+    """An attempt that crashed before its task was noted takes that of another with the same input."""
+    places = attempts.label_places(name)
+    if FINGERPRINT in attempts.spans.labels and (places == NONE).any():
+        question, questions = distinct(fingerprints(attempts))
+        known = (places != NONE) & (question != NONE)
+        of_question = first_in_group(len(questions), question[known], places[known])
+        places = np.where(places == NONE, at(of_question, question, NONE), places)
+    return taken(attempts.spans.labels[name].cells, places)
 
 
 def fingerprints(attempts: Attempts) -> Cells:
@@ -55,17 +67,31 @@ def fingerprints(attempts: Attempts) -> Cells:
     return taken(spans.labels[FINGERPRINT].cells, spans.label_places(FINGERPRINT)[attempts.head])
 
 
-def system_of_runs(attempts: Attempts) -> Cells:
-    """Each experiment is a system. It is called after its model if that tells it from the others."""
-    spans = attempts.spans
-    run, ids = distinct(taken(as_text(spans.labels[RUN].cells), attempts.label_places(RUN)))
-    models = spans.of_call["model"]
-    model = at(models.codes, attempts.last_call, NONE)
-    known = (run != NONE) & (model != NONE)
-    runs, their_models = np.unique(np.stack([run[known], model[known]]), axis=1)
-    if len(runs) == len(set(runs)) == len(set(their_models)) == len(ids):
-        return taken(models.values.take(their_models), run)
-    return taken(text_cells(ids.to_pylist()), run)
+def own_system(attempts: Attempts) -> Cells | None:
+    """Each experiment is a system. It has its own name, or else its model's, if no other has the same."""
+    if RUN not in attempts.spans.labels:
+        return None
+    run, ids = distinct(_label(attempts, RUN))
+    if "system" in attempts.spans.labels:
+        given, names = distinct(_label(attempts, "system"))
+    else:
+        given, names = distinct(attempts.spans.of_call["model"].cells(attempts.last_call))
+    known = (run != NONE) & (given != NONE)
+    names_of_run = defaultdict(list)
+    for code, name in np.unique(np.stack([run[known], given[known]], axis=1), axis=0).tolist():
+        names_of_run[code].append(names[name].as_py())
+    name_of_run = {code: its[0] for code, its in names_of_run.items() if len(its) == 1}
+    if len(ids) == 1 and not name_of_run:
+        return None
+    uses = Counter(name_of_run.values())
+    systems = ids.to_pylist()
+    for code, name in name_of_run.items():
+        systems[code] = name if uses[name] == 1 else f"{name} ({systems[code]})"
+    return taken(text_cells(systems), run)
+
+
+def _label(attempts: Attempts, name: str) -> Cells:
+    return taken(as_text(attempts.spans.labels[name].cells), attempts.label_places(name))
 
 
 def date_failed_calls(spans: Spans) -> None:

@@ -68,7 +68,7 @@ def _running_count(keys: list[np.ndarray]) -> Indexes:
     return counts
 
 
-def merged(recordings: list[Recording], source: RunSource) -> TraceBatch:
+def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
     """The rows of all these files together, since a trace or its scores may be in more than one."""
     if not any(recording.pieces for recording in recordings):
         cause = "This file holds scores, and not the traces that they belong to."
@@ -80,25 +80,26 @@ def merged(recordings: list[Recording], source: RunSource) -> TraceBatch:
     attempts = Attempts(spans, grading_spans(spans, source, rules), identifying)
     scores, strays = gather_scores([score for each in recordings for score in each.scores], attempts)
     verdicts = choose_verdicts(scores, attempts, source)
-    task, task_read_as = naming.own_task(attempts, rules)
+    task, task_read_as = naming.task_columns(attempts, rules)
     is_idle = _idle_attempts(attempts, scores, naming.task_labels(spans, rules))
     rows = _Rows(attempts, is_idle)
     if not len(rows.stage):
         raise spans.files[0].no_rows()
 
-    columns = {name: rows.label(name, rules) for name in spans.labels if name != FINGERPRINT}
+    columns = {name: rows.label(name, rules) for name in spans.labels if name not in (FINGERPRINT, RUN)}
     columns |= rows.of_calls()
-    if task is not None:
-        columns["task"] = task.take(rows.attempt)
-    if RUN in spans.labels and "system" not in {*columns, *rules.mapped}:
-        columns["system"] = naming.system_of_runs(attempts).take(rows.attempt)
+    columns |= {name: cells.take(rows.attempt) for name, cells in task.items()}
+    if "system" not in rules.mapped and (system := naming.own_system(attempts)) is not None:
+        columns["system"] = system.take(rows.attempt)
     if FINGERPRINT in spans.labels:
         columns[FINGERPRINT] = naming.fingerprints(attempts).take(rows.attempt)
     columns |= {score.column: taken(score.cells, rows.candidate_attempt) for score in scores}
     for name, values in verdicts.columns.items():
         columns[name] = number_cells(at(values, rows.candidate_attempt, np.nan))
     kept = {"passed", "span", *rules.named}
-    columns = {name: cells for name, cells in columns.items() if name in kept or cells.null_count < len(cells)}
+    columns = {
+        name: cells for name, cells in columns.items() if name in kept or cells.null_count < len(cells)
+    }
     if source.rows == "calls" and not (rows.stage == _CALL).any():
         columns.pop("stage", None)  # each trace is one call, and the rows are grouped as a table's are
 
@@ -130,7 +131,7 @@ def merged(recordings: list[Recording], source: RunSource) -> TraceBatch:
 def _idle_attempts(attempts: Attempts, scores: list[Scored], task_labels: list[str]) -> Flags:
     """Traces such as health checks. One that failed before its first call is known by its task or name."""
     spans = attempts.spans
-    is_work = attempts.last_call != NONE
+    is_work: Flags = attempts.last_call != NONE
     for score in scores:
         is_work |= ~blanks(score.cells) | score.failed | score.disputed
     for name in task_labels:
@@ -202,9 +203,8 @@ class _Rows:
         cells = self.spans.labels[name].cells
         places = self.spans.inherited_places(name)[self.span]
         of_attempt = self.attempts.label_places(name)[self.attempt]
-        if is_text(cells) or name in rules.of_every_row:
-            if name not in rules.amounts:
-                return taken(cells, np.where(places == NONE, of_attempt, places))
+        if (is_text(cells) or name in rules.of_every_row) and name not in rules.amounts:
+            return taken(cells, np.where(places == NONE, of_attempt, places))
         is_free = (places == NONE) & (self.stage == _GENERATE) & ~np.isin(of_attempt, places)
         places = np.where(is_free, of_attempt, places)
         # Where an attempt inherits a number, its other rows do not repeat it.

@@ -101,7 +101,7 @@ class Spans:
 
     def outermost(self, among: Flags) -> Flags:
         """Those of these spans that are not beneath another of them."""
-        return among & (self.nearest_above(among) == NONE)
+        return np.logical_and(among, self.nearest_above(among) == NONE)
 
     def finding(self, code: str, cause: str, span: int, remedy: str) -> Finding:
         """A finding at the file and line of this span."""
@@ -125,7 +125,7 @@ class Spans:
         return np.arange(len(self))
 
     def _keys(self, traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
-        return traces.astype(np.int64) * len(self.id.values) + ids
+        return np.asarray(traces.astype(np.int64) * len(self.id.values) + ids)
 
     def _roots(self) -> Indexes:
         is_top = self.parent == NONE
@@ -168,7 +168,7 @@ def _texts(pieces: list[Piece], name: str) -> Texts:
 
 def at(values: NDArray[Any], positions: NDArray[Any], blank: Any) -> NDArray[Any]:
     """`values[positions]`, with `blank` where the position is NONE."""
-    return np.append(values, np.array(blank, values.dtype))[positions]
+    return np.asarray(np.append(values, np.array(blank, values.dtype))[positions])
 
 
 def taken(cells: Cells, positions: NDArray[Any]) -> Cells:
@@ -193,4 +193,4 @@ def first_in_group(size: int, groups: NDArray[Any], members: NDArray[Any]) -> In
     """For each of `size` groups, the first of its members as they are listed, or NONE."""
     places = np.full(size, len(members))
     np.minimum.at(places, groups, np.arange(len(members)))
-    return np.append(members, NONE).astype(np.intp)[places]
+    return np.asarray(np.append(members, NONE)[places], np.intp)

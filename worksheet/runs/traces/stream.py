@@ -5,6 +5,7 @@ import csv
 import gzip
 from collections.abc import Callable, Iterator
 from itertools import chain
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 import msgspec
@@ -76,6 +77,11 @@ class Stream:
         except msgspec.DecodeError:
             return value
 
+    @property
+    def run_name(self) -> str:
+        """For a report that does not say what it ran: its file's name, with the folder that it is in."""
+        return "/".join(PurePath(self.file.name).with_suffix("").parts[-2:])
+
     def new_trace(self) -> str:
         """An id for a trace that has none. A copy of the file gives the same ids, so it is not counted again."""
         self._traces += 1
@@ -89,7 +95,8 @@ class Stream:
         lines = ((line, text) for line, text in self._lines() if not text.isspace())
         self.line, first = next(lines)
         if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
-            for self.line, text in chain([(self.line, first)], lines):
+            for line, text in chain([(self.line, first)], lines):
+                self.line = line
                 yield text
             return
         document = self.file.content()
@@ -101,7 +108,8 @@ class Stream:
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
         with self.file.path.open("rb", buffering=_BUFFER_BYTES) as disk:
-            is_packed = disk.peek(2).startswith(b"\x1f\x8b")
+            is_packed = disk.read(2) == b"\x1f\x8b"
+            disk.seek(0)
             stream = gzip.GzipFile(fileobj=disk) if is_packed else disk
             line = size = reported = 0
             text = stream.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)

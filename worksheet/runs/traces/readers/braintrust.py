@@ -7,7 +7,19 @@ import msgspec
 from msgspec import Raw, Struct
 
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
-from worksheet.runs.traces.model import CALL, GRADING, PERSON, RUN, STEP, TASK, Amount, Call, Score, Span
+from worksheet.runs.traces.model import (
+    CALL,
+    FINGERPRINT,
+    GRADING,
+    PERSON,
+    RUN,
+    STEP,
+    TASK,
+    Amount,
+    Call,
+    Score,
+    Span,
+)
 from worksheet.runs.traces.stream import Stream
 
 _NULL = Raw(b"null")
@@ -45,7 +57,7 @@ class _Row(Struct):
     error: Any = None
     input: Raw = _NULL
     output: Raw = _NULL
-    version: Amount | None = msgspec.field(default=None, name="_xact_id")
+    version: float | None = msgspec.field(default=None, name="_xact_id")
 
 
 def read(stream: Stream) -> Iterator[Span | Score]:
@@ -83,6 +95,9 @@ def _span(row: _Row, stream: Stream) -> Span:
         if attributes.type != "llm":
             span.labels |= question_labels(stream.decode(row.input, object))
             span.labels |= answer_labels(stream.decode(row.output, object))
+        # Braintrust itself knows a case by its input, and writes no metadata for one that crashed.
+        if attributes.type == "eval" and FINGERPRINT in span.labels:
+            span.labels["task"] = span.labels[FINGERPRINT]
     return span
 
 

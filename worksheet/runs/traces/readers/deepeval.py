@@ -7,8 +7,21 @@ from typing import Any
 
 from msgspec import Struct
 
+from worksheet.runs.digests import digest
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
-from worksheet.runs.traces.model import CALL, CODE, GRADING, MODEL, STEP, Amount, Call, Score, Span, all_pass
+from worksheet.runs.traces.model import (
+    CALL,
+    CODE,
+    GRADING,
+    MODEL,
+    RUN,
+    STEP,
+    Amount,
+    Call,
+    Score,
+    Span,
+    all_pass,
+)
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.times import seconds_at
 
@@ -88,10 +101,11 @@ def read(stream: Stream) -> Iterator[Span | Score]:
         run = record.test_run_data or record
         settings = plain_labels(run.hyperparameters, "hyperparameters.")
         model = settings.get("hyperparameters.model")
-        system = stream.system_name(run.identifier or str(model or ""), run.hyperparameters)
+        run_name = digest(repr(sorted(settings.items())))[:9] if settings else stream.run_name
+        settings |= plain_labels({"system": run.identifier or model, RUN: run_name})
         for case in (*run.test_cases, *run.conversational_test_cases):
             root = _root(case, stream.new_trace())
-            root.labels = settings | {"system": system} | (root.labels or {})
+            root.labels = settings | (root.labels or {})
             yield root
             yield from _work(case, root, None if model is None else str(model))
             yield from _grading(case, root.trace)
@@ -145,7 +159,7 @@ def _grading(case: _Case, trace: str) -> Iterator[Span | Score]:
         if not metric.flaky and (metric.error or metric.success is not None):
             deciding.append(score)
         if metric.evaluation_cost or metric.input_token_count:
-            call = Call(metric.evaluation_model, metric.input_token_count, calls=None)
+            call = Call(metric.evaluation_model, metric.input_token_count)
             call.output_tokens, call.cost = metric.output_token_count, metric.evaluation_cost
             yield Span(trace, f"metric {position}", _ROOT, metric.name, GRADING, call=call)
     # DeepEval fails a case whose judge broke. Otherwise its verdict stands, as it may rest on more than these.

@@ -7,7 +7,18 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
-from worksheet.runs.traces.model import CALL, GRADING, MODEL, PERSON, STEP, UNSTATED, Amount, Labels, Score, Span
+from worksheet.runs.traces.model import (
+    CALL,
+    GRADING,
+    MODEL,
+    PERSON,
+    STEP,
+    UNSTATED,
+    Amount,
+    Labels,
+    Score,
+    Span,
+)
 from worksheet.runs.traces.readers.otlp import KIND_OF_NAME
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.times import seconds_at
@@ -131,7 +142,8 @@ def _labels(record: _Record, stream: Stream) -> Labels:
 def _content(record: _Record, stream: Stream) -> Labels:
     # The server's own download wraps JSON in a string twice.
     question, answer = (
-        stream.embedded(stream.embedded(stream.decode(text, object))) for text in (record.input, record.output)
+        stream.embedded(stream.embedded(stream.decode(text, object)))
+        for text in (record.input, record.output)
     )
     return question_labels(question) | answer_labels(answer)
 

@@ -7,8 +7,21 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, CODE, GRADING, MODEL, PERSON, RUN, STEP, UNSTATED, Amount, Call
-from worksheet.runs.traces.model import Labels, Score, Span
+from worksheet.runs.traces.model import (
+    CALL,
+    CODE,
+    GRADING,
+    MODEL,
+    PERSON,
+    RUN,
+    STEP,
+    UNSTATED,
+    Amount,
+    Call,
+    Labels,
+    Score,
+    Span,
+)
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage, total_cost
 
@@ -49,6 +62,7 @@ class _Assessment(Struct):
 class _Info(Struct):
     trace_id: str
     state: str = "OK"
+    execution_duration_ms: Amount | None = None
     trace_metadata: dict[str, Any] = {}
     tags: dict[str, Any] = {}
     assessments: list[_Assessment] = []
@@ -85,7 +99,9 @@ def read(stream: Stream) -> Iterator[Span | Score]:
         return
     for row in stream.rows():
         trace = stream.decode(row.pop("trace").encode(), _Trace, strict=False)
-        added = {name: cell for name, cell in row.items() if cell and name not in _REPEATED and "/" not in name}
+        added = {
+            name: cell for name, cell in row.items() if cell and name not in _REPEATED and "/" not in name
+        }
         yield from _whole_trace(trace, added, stream)
         yield from _edited_scores(trace.info, row)
 
@@ -99,6 +115,8 @@ def _whole_trace(trace: _Trace, added: dict[str, str], stream: Stream) -> Iterat
     spans = [_span(span, info.trace_id, stream) for span in given]
     root = min(spans, key=lambda span: span.parent is not None)
     root.failed |= info.state == "ERROR"
+    if root.start is not None and info.execution_duration_ms is not None:
+        root.end = root.start + info.execution_duration_ms / 1000
     labels = root.labels or {}
     for prefix, fields in (("tag.", info.tags), ("metadata.", info.trace_metadata)):
         labels |= _own_labels(fields, prefix, stream)

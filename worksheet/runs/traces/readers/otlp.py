@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, GRADING, STEP, TASK, Call, Labels, Score, Span
+from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score, Span
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage, total_cost
 
@@ -72,8 +72,7 @@ _KINDS = dict.fromkeys(("chat", "text_completion", "generate_content", "embeddin
 _KINDS |= dict.fromkeys(("LLM", "EMBEDDING", "generation", "embedding"), CALL)
 _KINDS |= dict.fromkeys(("EVALUATOR", "evaluator"), GRADING)
 _EMBEDDINGS = ("embeddings", "EMBEDDING", "embedding")
-# The spans of a Langfuse experiment.
-KIND_OF_NAME = {"experiment-item-task": TASK, "experiment-item-evaluation": GRADING}
+KIND_OF_NAME = {"experiment-item-evaluation": GRADING}  # in a Langfuse experiment
 _ERROR = (2, "STATUS_CODE_ERROR")
 _PARENT_IS_REMOTE = 0x200
 
@@ -145,9 +144,9 @@ class _Uses(dict[str, tuple[str | None, str | None] | None]):
         is_other_usage = key.startswith(_USAGE) and not key.endswith(_SUMS) and "usage.details." not in key
         if key.startswith(_METADATA):
             label = "metadata." + key.split(".", 3)[3]
-        elif self.rules.is_named(key):
-            label = key
-        elif meaning is None and (is_other_usage or not key.startswith(_LIBRARIES)):
+        elif self.rules.is_named(key) or (
+            meaning is None and (is_other_usage or not key.startswith(_LIBRARIES))
+        ):
             label = key
         self[key] = (meaning, label) if meaning or label else None
         return self[key]
@@ -212,12 +211,17 @@ def _span(given: _Span, said: dict[str, Any], labels: Labels, recorder: str | No
     )
     if recorder == "langfuse-sdk":  # it writes metadata as JSON
         for name, value in labels.items():
-            if name.startswith("metadata.") and isinstance(inner := stream.embedded(value), str | int | float):
+            if name.startswith("metadata.") and isinstance(
+                inner := stream.embedded(value), str | int | float
+            ):
                 labels[name] = inner
     if not said:
         return span
-    kind = said.get("kind") or said.get("operation")
-    span.kind = _KINDS.get(kind, span.kind) if kind or "requested_model" not in said else CALL
+    kind = said.get("kind") or said.get("operation", "")
+    if kind:
+        span.kind = _KINDS.get(kind, span.kind)
+    elif "requested_model" in said:
+        span.kind = CALL
     if span.kind == CALL or "input_tokens" in said or "cost" in said or "langfuse_usage" in said:
         span.call = _call(said, labels, stream)
         span.call.recorder = recorder

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, CODE, MODEL, UNSTATED, Amount, Call, Score, Span, all_pass
+from worksheet.runs.traces.model import CALL, CODE, MODEL, RUN, UNSTATED, Amount, Call, Score, Span, all_pass
 from worksheet.runs.traces.stream import Stream
 
 _NULL = Raw(b"null")
@@ -74,7 +74,9 @@ def read(stream: Stream) -> Iterator[Span | Score]:
 
 def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed: bool) -> Iterator[Span]:
     metrics = case.metrics
-    labels = plain_labels(report.experiment_metadata, "experiment.") | plain_labels(case.metadata, "metadata.")
+    labels = plain_labels(report.experiment_metadata, "experiment.") | plain_labels(
+        case.metadata, "metadata."
+    )
     labels |= plain_labels(case.attributes, "attribute.")
     for name, value in metrics.items():
         if not any(word in name for word in _USAGE_WORDS):
@@ -83,7 +85,8 @@ def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed:
     labels |= answer_labels(stream.decode(case.output, object))
     name = case.source_case_name or case.name
     labels["task"] = labels.get("fingerprint", name) if _POSITIONAL_NAME.fullmatch(name) else name
-    labels["system"] = stream.system_name(report.name)
+    # A report is called after the function that it ran, which says nothing of the model inside.
+    labels |= {"system": report.name, RUN: stream.run_name}
     call = Call(
         None,
         metrics.get("input_tokens"),
