@@ -1,19 +1,25 @@
 """What the API returns: the result models, tied to the worksheet that they came from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
-import pandas as pd
 from pydantic import PrivateAttr
 
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.task_rows import task_rows
 from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
-from worksheet.schema.result import DataFile, Result
+from worksheet.schema.result import ArmResult, DataFile, Estimate, Result
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.views import Plan, Ranking, Sweep
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ESTIMATES = ("delivered", "charge_per_pass", "total_cost", "pass_at_1", "oracle")
+_AMOUNTS = ("charge", "charge_per_task", "monthly_bill")
 
 
 @dataclass(frozen=True)
@@ -50,9 +56,13 @@ class Evaluation(Result):
         """Every file that it was computed from."""
         return _input_paths(self.sheet, self.data)
 
-    def tasks(self) -> pd.DataFrame:
+    def tasks(self) -> "pd.DataFrame":
         """The per-task rows behind every figure."""
         return task_rows(self._origin.arms)
+
+    def table(self) -> "pd.DataFrame":
+        """One row for each arm, with a column for each figure and for each end of its interval."""
+        return _figures_table("arm", self.arms)
 
     def _repr_html_(self) -> str:
         from worksheet.pages.writing import notebook_html
@@ -82,6 +92,29 @@ class SweptArm(Sweep):
     @property
     def inputs(self) -> list[Path]:
         return self._inputs
+
+    def table(self) -> "pd.DataFrame":
+        """One row for each `n`, with the columns of an evaluation's table."""
+        return _figures_table("n", {point.n: point for point in self.points})
+
+
+def _figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":
+    """The columns are the same for every result, and what is unknown is NaN."""
+    import pandas as pd
+
+    facts, figures = [], []
+    for arm in arms.values():
+        facts.append({"n": arm.n, "tasks": arm.tasks, "basis": arm.basis, "deployable": arm.deployable})
+        row: dict[str, float | None] = {}
+        for name in _ESTIMATES:
+            estimate = getattr(arm, name) or Estimate(value=None)
+            row |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+        row |= {name: getattr(arm, name) for name in _AMOUNTS}
+        figures.append(
+            row | {"seconds_p50": arm.seconds.p50, "seconds_p95": arm.seconds.p95, "rank": arm.rank}
+        )
+    table = pd.DataFrame(facts).join(pd.DataFrame(figures, dtype=float))
+    return table.set_axis(pd.Index(list(arms), name=index)).drop(columns=index, errors="ignore")
 
 
 def _input_paths(sheet: Sheet, data: list[DataFile]) -> list[Path]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
+from worksheet.display import listing
 from worksheet.files import user_path
 from worksheet.findings import WorksheetError, finding
 from worksheet.schema import loading
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 RunData: TypeAlias = "FilePath | Sequence[FilePath] | pd.DataFrame"
+
+ONLY_A_PATH = "a path here. Only `runs` and its `path` take a DataFrame"
 
 
 def wrong_type(name: str, value: object, wanted: str) -> WorksheetError:
@@ -41,6 +44,14 @@ def path_argument(name: str, value: object) -> Path:
     return user_path(value)
 
 
+def check_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
+    """Refuse a value that is not one of these."""
+    if not isinstance(value, str | None) or value not in choices:
+        named = listing((f"`{choice}`" for choice in choices if choice), 9, "or")
+        cause = f"`{name}` cannot be `{str(value)[:40]}`."
+        raise WorksheetError(finding("schema", cause, remedy=f"Give {named}."))
+
+
 def run_paths(name: str, value: object) -> list[Path]:
     """The path or paths of some run data."""
     items = value if isinstance(value, list | tuple) else [value]
@@ -54,6 +65,9 @@ def run_paths(name: str, value: object) -> list[Path]:
 
 def named_runs(runs: object, options: Mapping[str, Any]) -> "tuple[RunSource, pd.DataFrame | None]":
     """Run data that is named outside a worksheet: how to read it and, if it is one, the DataFrame."""
+    for key, value in options.items():
+        if is_frame(value):
+            raise wrong_type(key, value, ONLY_A_PATH)
     if is_frame(runs):
         return loading.run_source(["DataFrame"], options), runs
     return loading.run_source([path.as_posix() for path in run_paths("runs", runs)], options), None

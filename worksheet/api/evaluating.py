@@ -1,13 +1,10 @@
 """Figures and verdict, for a worksheet or for run data alone."""
 
-from collections.abc import Sequence
-from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from worksheet.api.opening import FilePath, Source, load
+from worksheet.api.arguments import RunData, named_runs
+from worksheet.api.opening import Source, StandIn, reader_for
 from worksheet.api.study import Study
 from worksheet.checks.running import ABOUT_THE_DATA, FOR_SIGN_OFF
 from worksheet.decision.conclusion import decide
@@ -17,22 +14,15 @@ from worksheet.schema import loading
 from worksheet.starting.first_look import first_look
 
 
-def evaluate(
-    source: Source, runs: pd.DataFrame | None = None, *, progress: Progress | None = None
-) -> Evaluation:
+def evaluate(source: Source, runs: StandIn = None, *, progress: Progress | None = None) -> Evaluation:
     """Figures, verdict and findings. `runs` stands in for the worksheet's default run data."""
-    return evaluated_from(Reader(load(source), runs, progress))
+    return evaluated_from(reader_for(source, runs, progress))
 
 
-def quick_look(
-    runs: FilePath | Sequence[FilePath] | pd.DataFrame, *, progress: Progress | None = None, **options: Any
-) -> Evaluation:
+def quick_look(runs: RunData, *, progress: Progress | None = None, **options: Any) -> Evaluation:
     """Figures for run data with no worksheet, and so no verdict. `options` are the keys of `runs:`."""
-    if isinstance(runs, pd.DataFrame):
-        frame, paths = runs, ["DataFrame"]
-    else:
-        frame, paths = None, [fspath(path) for path in ([runs] if isinstance(runs, str | PathLike) else runs)]
-    look = first_look(loading.run_source(paths, options), Path(), frame, progress)
+    source, frame = named_runs(runs, options)
+    look = first_look(source, Path(), frame, progress)
     sheet = loading.from_mapping(look.worksheet())
     study = Study.read(Reader(sheet, frame, tables=look.tables))
     conclusion = decide(study.estimates(same_tasks=False), sheet.stated, judge=False)

@@ -1,11 +1,9 @@
 """The evaluation's size and cost, before it runs."""
 
 import datetime
-from pathlib import Path
 
-import pandas as pd
-
-from worksheet.api.opening import FilePath, Source, load
+from worksheet.api.arguments import path_argument
+from worksheet.api.opening import FilePath, Source, StandIn, load, reader_for
 from worksheet.api.study import Study
 from worksheet.checks.running import FOR_A_PLAN
 from worksheet.decision.conclusion import decide
@@ -18,7 +16,7 @@ from worksheet.schema import loading
 
 def plan(
     source: Source,
-    runs: pd.DataFrame | None = None,
+    runs: StandIn = None,
     *,
     pilot: FilePath | None = None,
     lock: bool = False,
@@ -26,8 +24,8 @@ def plan(
 ) -> EvaluationPlan:
     """Size and cost the evaluation. Run data that exists, or the file `pilot`, replaces the assumptions."""
     sheet = load(source)
-    own = Reader(sheet, runs, progress)
-    relative = None if pilot is None else loading.seen_from(sheet.folder, Path(pilot))
+    own = reader_for(sheet, runs, progress)
+    relative = None if pilot is None else loading.seen_from(sheet.folder, path_argument("pilot", pilot))
     planned = planned_from(own, relative)
     if not lock:
         return planned

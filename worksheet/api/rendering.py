@@ -1,17 +1,15 @@
 """A result as a page."""
 
-from typing import Literal
+from typing import Literal, get_args
 
-import pandas as pd
-
+from worksheet.api.arguments import check_choice, path_argument
 from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluated_from
-from worksheet.api.opening import FilePath, Source, load
+from worksheet.api.opening import FilePath, Source, StandIn, reader_for
 from worksheet.api.planning import planned_from
 from worksheet.display import listing
 from worksheet.evidence.disclosure import disclosed_result
 from worksheet.evidence.seal import write_sealed
-from worksheet.files import user_path
 from worksheet.findings import WorksheetError, finding
 from worksheet.present.content import Form
 from worksheet.results import Evaluation, SweptArm
@@ -33,7 +31,7 @@ _FORMS: dict[str, Form] = {
 def render(
     source: Source | Evaluation | SweptArm,
     output: FilePath,
-    runs: pd.DataFrame | None = None,
+    runs: StandIn = None,
     *,
     page: Page | None = None,
     paper: Paper = "a4",
@@ -47,7 +45,9 @@ def render(
     """
     from worksheet.pages.writing import render_sweep
 
-    path = user_path(output)
+    path = path_argument("output", output)
+    check_choice("page", page, [None, *get_args(Page)])
+    check_choice("paper", paper, get_args(Paper))
     if not (form := _FORMS.get(path.suffix.lower())):
         remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
         raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
@@ -55,9 +55,7 @@ def render(
         written = render_sweep(source, form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
-    shown = (
-        source if isinstance(source, Evaluation) else _for_page(Reader(load(source), runs, progress), page)
-    )
+    shown = source if isinstance(source, Evaluation) else _for_page(reader_for(source, runs, progress), page)
     write_sealed(path, page_bytes(shown, form, paper, shown.sheet), form, inputs=shown.inputs, force=force)
     return shown
 

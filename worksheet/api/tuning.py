@@ -1,8 +1,7 @@
 """The best arrangement for the goal."""
 
-import pandas as pd
-
-from worksheet.api.opening import Source, load
+from worksheet.api.arguments import wrong_type
+from worksheet.api.opening import Source, StandIn, load, reader_for
 from worksheet.api.study import Study
 from worksheet.checks.case import Case
 from worksheet.checks.running import FOR_TUNING, run_checks
@@ -17,20 +16,20 @@ from worksheet.estimate.tariffs import tariff_for
 from worksheet.findings import WorksheetError, did_you_mean
 from worksheet.present.sentences.sweep import sweep_of
 from worksheet.results import SweptArm
-from worksheet.runs.sources import Progress, Reader
+from worksheet.runs.sources import Progress
 
 
-def sweep(
-    source: Source, arm: str, runs: pd.DataFrame | None = None, *, progress: Progress | None = None
-) -> SweptArm:
+def sweep(source: Source, arm: str, runs: StandIn = None, *, progress: Progress | None = None) -> SweptArm:
     """One arm at each `n` that its pools allow."""
     sheet = load(source)
+    if not isinstance(arm, str):
+        raise wrong_type("arm", arm, "an arm's name")
     if arm not in sheet.stated.arms:
         hint = did_you_mean(arm, sheet.stated.arms) or f" Name one of {listing(sheet.stated.arms, 12, 'or')}."
         raise WorksheetError(
             sheet.finding("schema", f"There is no arm `{arm}`.", "arms", remedy=hint.strip())
         )
-    study = Study.read_whole(Reader(sheet, runs, progress))
+    study = Study.read_whole(reader_for(sheet, runs, progress))
     study.raise_errors()
     if share := sheet.stated.uncertainty.holdout:
         study, _ = study.split(share)

@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from worksheet import display
+from worksheet.api.arguments import path_argument
 from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluate
-from worksheet.api.opening import FilePath, Source, load
+from worksheet.api.opening import FilePath, Source, StandIn, reader_for
 from worksheet.api.planning import planned_from
 from worksheet.api.rendering import disclosed, page_bytes
 from worksheet.evidence.attachments import Evidence
@@ -20,10 +19,8 @@ from worksheet.evidence.differences import added_data, changed_data, changed_fie
 from worksheet.evidence.disclosure import pilot_name
 from worksheet.evidence.lock import lock_records
 from worksheet.evidence.reading import damaged_evidence, evidence_in, open_page
-from worksheet.files import user_path
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.results import Evaluation
-from worksheet.runs.sources import Reader
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet
 from worksheet.version import VERSION
@@ -34,7 +31,7 @@ _PILOT_DEPTHS = ("*", "*/*", "*/*/*")
 def verify(
     page: FilePath,
     source: Source | None = None,
-    runs: pd.DataFrame | None = None,
+    runs: StandIn = None,
     *,
     pilot: FilePath | None = None,
 ) -> list[Finding]:
@@ -48,12 +45,13 @@ def verify(
     """
     from worksheet.pages.verify import changed_appearance
 
-    path = user_path(page)
+    path = path_argument("page", page)
     opened = open_page(path)
     then = evidence_in(opened, path)
-    sheet = load(source or _worksheet_beside(path, then))
+    given = reader_for(_worksheet_beside(path, then) if source is None else source, runs)
+    sheet = given.sheet
     try:
-        fresh = _as_it_was_made(then, sheet, runs, pilot, path)
+        fresh = _as_it_was_made(then, sheet, given.frame, pilot, path)
     except WorksheetError as error:
         if then.release == VERSION:
             raise
@@ -96,14 +94,14 @@ def _worksheet_beside(page: Path, then: Evidence) -> Path:
 
 
 def _as_it_was_made(
-    then: Evidence, sheet: Sheet, runs: pd.DataFrame | None, pilot: FilePath | None, page: Path
+    then: Evidence, sheet: Sheet, runs: StandIn, pilot: FilePath | None, page: Path
 ) -> Evaluation:
     """Neither run data that came after a plan nor a lock that came after any page voids it."""
     fresh: Evaluation
     if then.kind == "offers":
         fresh = compare(sheet, runs, volume=then.volume)
     elif then.kind == "plan":
-        reader = Reader(sheet, runs, ignores_files=not then.sha256)
+        reader = replace(reader_for(sheet, runs), ignores_files=not then.sha256)
         fresh = planned_from(reader, _pilot_path(then, sheet, pilot, page))
     else:
         fresh = evaluate(sheet, runs)
@@ -128,7 +126,7 @@ def _pilot_path(then: Evidence, sheet: Sheet, given: FilePath | None, page: Path
     if then.pilot is None:
         return None
     if given is not None:
-        return loading.seen_from(sheet.folder, user_path(given))
+        return loading.seen_from(sheet.folder, path_argument("pilot", given))
     if not then.pilot.startswith("#"):
         return then.pilot
     for depth in _PILOT_DEPTHS:

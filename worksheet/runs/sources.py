@@ -28,6 +28,8 @@ class Reader:
 
     def table(self, source: RunSource, *keys: str) -> Table:
         key = reading_key(source)
+        if key not in self.tables and source.path and source.path[0] in self.sheet.frames:
+            self.tables[key] = table_from_frame(self.sheet.frames[source.path[0]], source)
         if key not in self.tables:
             try:
                 self.tables[key] = read_runs(source, self.sheet.folder, progress=self.progress)

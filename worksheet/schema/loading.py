@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from worksheet.display import SIGNS, listing
-from worksheet.files import user_path
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
 from worksheet.schema.located_yaml import Document, read_yaml
 from worksheet.schema.sheet import KeyPath, Sheet, line_of
@@ -29,7 +28,6 @@ _DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
 
 
 def read(path: Path) -> Sheet:
-    path = user_path(path)
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
@@ -76,10 +74,16 @@ def with_volume(sheet: Sheet, tasks_per_month: int) -> Sheet:
     )
 
 
-def with_runs(sheet: Sheet, path: str) -> Sheet:
-    """The same worksheet, with its default run data at another path."""
-    runs = (sheet.stated.runs or RunSource(path=[path])).model_copy(update={"path": [path], "sources": []})
-    return replace(sheet, stated=sheet.stated.model_copy(update={"runs": runs}))
+def with_runs(sheet: Sheet, *paths: str) -> Sheet:
+    """The same worksheet, with its default run data elsewhere, also for arms that name that data."""
+    default = sheet.stated.runs or RunSource(path=list(paths))
+    arms = dict(sheet.stated.arms)
+    for name, arm in arms.items():
+        if arm.runs and arm.runs.paths == default.paths != ["none"]:
+            arms[name] = arm.model_copy(update={"runs": arm.runs.at(list(paths))})
+    return replace(
+        sheet, stated=sheet.stated.model_copy(update={"runs": default.at(list(paths)), "arms": arms})
+    )
 
 
 def seen_from(folder: Path, path: Path) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.schema.worksheet import Worksheet
@@ -24,6 +25,7 @@ class Sheet:
     path: Path | None = None
     text: str = ""
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
+    frames: Mapping[str, Any] = field(default_factory=dict, compare=False)  # DataFrames, by their `path`
 
     @property
     def folder(self) -> Path:

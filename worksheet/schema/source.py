@@ -212,6 +212,10 @@ class RunSource(Files):
             parts.append(part.model_copy(update=shared | own | both))
         return parts
 
+    def at(self, paths: list[str]) -> Self:
+        """The same keys, for data that is somewhere else."""
+        return self.model_copy(update={"path": paths, "sources": []})
+
     @property
     def paths(self) -> list[str]:
         """Every path as typed, those of listed sources included and those of joins not."""
