@@ -133,3 +133,19 @@ TERMINAL_BENCH = {
         {"task_id": "b", "is_resolved": None, "failure_mode": "unset"},
     ],
 }
+REGRADED_TRIAL = trial(
+    "a",
+    1,
+    2,
+    task_checksum="c",
+    config={"source_trial": {"trial_id": "a1"}, "timeout_multiplier": 2},
+    agent_result={"n_input_tokens": 9, "cost_usd": 1, "model_usage": {"small": {"n_input_tokens": 4}}},
+)
+EDITED_INSPECT = inspect_log(
+    [
+        sample(1, input=[{"role": "user", "content": [{"type": "text", "text": "?"}]}], metadata={"p": 1}),
+        sample(2, invalidation={"timestamp": "2026"}, error_retries=[{"events": []}]),
+        sample(3, scores={"review": {"value": "C", "history": [{"provenance": {"timestamp": "2026"}}]}}),
+    ],
+    metrics=[{"options": {"cluster": "p"}}],
+)

@@ -46,6 +46,8 @@ DOCUMENTS = {
     "human-eval.jsonl": logs.HUMAN_EVAL,
     "evalplus.json": logs.EVALPLUS,
     "harbor.json": logs.trial("a", 1, 1),
+    "harbor-regrade.json": logs.REGRADED_TRIAL,
+    "inspect-edited.json": logs.EDITED_INSPECT,
     "terminal-bench.json": logs.TERMINAL_BENCH,
     "tau.json": logs.TAU,
     "tau2.json": logs.TAU2,

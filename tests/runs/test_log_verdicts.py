@@ -246,3 +246,14 @@ def test_lm_evals_repeats_are_attempts_and_its_best_of_them_is_a_leak(tmp_path):
 @pytest.mark.parametrize("name", ["inspect*", "promptfoo-repeat.json", "promptfoo-select-best.json"])
 def test_whole_logs_written_by_the_harnesses_are_not_stopped(name):
     assert not blockers(read(FIXTURES, name))
+
+
+def test_tau2_counts_the_cache_where_it_keeps_the_providers_response(tmp_path):
+    usage = {"prompt_tokens": 100, "completion_tokens": 1}
+    raw = {"usage": {**usage, "prompt_tokens_details": {"cached_tokens": 80}}}
+    turn = {"role": "assistant", "usage": usage, "raw_data": raw}
+    table = table_of(
+        tmp_path, {**logs.TAU2, "simulations": [simulation("a", 0, 1, messages=[turn])]}, "a.json"
+    )
+    assert numbers(table, "uncached_tokens", "generate") == [20] and len(table.read_as) == 1
+    assert "no cached input" in table_of(tmp_path, logs.TAU2, "a.json").read_as[0].text

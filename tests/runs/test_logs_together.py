@@ -263,3 +263,32 @@ def test_tau_questions_and_a_run_cut_short(tmp_path):
     table = table_of(tmp_path, episodes, "a.json")
     assert "3 of 4" in warnings(table, "partial-log")
     assert [bool(each) for each in texts(table, "fingerprint")] == [True, False, True]
+
+
+def test_two_tasks_on_the_same_questions_are_two_systems(tmp_path):
+    questions = "abcdefghijkl"
+    plain = quiz(questions, "one")
+    careful = quiz(questions[::-1], "two", questions, task="quiz_cot")
+    table = together(tmp_path, plain, careful, quiz("mnopqrstuvwx", "three", task="exam"))
+    assert table.systems == ["m (task quiz)", "m (task quiz_cot)", "m"]
+    assert sorted(verdicts_by_task(table).values()) == [[0]] * 12 + [[0, 1]] * 12
+    assert numbers(read(tmp_path, "logs", where={"benchmark": "quiz_cot"}), "passed") == [1] * 12
+
+
+def test_a_cluster_named_by_a_whole_passage(tmp_path):
+    samples = [sample(i, metadata={"passage": f"{'word ' * 90}{i // 2}"}) for i in range(4)]
+    log = inspect_log(samples, metrics=[{"name": "stderr", "options": {"cluster": "passage"}}])
+    clusters = table_of(tmp_path, log, "a.json").labels("cluster")
+    assert clusters.codes.tolist() == [0, 0, 1, 1] and "word" not in "".join(clusters.names)
+
+
+def test_a_try_that_broke_is_charged_to_its_retry(tmp_path):
+    def spent(cost):
+        return {"m": {"input_tokens": 9, "total_cost": cost}}
+
+    broke = inspect_log([{"id": 1, "uuid": "a", "error": {}, "model_usage": spent(0.25)}], "error")
+    retry = inspect_log([sample(1, uuid="b", model_usage=spent(1), error_retries=[{}])], created="2026-01-02")
+    table = together(tmp_path, broke, retry)
+    assert (numbers(table, "passed", "generate"), numbers(table, "cost")) == ([1], [1, 0.25])
+    assert not warnings(table, "partial-log")
+    assert "spend of 1 try" in warnings(read(tmp_path, "logs/1.json"), "partial-log")

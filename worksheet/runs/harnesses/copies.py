@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from worksheet.display import plural
 from worksheet.runs.batch import quoted
+from worksheet.runs.digests import shown_task
 from worksheet.runs.harnesses.log import Attempt, Log, Run
 from worksheet.runs.harnesses.usage import known_sum
 from worksheet.schema.result import LeftOut
@@ -11,6 +12,7 @@ from worksheet.schema.result import LeftOut
 _COPY = "another log holds the same results"
 _REGRADED = "a later log grades the same answers again"
 _RETRIED = "a later log ran them again"
+_CHARGED = "they broke and ran again, so they count only in the charge"
 
 Version = tuple[Log, Run, Attempt]  # an attempt, as one log has it
 
@@ -33,9 +35,12 @@ def keep_latest(logs: list[Log]) -> None:
     for log in logs:
         _record(log)
         for run in log.runs:
-            # What another log holds is not missing from this run, unless the two are one run retried.
+            elsewhere = sum(id(attempt) in replaced for attempt in run.attempts)
+            if elsewhere:
+                run.reported = None
+            # What another log holds is not missing. A run and its retries are counted together later.
             if run.planned and run.identity is None:
-                run.planned -= sum(id(attempt) in replaced for attempt in run.attempts)
+                run.planned -= elsewhere
             run.attempts = [attempt for attempt in run.attempts if not attempt.discarded]
 
 
@@ -44,6 +49,7 @@ class _Lineage:
 
     def __init__(self, logs: list[Log]) -> None:
         self.sources = {a.identity: a.regrades for log in logs for a in log.attempts() if a.regrades}
+        self.last_change = {id(log): max((a.revised for a in log.attempts()), default="") for log in logs}
 
     def of(self, attempt: Attempt) -> list[object]:
         chain = [attempt.identity]
@@ -51,9 +57,9 @@ class _Lineage:
             chain.append(self.sources[chain[-1]])
         return chain
 
-    def recency(self, version: Version) -> tuple[bool, str, str]:
-        _, run, attempt = version
-        return attempt.regrades is not None, run.started, attempt.revised
+    def recency(self, version: Version) -> tuple[bool, str, str, str]:
+        log, run, attempt = version
+        return attempt.regrades is not None, run.started, attempt.revised, self.last_change[id(log)]
 
 
 def _replace(older: Version, latest: Version, lineage: _Lineage) -> None:
@@ -61,7 +67,7 @@ def _replace(older: Version, latest: Version, lineage: _Lineage) -> None:
     same_verdict = (old.score, old.passed) == (new.score, new.passed)
     if not same_verdict and lineage.recency(older) == lineage.recency(latest):
         raise old_log.files[0].error(
-            f"This log and {quoted(new_log.files[0].path.name)} give one answer to task {quoted(old.task)} "
+            f"This log and {quoted(new_log.files[0].path.name)} give one answer to task {quoted(shown_task(old.task))} "
             "different scores, and neither says that it is the later.",
             code="ambiguous",
             remedy="Name the outdated file in `ignore:` under `runs:`.",
@@ -72,7 +78,12 @@ def _replace(older: Version, latest: Version, lineage: _Lineage) -> None:
         new.seconds = new.seconds or old.seconds
     if old.discarded:
         return
-    if old.execution != new.execution:
+    if old.execution != new.execution and old.status == "error" and new.unlogged_tries:
+        # The retry says that an earlier try spent something, and the earlier log says how much.
+        new.other_work = [*new.other_work, *(("call", usage) for usage in old.spending)]
+        new.unlogged_tries -= 1
+        old.discarded = _CHARGED
+    elif old.execution != new.execution:
         old.discarded = _RETRIED
     elif same_verdict and old.revised == new.revised:
         old.discarded = _COPY
@@ -87,9 +98,9 @@ def _record(log: Log) -> None:
             by_reason[attempt.discarded].append(attempt)
     for reason, attempts in by_reason.items():
         what = f"{plural(len(attempts), 'attempt')} in {log.files[0].path.name}"
-        # The spend of a copy or a regraded answer is still counted, in the log that stands.
+        # Unless it was thrown out, their spend is still counted, in the log that stands.
         charge = None
-        if reason not in (_COPY, _REGRADED):
+        if reason not in (_COPY, _REGRADED, _CHARGED):
             charge = known_sum([usage.cost for attempt in attempts for usage in attempt.spending]) or None
         log.left_out.append(LeftOut(what=what, why=reason, rows=len(attempts), charge=charge))
         log.report("set-aside", f"The figures leave out {plural(len(attempts), 'attempt')} here: {reason}.")

@@ -28,7 +28,7 @@ def note_rates(logs: list[Log], source: RunSource) -> None:
         if ours is None or abs(ours - group.reported) < _UNSEEN:
             continue
         gap = _gap(f"{quoted(system)} on {quoted(group.name)}", ours, "the harness reports", group.reported)
-        if absent := group.benchmarks - {run.benchmark for run in runs}:
+        if absent := group.benchmarks - {run.logged_benchmark or run.benchmark for run in runs}:
             cause = f"{gap}, because the data lacks {len(absent)} of its {len(group.benchmarks)} subtasks."
             remedy = "Name the folder that holds every subtask's samples."
         else:

@@ -13,6 +13,7 @@ from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
 from worksheet.runs.harnesses.usage import Amount, Count, Usage, beyond, costing, known_sum
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
+from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
 _RESUME = "Finish it with `harbor job resume`"
@@ -187,6 +188,10 @@ def _read(files: list[SourceFile], trials: Sequence[tuple[int, _Trial]], source:
     if invalid := sum(_has_invalid_reward(trial) for _, trial in trials):
         cause = f"Harbor holds the reward of {plural(invalid, 'trial')} invalid, so each is a failure."
         log.report("harness-rule", cause)
+    # Anthropic charges more for writing to the cache.
+    if any(a.usage.cached_tokens and "claude" in (a.usage.model or "") for a in log.attempts()):
+        text = "The log does not count cache writes, so token prices take them as ordinary input."
+        log.read_as.append(ReadAs(key="columns", text=text))
     return log
 
 

@@ -8,9 +8,19 @@ from worksheet.runs.harnesses.fields import content_digest
 from worksheet.runs.harnesses.log import Run
 from worksheet.schema.result import ReadAs
 
-_NAMES = ("file", "agent", "version", "solver", "provider", "scorer", "run")  # settings that are safe to show
+_NAMES = (
+    "file",
+    "agent",
+    "version",
+    "solver",
+    "provider",
+    "scorer",
+    "run",
+    "task",
+)  # settings that are safe to show
 _LONGEST_WORD = 12
-_ENOUGH_ANSWERS = 10  # so many right answers are not alike by chance
+_BEYOND_CHANCE = 10  # so many questions, or right answers, are not alike by chance
+_NEARLY_ALL = 0.9
 
 
 def settle_tasks(runs: list[Run]) -> list[ReadAs]:
@@ -20,6 +30,7 @@ def settle_tasks(runs: list[Run]) -> list[ReadAs]:
     for alike in _grouped(runs, lambda run: run.benchmark):
         _see_through_prompts(alike)
         _place_arguments(alike)
+    _join_benchmarks(runs)
     read_as = []
     for alike in _grouped(runs, lambda run: run.benchmark):
         if all(run.positional for run in alike) and _ids_clash(alike):
@@ -70,7 +81,7 @@ def _see_through_prompts(runs: list[Run]) -> None:
     for run in runs:
         references = {attempt.task: attempt.reference for attempt in run.attempts if attempt.reference}
         commonest = max(Counter(references.values()).values(), default=0)
-        if len(references) - commonest < _ENOUGH_ANSWERS:
+        if len(references) - commonest < _BEYOND_CHANCE:
             continue
         first = first_with.setdefault(frozenset(references.items()), run)
         questions, own = _questions(first), _questions(run)
@@ -97,6 +108,29 @@ def _place_arguments(runs: list[Run]) -> None:
                     run.settings[f"task's {key}"] = value
         if choose_questions:
             run.benchmark += f" ({', '.join(_described(run.arguments, choose_questions))})"
+
+
+def _join_benchmarks(runs: list[Run]) -> None:
+    """Two tasks that ask the same questions are two ways of answering one benchmark, not twice the tasks."""
+    asked: dict[str, set[str]] = {}
+    for alike in _grouped(runs, lambda run: run.benchmark):
+        name = alike[0].benchmark
+        if not name:
+            continue
+        own = {question for run in alike for question in _questions(run).values()}
+        twin = next((other for other, theirs in asked.items() if _are_the_same(own, theirs)), None)
+        for run in alike:
+            run.settings["task"] = name
+        if twin is None:
+            asked[name] = own
+            continue
+        for run in alike:
+            run.logged_benchmark, run.benchmark = name, twin
+
+
+def _are_the_same(questions: set[str], others: set[str]) -> bool:
+    fewest = min(len(questions), len(others))
+    return len(questions & others) >= max(_BEYOND_CHANCE, _NEARLY_ALL * fewest)
 
 
 def _ids_clash(runs: list[Run]) -> bool:

@@ -12,7 +12,7 @@ from worksheet.display import plural
 from worksheet.runs.archive import Archive
 from worksheet.runs.batch import quoted
 from worksheet.runs.harnesses.fields import field_of, telling_settings
-from worksheet.runs.harnesses.inspect_samples import Sample, Scored, read_sample
+from worksheet.runs.harnesses.inspect_samples import Declared, Sample, Scored, read_sample
 from worksheet.runs.harnesses.inspect_usage import Event
 from worksheet.runs.harnesses.log import Log, Run, choose_scorer
 from worksheet.runs.harnesses.usage import Count
@@ -106,12 +106,9 @@ def _archived_samples(archive: Archive) -> Iterator[Sample]:
 def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: RunSource) -> Log:
     spec = decode(file, header.get("eval", b"{}"), _Spec)
     results = field_of(file, header, "results", _Results, _Results())
-    graders = _graders(spec)
-    scored = [read_sample(file, sample, spec.model, graders) for sample in samples]
-    scorers = {name: scorer for each in scored for name, scorer in each.scorers.items()}
-    # A scorer that gives several scores gives one blank when it fails, which is no score of its own.
-    for scorer in {scorer for name, scorer in scorers.items() if name != scorer}:
-        scorers.pop(scorer, None)
+    declared = _declared(spec, results)
+    scored = [read_sample(file, sample, declared) for sample in samples]
+    scorers = _scorers(scored)
     by_hand = {name for each in scored for name in each.scorers if each.scorers[name] in each.by_hand}
     names = _headline_first(scorers, by_hand, results)
     name = choose_scorer(file, names, source)
@@ -124,13 +121,24 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: R
     status = field_of(file, header, "status", str, "started")
     if status != "success":
         run.unfinished = f"This run's status is {quoted(status)}."
-    _place_attempts(run, [spec.scorers, spec.metrics, [summary.metrics for summary in results.scores]])
+    if run.identity:
+        for attempt in run.attempts:
+            attempt.identity = (run.identity, attempt.task, attempt.order)
     log = Log([file], [run], name, how_to_finish="Finish it with `inspect eval-retry`")
     log.model_scores = _model_scores(scored, scorers) - by_hand
     audit = _take_audit(log, by_hand - {name})
     log.note_other_scorers([other for other in names if other != audit], source)
     _note_scoring(log, scored, scorers.get(name, ""))
     return log
+
+
+def _scorers(scored: list[Scored]) -> dict[str, str]:
+    """The scorer of each score."""
+    scorers = {name: scorer for each in scored for name, scorer in each.scorers.items()}
+    # A scorer that gives several scores gives one blank when it fails, which is no score of its own.
+    for scorer in {scorer for name, scorer in scorers.items() if name != scorer}:
+        scorers.pop(scorer, None)
+    return scorers
 
 
 def _note_scoring(log: Log, scored: list[Scored], scorer: str) -> None:
@@ -172,16 +180,9 @@ def _role(models: object) -> object:
     return [models.get("model"), *(telling_settings(each) for each in settings if isinstance(each, dict))]
 
 
-def _place_attempts(run: Run, metrics: object) -> None:
-    """Give each attempt its identity, and the cluster and segment that the log's metrics declare."""
-    cluster, segment = _option(metrics, "cluster"), _option(metrics, "group_key")
-    for attempt in run.attempts:
-        if run.identity:
-            attempt.identity = (run.identity, attempt.task, attempt.order)
-        if cluster and attempt.extra.get(f"metadata.{cluster}") is not None:
-            attempt.cluster = str(attempt.extra[f"metadata.{cluster}"])
-        if segment and attempt.extra.get(f"metadata.{segment}") is not None:
-            attempt.segment = str(attempt.extra[f"metadata.{segment}"])
+def _declared(spec: _Spec, results: _Results) -> Declared:
+    metrics = [spec.scorers, spec.metrics, [summary.metrics for summary in results.scores]]
+    return Declared(spec.model, _graders(spec), _option(metrics, "cluster"), _option(metrics, "group_key"))
 
 
 def _option(metrics: object, name: str) -> str | None:

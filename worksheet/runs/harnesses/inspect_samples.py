@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from worksheet.runs.harnesses.fields import content_digest, short_answer, short_cells
+from worksheet.runs.digests import shown_task
+from worksheet.runs.harnesses.fields import content_digest, field_of, short_answer, short_cells
 from worksheet.runs.harnesses.inspect_usage import (
     Event,
     Grading,
@@ -129,11 +130,21 @@ class Scored:
         return attempt
 
 
-def read_sample(file: SourceFile, sample: Sample, model: str, graders: set[str]) -> Scored:
-    """What we keep of a sample. `graders` are models that the log names as grading and nothing else."""
+class Declared(NamedTuple):
+    """What a log's header says of all its samples."""
+
+    model: str
+    graders: set[str]  # models that grade and do nothing else
+    cluster_key: str | None  # in each sample's metadata
+    segment_key: str | None
+
+
+def read_sample(file: SourceFile, sample: Sample, declared: Declared) -> Scored:
+    """What we keep of a sample."""
+    model = declared.model
     events = list(flattened(sample.transcript.events if sample.transcript else sample.events))
     start = scoring_starts(events)
-    calls, grading = split_usage(sample.model_usage or {}, events, start, graders)
+    calls, grading = split_usage(sample.model_usage or {}, events, start, declared.graders)
     calls.sort(key=lambda usage: usage.model != model)
     if not calls:
         broke_early = sample.error is not None and (bool(events) or sample.model_usage is not None)
@@ -147,6 +158,8 @@ def read_sample(file: SourceFile, sample: Sample, model: str, graders: set[str])
         seconds=_solving_seconds(sample, events, start),
         fingerprint=_question(sample),
         reference=content_digest(sample.target) if sample.target else None,
+        cluster=_label(file, sample, declared.cluster_key),
+        segment=_label(file, sample, declared.segment_key),
         extra=short_cells(file, sample.metadata or {}, "metadata."),
         replayed=any(event.cache == "read" for event in events[:start]),
         unlogged_tries=sum(_may_have_spent(retry, len(calls)) for retry in sample.error_retries or ()),
@@ -184,6 +197,14 @@ def _add_scores(scored: Scored, sample: Sample) -> list[str]:
         edits += [edit.provenance.timestamp for edit in score.history if edit.provenance]
     scored.attempt.scores = values
     return edits
+
+
+def _label(file: SourceFile, sample: Sample, key: str | None) -> str | None:
+    """A value from the sample's metadata. It may be a whole passage, which becomes a digest."""
+    if key is None:
+        return None
+    value = field_of(file, sample.metadata or {}, key, object, None)
+    return None if value is None else shown_task(str(value))
 
 
 def _status(sample: Sample) -> str:

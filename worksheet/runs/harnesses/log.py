@@ -17,6 +17,8 @@ from worksheet.schema.source import RunSource
 
 Score = float | str | None  # text is a value that we cannot read, kept so that it is refused by name
 
+NO_CACHE_COUNT = ReadAs(key="columns", text="The log counts no cached input, so token prices discount none.")
+
 _SAYS_NOTHING = ("results", "result", "report", "output", "eval_results", "per_instance_details", "samples")
 
 
@@ -73,6 +75,7 @@ class Run:
     attempts: list[Attempt]
     settings: dict[str, object] = field(default_factory=dict)  # which each benchmark may set for itself
     benchmark: str = ""
+    logged_benchmark: str = ""  # its own name, where `benchmark` is another's that asks the same questions
     model_settings: dict[str, object] = field(default_factory=dict)  # which hold across benchmarks
     arguments: dict[str, object] = field(default_factory=dict)  # may choose the questions, or the system
     positional: bool = False  # its task ids are places in a list

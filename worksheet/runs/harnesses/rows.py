@@ -71,7 +71,7 @@ class RowWriter:
         own = {
             "task": task,
             "system": run.system,
-            "benchmark": run.benchmark or None,
+            "benchmark": run.logged_benchmark or run.benchmark or None,
             "fingerprint": attempt.fingerprint,
             "segment": self.segments.get(task),
             "cluster": self.clusters.get(task, task) if self.clusters else None,

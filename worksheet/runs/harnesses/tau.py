@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.runs.harnesses.fields import Records, content_digest, decode_file, field_of, telling_settings
-from worksheet.runs.harnesses.log import Attempt, Log, Run, run_named_after
+from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
 from worksheet.runs.harnesses.usage import Amount, Count, Usage, costing
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
@@ -37,15 +37,37 @@ class _Episode(Struct):
     info: _Notes | None = None
 
 
+class _Cache(Struct):
+    cached_tokens: Amount | None = None
+
+
 class _Tokens(Struct):
     prompt_tokens: Amount | None = None
     completion_tokens: Amount | None = None
+    prompt_tokens_details: _Cache | None = None
+    cache_creation_input_tokens: Amount | None = None
+
+
+class _Response(Struct):
+    usage: _Tokens | None = None
 
 
 class _Message(Struct):
     role: str = ""
     usage: _Tokens | None = None
     cost: Amount | None = None
+    raw_data: _Response | None = None
+
+    def call(self, model: str | None) -> Usage:
+        """Only the provider's own response, which some logs keep, says how much input was cached."""
+        tokens = self.usage or _Tokens()
+        raw = (self.raw_data or _Response()).usage or _Tokens()
+        cached = (raw.prompt_tokens_details or _Cache()).cached_tokens or None
+        written = raw.cache_creation_input_tokens or None
+        inputs = tokens.prompt_tokens
+        if inputs is not None and (cached or 0) + (written or 0) > inputs:
+            inputs += written or 0
+        return Usage(model, inputs, cached, written, tokens.completion_tokens, self.cost, calls=1)
 
 
 class _Reward(Struct):
@@ -136,27 +158,31 @@ def read_tau2(file: SourceFile, document: Fields, source: RunSource) -> Log:
             files.append(own)
     run = _run(info, [_attempt(simulation, info, index) for index, simulation in simulations])
     questions = {str(task.id): _question(task) for task in tasks}
-    index = field_of(file, document, "simulation_index", list[_Simulation], [])
-    standing = {(str(entry.task_id), entry.trial or 0): entry.id for entry in index}
-    is_discarded_file = file.path.parent.name == _DISCARDED_FOLDER
     for attempt in run.attempts:
         attempt.fingerprint = questions.get(attempt.task)
-        if (
-            is_discarded_file
-            or standing.get((attempt.task, attempt.order), attempt.identity) != attempt.identity
-        ):
-            attempt.discarded = "tau2 discarded them and ran them again"
-    if not is_discarded_file:
+    if file.path.parent.name == _DISCARDED_FOLDER:
+        discarded = run.attempts
+    else:
+        discarded = _run_again(run, field_of(file, document, "simulation_index", list[_Simulation], []))
         run.planned = info.num_trials * len(tasks)
+    for attempt in discarded:
+        attempt.discarded = "tau2 discarded them and ran them again"
     # tau2 leaves out the runs that its own infrastructure broke.
     counted = [a.score for a in run.attempts if isinstance(a.score, float) and not a.discarded]
     run.reported = fmean(counted) if counted else None
-    log = Log(
-        files, [run], "reward", how_to_finish="Finish it by running tau2 again with the same `--save-to`"
-    )
+    log = Log(files, [run], "reward", how_to_finish="Resume it with the same `--save-to`")
     if any(simulation.reward_info and simulation.reward_info.is_by_model for _, simulation in simulations):
         log.model_scores.add("reward")
+    turns = [turn for _, simulation in simulations for turn in simulation.messages or () if turn.usage]
+    if turns and not any(turn.raw_data and turn.raw_data.usage for turn in turns):
+        log.read_as.append(NO_CACHE_COUNT)
     return log
+
+
+def _run_again(run: Run, index: list[_Simulation]) -> list[Attempt]:
+    """The simulations whose place in the index another has taken."""
+    standing = {(str(entry.task_id), entry.trial or 0): entry.id for entry in index}
+    return [a for a in run.attempts if standing.get((a.task, a.order), a.identity) != a.identity]
 
 
 def _question(task: _Task) -> str | None:
@@ -210,9 +236,5 @@ def _attempt(simulation: _Simulation, info: _Info, file: int) -> Attempt:
 
 def _calls(simulation: _Simulation, role: str, model: str | None, cost: float | None) -> list[Usage]:
     """One party's calls, or its cost alone if the log has no messages."""
-    calls = [
-        Usage(model, turn.usage.prompt_tokens, None, None, turn.usage.completion_tokens, turn.cost, calls=1)
-        for turn in simulation.messages or ()
-        if turn.role == role and turn.usage
-    ]
+    calls = [turn.call(model) for turn in simulation.messages or () if turn.role == role and turn.usage]
     return costing(calls or [Usage(model)], cost)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from worksheet.runs.harnesses.fields import content_digest, decode_file, field_of, telling_settings
 from worksheet.runs.harnesses.harbor import Span, status_after
-from worksheet.runs.harnesses.log import Attempt, Log, Run, run_named_after
+from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
 from worksheet.runs.harnesses.usage import Amount, Count, Usage
 from worksheet.runs.json_text import Fields
 from worksheet.runs.source_file import SourceFile
@@ -53,7 +53,10 @@ def read_results(file: SourceFile, document: Fields, source: RunSource) -> Log:
     run.planned = len(metadata.task_ids or ()) * metadata.n_attempts
     run.fails_ungraded = True
     rule = "Terminal-Bench finds the task resolved"
-    return Log(files, [run], rule=rule, how_to_finish="Finish it with `tb runs resume`")
+    log = Log(files, [run], rule=rule, how_to_finish="Finish it with `tb runs resume`")
+    if any(attempt.usage.tokens for attempt in attempts):
+        log.read_as.append(NO_CACHE_COUNT)
+    return log
 
 
 def _attempt(trial: _Trial, model: str | None) -> Attempt:
