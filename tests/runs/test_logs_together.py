@@ -292,3 +292,9 @@ def test_a_try_that_broke_is_charged_to_its_retry(tmp_path):
     assert (numbers(table, "passed", "generate"), numbers(table, "cost")) == ([1], [1, 0.25])
     assert not warnings(table, "partial-log")
     assert "spend of 1 try" in warnings(read(tmp_path, "logs/1.json"), "partial-log")
+
+
+def test_a_whole_tau2_run_in_a_folder_called_simulations_is_read(tmp_path):
+    for name, model in (("results.json", "m"), ("simulations/other.json", "n")):
+        save(tmp_path, name, {**logs.TAU2, "info": {"num_trials": 3, "agent_info": {"llm": model}}})
+    assert read(tmp_path, ".").systems == ["m", "n"]

@@ -14,6 +14,7 @@ T = TypeVar("T")
 Records = Iterable[tuple[int | None, bytes | msgspec.Raw]]  # each with its line, if known
 
 _LONGEST_CELL = 200
+_ENCODER = json.JSONEncoder(sort_keys=True)
 # These change how a run is carried out, not what it answers.
 _OPERATIONAL = frozenset(
     {"apikey", "apikeyenvar", "token", "authtoken", "apibase", "apiversion", "baseurl", "headers", "device"}
@@ -57,7 +58,7 @@ def short_answer(text: object) -> str | None:
 
 def content_digest(content: object) -> str:
     """A short name for any JSON value, whatever the order of its keys."""
-    return digest(json.dumps(content, sort_keys=True))
+    return digest(_ENCODER.encode(content))
 
 
 def telling_settings(settings: Mapping[str, object] | None) -> dict[str, object]:

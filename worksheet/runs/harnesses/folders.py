@@ -12,11 +12,11 @@ def own_entries(folder: Path) -> set[str]:
     if b'"n_total_trials"' in harbor or _is_terminal_bench(folder):
         # Trials hold the agent's own output, which may look like anything.
         return {*_SETTINGS, *(entry.name for entry in folder.iterdir() if _holds_trials(entry))}
-    if b'"trial_name"' in harbor:
+    if b'"trial_name"' in harbor and b'"task_name"' in harbor:
         return _all_but(folder, "result.json")
     if (folder / "run_instance.log").is_file():
         return _all_but(folder, "report.json")
-    if b'"num_trials"' in _head(folder / "results.json"):
+    if _is_tau2_run(folder):
         return {"simulations", "artifacts", "tasks"}
     return set()
 
@@ -24,6 +24,14 @@ def own_entries(folder: Path) -> set[str]:
 def _is_terminal_bench(folder: Path) -> bool:
     head = _head(folder / "results.json")
     return b'"results"' in head and b'"trial_name"' in head
+
+
+def _is_tau2_run(folder: Path) -> bool:
+    """tau2 also keeps whole runs in a folder called `simulations`, and those are logs of their own."""
+    if b'"num_trials"' not in _head(folder / "results.json"):
+        return False
+    first = min(folder.glob("simulations/*.json"), default=None)
+    return first is not None and b'"num_trials"' not in _head(first)
 
 
 def _holds_trials(entry: Path) -> bool:

@@ -123,8 +123,9 @@ def _documents(file: SourceFile, records: Records) -> dict[str, _Document]:
         fields = decode(file, text, Fields, line)
         cells = short_cells(file, fields)
         task = "" if cells.get("doc_id") is None else str(cells["doc_id"])
-        fingerprint = _question(field_of(file, fields, "doc", object, None))
-        document = documents.setdefault(task, _Document(line, fingerprint))
+        if task not in documents:
+            documents[task] = _Document(line, _question(field_of(file, fields, "doc", object, None)))
+        document = documents[task]
         # Older files repeat the documents for each filter without naming it.
         its_filter = str(cells.get("filter") or f"filter-{len(document.filters) + 1}")
         if its_filter in document.filters:

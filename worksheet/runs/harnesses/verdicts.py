@@ -31,7 +31,7 @@ def is_ungraded(attempt: Attempt, source: RunSource) -> bool:
     """Whether the system answered, and the grader did not."""
     if attempt.status not in ("ok", "unscored"):
         return False
-    if not _scores_in_rule(source):
+    if not source.pass_when or not _scores_in_rule(source):
         return attempt.score is None and attempt.passed is None
     given = {column_name(name) for name, score in attempt.scores.items() if score is not None}
     return given.isdisjoint(_scores_in_rule(source))
