@@ -13,9 +13,18 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _BY_HAND = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
+def _quantized(value: float, places: int) -> Decimal:
+    return _BY_HAND.quantize(Decimal(f"{value:.15g}"), Decimal(1).scaleb(-places))
+
+
+def half_up(value: float, places: int) -> float:
+    """Round as hand arithmetic does. Negative `places` round to tens, hundreds and so on."""
+    return float(_quantized(value, places))
+
+
 def fixed(value: float, places: int) -> str:
-    """Round half up, as hand arithmetic does, with thousands separators and a real minus sign."""
-    rounded = _BY_HAND.quantize(Decimal(f"{value:.15g}"), Decimal(1).scaleb(-places))
+    """Round half up, with thousands separators and a real minus sign."""
+    rounded = _quantized(value, places)
     return f"{rounded if rounded else abs(rounded):,f}".replace("-", "−")
 
 
@@ -52,7 +61,7 @@ def exact_money(amount: float, currency: str) -> str:
 
 def cents(amount: float) -> float:
     """A line of a bill, rounded as it is printed."""
-    return float(_BY_HAND.quantize(Decimal(f"{amount:.15g}"), Decimal("0.01")))
+    return half_up(amount, 2)
 
 
 def rounding_gap(total: float, amounts: Iterable[float]) -> float:
@@ -66,8 +75,13 @@ def stated_money(amount: float | Decimal, currency: str) -> str:
     return _with_sign(fixed(float(amount), max(2, -exponent) if exponent < 0 else 0), currency)
 
 
+def currency_sign(currency: str) -> str:
+    """What stands before a sum: `$`, or `CHF` and a space."""
+    return SIGNS.get(currency, f"{currency}\N{NO-BREAK SPACE}")
+
+
 def _with_sign(figure: str, currency: str) -> str:
-    sign = SIGNS.get(currency, f"{currency}\N{NO-BREAK SPACE}")
+    sign = currency_sign(currency)
     return f"−{sign}{figure[1:]}" if figure.startswith("−") else sign + figure
 
 
@@ -91,6 +105,16 @@ def listing(names: Iterable[str], most: int = 4, last: str = "and") -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it was."""
+    return text[:1].upper() + text[1:]
+
+
+def quoted(message: str) -> str:
+    """A terminal's backticks, as the quotation marks of a printed page."""
+    return re.sub("`([^`]*)`", "“\\1”", message)
 
 
 def printable(text: str) -> str:

@@ -2,20 +2,22 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import Literal
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from worksheet.display import one_line
-from worksheet.present import content, fitting
-from worksheet.present.content import Page, Section
-from worksheet.present.fitting import Setting
-from worksheet.present.tables import CELL_PADDING
+from worksheet.pages import geometry
+from worksheet.pages.bars import place_bars
+from worksheet.pages.curves import shapes_of
+from worksheet.pages.fitting import Setting, signature_caption
+from worksheet.pages.geometry import TypeScale
+from worksheet.pages.typeface import FACES, font_file
+from worksheet.present.content import Appendix, BarChart, Page, TopBlock
 from worksheet.present.task_rows import TaskTable
-from worksheet.present.typeface import FACES, font_file
 
 FONT_SCHEME = "packaged-font:"
 
@@ -50,7 +52,9 @@ def _templates(form: Literal["html", "md"]) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(content=content, fitting=fitting, cell_padding=CELL_PADDING)
+    environment.globals.update(
+        geometry=geometry, place_bars=place_bars, shapes_of=shapes_of, signature_caption=signature_caption
+    )
     return environment
 
 
@@ -69,19 +73,39 @@ def print_html(setting: Setting) -> str:
     )
 
 
-def screen_html(
-    setting: Setting, evidence: Mapping[str, str], in_full: Sequence[Section], tasks: TaskTable | None
-) -> str:
+def screen_html(setting: Setting, evidence: Mapping[str, str], appendix: Appendix, tasks: TaskTable | None) -> str:
+    """One file that loads nothing else: the page, with the appendix and the tasks below it."""
     template = _templates("html").get_template("document.html.j2")
     return template.render(
-        setting=setting, fonts=_embedded_fonts(), screen=True, evidence=evidence, in_full=in_full, tasks=tasks
+        setting=setting, fonts=_embedded_fonts(), screen=True, evidence=evidence, appendix=appendix, tasks=tasks
     )
 
 
 def fragment_html(setting: Setting) -> str:
+    """The page with its styles, to stand inside another document."""
     template = _templates("html").get_template("fragment.html.j2")
     return template.render(setting=setting, fonts=_embedded_fonts(), screen=True)
 
 
+def top_block_html(top: TopBlock) -> str:
+    """The element `.top` alone, as it stands on a page."""
+    return _part("parts.top_block(top)", top=top)
+
+
+def bar_chart_html(chart: BarChart, scale: TypeScale) -> str:
+    """The element `.bars` alone, as it stands on a page."""
+    return _part("parts.bar_chart(chart, scale)", chart=chart, scale=scale)
+
+
+def _part(call: str, **values: object) -> str:
+    return _part_template(call).render(values)
+
+
+@cache
+def _part_template(call: str) -> Template:
+    return _templates("html").from_string('{% import "parts.html.j2" as parts %}{{ ' + call + " }}")
+
+
 def markdown(page: Page) -> str:
+    """The page in full, without its charts."""
     return _templates("md").get_template("page.md.j2").render(page=page)

@@ -1,70 +1,88 @@
 """When a page will not fit even with all our own text cut, say which of the person's fields to shorten."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
 
-from worksheet.display import one_line
+from pydantic import BaseModel
+
 from worksheet.findings import Finding
-from worksheet.present.content import SMALLEST_TYPE, WIDTH
-from worksheet.present.fitting import LEADING, Setting
-from worksheet.present.typeface import line_count, width_of
+from worksheet.pages.fitting import Setting
+from worksheet.pages.geometry import LEADING, SMALLEST_TYPE
 from worksheet.schema.sheet import Sheet
+from worksheet.schema.worksheet import Worksheet
 
-_SHORTEST = 60
+Keys = tuple[str, ...]
+
+_SHORTEST, _STEP = 60, 10
+_LINE = SMALLEST_TYPE * LEADING
+_PROSE = {
+    "workflow": ("receiver",),
+    "success": ("criterion", "scored_by", "ambiguous"),
+    "uncertainty": ("workload", "limitations"),
+    "decision": ("reason", "override"),
+}
 
 
-def overflow(sheet: Sheet, setting: Setting) -> list[Finding]:
-    """The longest fields, each with a cut, until the cuts add up to the lines that the page is over."""
-    lines = math.ceil(max(0, setting.height - setting.room) / (SMALLEST_TYPE * LEADING)) + 1
-    surplus = lines * float(WIDTH)
-    findings = []
-    for keys, text, weight in sorted(_prose(sheet, setting), key=lambda field: -len(field[1]) * field[2]):
-        # Text that wraps also takes up the ragged ends of its lines.
-        taken = max(width_of(text, SMALLEST_TYPE), (line_count(text, WIDTH, SMALLEST_TYPE) - 1) * WIDTH)
-        per_character = weight * taken / len(text)
-        cut = min(10 * math.ceil(surplus / per_character / 10), len(text) - _SHORTEST)
-        if surplus > 0 and cut > 0:
-            surplus -= cut * per_character
-            field = "this arm’s name" if keys[0] == "arms" and len(keys) == 2 else f"`{'.'.join(keys)}`"
-            message = (
-                f"The text does not fit on one page. Shorten {field} by about {cut:,} of its "
-                f"{len(text):,} characters, or write .md, which has no limit."
+def overflow(sheet: Sheet, tightest: Callable[[Worksheet], Setting]) -> list[Finding]:
+    """The longest fields, each with a cut, until the page would fit."""
+
+    def excess(stated: Worksheet) -> float:
+        setting = tightest(stated)
+        return setting.height + _LINE - setting.room
+
+    stated, findings = sheet.stated, []
+    for keys, text in sorted(_prose(stated).items(), key=lambda field: -len(field[1])):
+        if len(text) <= _SHORTEST or excess(stated) <= 0:
+            break
+        cut = _least_cut(stated, keys, text, excess)
+        shorter = _with_text(stated, keys, text[:-cut])
+        if excess(shorter) < excess(stated):
+            stated = shorter
+            remedy = (
+                f"Shorten `{'.'.join(keys)}` by about {cut:,} of its {len(text):,} characters, "
+                "or write .md, which has no limit."
             )
-            findings.append(sheet.finding("page-overflow", message, *keys))
-    if surplus > 0:
-        many = len(setting.page.approvers) > 4
-        remedy = "List fewer `decision.approvers`" if many else "Use fewer arms, or shorter names for them"
-        message = f"The page is about {lines} lines too long. {remedy}, or write .md, which has no limit."
-        findings.append(
-            sheet.finding("page-overflow", message, *(("decision", "approvers") if many else ("arms",)))
-        )
+            findings.append(sheet.finding("page-overflow", "The text does not fit on one page.", *keys, remedy=remedy))
+    if (over := excess(stated)) > 0 or not findings:
+        findings.append(_too_many(sheet, max(math.ceil(over / _LINE), 1)))
     return findings
 
 
-def _prose(sheet: Sheet, setting: Setting) -> list[tuple[tuple[str, ...], str, float]]:
-    """Each field that is on the page, and how much room a character of it takes beside one of the notes."""
-    stated, page = sheet.stated, setting.page
-    fields: list[tuple[tuple[str, ...], str | None]] = [
-        ((part, key), getattr(getattr(stated, part), key))
-        for part, keys in (
-            ("workflow", ["receiver"]),
-            ("success", ["criterion", "scored_by", "ambiguous"]),
-            ("uncertainty", ["workload", "limitations"]),
-            ("decision", ["reason", "override"]),
-        )
-        for key in keys
-    ]
+def _least_cut(stated: Worksheet, keys: Keys, text: str, excess: Callable[[Worksheet], float]) -> int:
+    """The fewest characters whose loss makes the page fit, or all that the field can spare."""
+    most = len(text) - _SHORTEST
+    cuts = range(_STEP, most, _STEP)
+    at = bisect_left(cuts, True, key=lambda cut: excess(_with_text(stated, keys, text[:-cut])) <= 0)
+    return cuts[at] if at < len(cuts) else most
+
+
+def _too_many(sheet: Sheet, lines: int) -> Finding:
+    cause = f"The page is about {lines:,} lines too long."
+    if len(sheet.stated.decision.approvers) > 4:
+        remedy = "List fewer `decision.approvers`, or write .md, which has no limit."
+        return sheet.finding("page-overflow", cause, "decision", "approvers", remedy=remedy)
+    remedy = "Use fewer arms or shorter names for them, or write .md, which has no limit."
+    return sheet.finding("page-overflow", cause, "arms", remedy=remedy)
+
+
+def _prose(stated: Worksheet) -> dict[Keys, str]:
+    fields: dict[Keys, str | None] = {("title",): stated.title}
+    for part, keys in _PROSE.items():
+        fields |= {(part, key): getattr(getattr(stated, part), key) for key in keys}
+    fields |= {("decision", "accepts", code): reason for code, reason in stated.decision.accepts.items()}
     for name, arm in stated.arms.items():
-        fields.append((("arms", name, "stopping"), arm.stopping))
-        fields.append((("arms", name, "selector", "signal"), arm.selector.signal if arm.selector else None))
-    notes = [note for section in page.sections for note in section.notes]
-    notes += [page.banner.decision] if page.banner and page.banner.decision else []
-    title = (setting.title_size / SMALLEST_TYPE) ** 2
-    weighted = [
-        (keys, text, 1.0) for keys, text in fields if text and any(text in note.text for note in notes)
-    ]
-    weighted += [(("title",), stated.title, title)] if stated.title else []
-    weighted += [(("arms", name), name, WIDTH / setting.page.table.widths[0]) for name in stated.arms]
-    weighted += [
-        (("decision", "approvers"), name, WIDTH / setting.signature_width) for name in page.approvers
-    ]
-    return [(keys, one_line(text), weight) for keys, text, weight in weighted if one_line(text)]
+        fields["arms", name, "stopping"] = arm.stopping
+        fields["arms", name, "selector", "signal"] = arm.selector.signal if arm.selector else None
+    return {keys: text for keys, text in fields.items() if text}
+
+
+def _with_text(holder: Any, keys: Keys, text: str) -> Any:
+    """A copy of a model or mapping, with `text` at the end of a path of keys."""
+    if not keys:
+        return text
+    key = keys[0]
+    if isinstance(holder, BaseModel):
+        return holder.model_copy(update={key: _with_text(getattr(holder, key), keys[1:], text)})
+    return holder | {key: _with_text(holder[key], keys[1:], text)}

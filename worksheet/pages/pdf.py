@@ -17,7 +17,7 @@ from worksheet import display
 from worksheet.evidence.attachments import WORKSHEET
 from worksheet.findings import WorksheetError, finding
 from worksheet.pages.markup import FONT_SCHEME
-from worksheet.present.typeface import font_file
+from worksheet.pages.typeface import font_file
 
 _INSTALL = {
     "darwin": "`brew install pango`",

@@ -1,117 +1,16 @@
-"""What a page says, with every figure already in words. Templates only lay this out."""
+"""What a page says, with every figure already in words.
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import Literal
+The PDF, HTML, Markdown and terminal all lay out this one value, and none of them words or rounds anything.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 Kind = Literal["sign-off", "plan", "offers"]
 Form = Literal["pdf", "html", "md"]
 Paper = Literal["a4", "letter"]
 Tone = Literal["good", "caution", "bad", "neutral"]
-
-# Lengths are in points. Both papers share one text width, so only the height differs.
-WIDTH = 516
-COLUMN = 248
-SMALLEST_TYPE = 7.5
-MAX_ARMS = 12
-
-
-class Detail(IntEnum):
-    """How much of our own text a page carries. The decision's own prose is whole at every level."""
-
-    LEAST = 0  # Warnings by name, and the notes run on across the page.
-    BARE = 1  # No charts, one warning of each kind, and a slim table.
-    SHORT = 2  # Warnings without their remedies; comparisons for the arm in question only.
-    MAIN = 3  # No asides.
-    ALL = 4
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One way to set a page."""
-
-    detail: Detail
-    size: float
-    chart_height: float = 96
-    charts: int = 4
-    changes: int | None = None  # How many changes since the lock are listed, if not all.
-
-    @property
-    def small(self) -> float:
-        return max(SMALLEST_TYPE, self.size - 1.25)
-
-    @property
-    def large(self) -> float:
-        return self.size * 1.2
-
-    @property
-    def lede(self) -> float:
-        """The verdict stays large for as long as anything else can give way."""
-        return max(self.size, 9.25) if self.detail >= Detail.MAIN else self.size
-
-    @property
-    def headline(self) -> float:
-        return self.lede * 1.5
-
-    @property
-    def gap(self) -> float:
-        return 2 * self.size - 8.5
-
-    @property
-    def padding(self) -> float:
-        """Above and below the text of a table cell."""
-        return self.size - 6
-
-
-@dataclass(frozen=True)
-class Cell:
-    """A figure, its interval or gloss, and a word on how far to trust it or whether it keeps a limit."""
-
-    text: str = ""
-    aside: str = ""
-    mark: str = ""
-    chosen: bool = False
-    diagnostic: bool = False
-
-    @property
-    def small_print(self) -> str:
-        return " · ".join(filter(None, (self.aside, self.mark)))
-
-
-@dataclass(frozen=True)
-class Row:
-    """`key` rows are large and `stacked` ones are not; both set the small print under the figure."""
-
-    cells: Sequence[Cell]
-    kind: Literal["head", "key", "stacked", "inline", "divider"]
-
-
-@dataclass(frozen=True)
-class Table:
-    head: Row
-    rows: Sequence[Row]
-    widths: Sequence[float]
-    caption: str = ""
-    arms_across: bool = False
-
-
-@dataclass(frozen=True)
-class Shape:
-    """One SVG element."""
-
-    tag: str
-    attributes: dict[str, str | float]
-    text: str = ""
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    description: str
-    height: float
-    shapes: Sequence[Shape]
 
 
 @dataclass(frozen=True)
@@ -120,52 +19,165 @@ class Note:
 
     text: str
     lead: str = ""
+    optional: bool = False  # A crowded page leaves it to the appendix.
+    restated: bool = False  # It only repeats the worksheet, so the terminal leaves it out.
 
 
 @dataclass(frozen=True)
-class Section:
+class Topic:
+    """Notes under a heading. A page with no other way to fit prints the `gist` in their place."""
+
     title: str
     notes: Sequence[Note]
-    alert: bool = False
+    gist: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)
-class Banner:
+class KeyFigure:
+    """One large figure in the top block."""
+
+    label: str
+    text: str
+    aside: str = ""
+
+
+@dataclass(frozen=True)
+class TopBlock:
+    """The request, what it costs, what it gains, and how sure that is."""
+
     tone: Tone
     headline: str
-    reason: str
-    decision: Note | None = None
+    lede: str = ""
+    figures: Sequence[KeyFigure] = ()
+    notes: Sequence[Note] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cell of a table: a figure, its range or gloss, and a word on how far to trust it."""
+
+    text: str = ""
+    aside: str = ""
+    mark: str = ""
+    tone: Tone = "neutral"  # of the mark
+    chosen: bool = False
+    apart: bool = False  # Nobody receives this rate.
+
+    @property
+    def small_print(self) -> str:
+        """All that follows the figure."""
+        return joined(self.aside, self.mark, by=" · ")
+
+    def __str__(self) -> str:
+        return joined(self.text, self.small_print and f"({self.small_print})")
+
+
+@dataclass(frozen=True)
+class TableRow:
+    """A label and its entries. A `key` row is set in bold."""
+
+    entries: Sequence[Entry]
+    key: bool = False
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class PageTable:
+    """A table whose first column holds labels. `options_across` gives each option an equal column."""
+
+    head: Sequence[Entry]
+    rows: Sequence[TableRow]
+    caption: str = ""
+    options_across: bool = False
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One bar: its parts from left to right, and the range of their sum. A `high` of None is open."""
+
+    label: str
+    text: str
+    parts: Sequence[float] = ()
+    whisker: tuple[float, float | None] | None = None
+    chosen: bool = False
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class BarChart:
+    """One figure for every option. `parts` names the parts of a bar, and `limit` marks a stated bound."""
+
+    title: str
+    bars: Sequence[Bar]
+    parts: Sequence[str] = ()
+    whisker: str = ""
+    limit: tuple[float, str] | None = None
+
+
+class Curve(NamedTuple):
+    """A named line. The `main` one is drawn boldest, and one that is `apart` is dashed."""
+
+    name: str
+    points: Sequence[tuple[float, float]]
+    main: bool = False
+    apart: bool = False
+
+
+@dataclass(frozen=True)
+class LineChart:
+    """Curves against a count. `marked` points out one count, and `band` outlines the main curve's range."""
+
+    title: str
+    across: str
+    curves: Sequence[Curve]
+    tick_label: Callable[[float], str]
+    from_zero: bool = True
+    band: Sequence[tuple[float, float]] = ()
+    marked: tuple[float, str] | None = None
+
+
+@dataclass(frozen=True)
+class Appendix:
+    """Detail for the analyst, which the terminal and the HTML page show and paper does not."""
+
+    tables: Sequence[PageTable] = ()
+    topics: Sequence[Topic] = ()
 
 
 @dataclass(frozen=True)
 class Page:
+    """A whole page, from top to bottom."""
+
     kicker: str
     title: str
-    banner: Banner | None
-    table: Table
-    charts: Sequence[Chart]  # The most telling first.
-    sections: Sequence[Section]
+    top: TopBlock | None
+    alerts: Sequence[Topic] = ()
+    bars: BarChart | None = None
+    tables: Sequence[PageTable] = ()
+    line_charts: Sequence[LineChart] = ()
+    topics: Sequence[Topic] = ()
+    appendix: Appendix = Appendix()
     draft: bool = False
-    approvers: Sequence[str] = field(default_factory=list)
+    approvers: Sequence[str] = ()
     footer: str = ""
 
 
-def section(title: str, notes: Iterable[Note | str | None], *, alert: bool = False) -> list[Section]:
-    """A section, or none if it has nothing to say."""
+def topic(title: str, notes: Iterable[Note | str | None], gist: Sequence[Note] = ()) -> list[Topic]:
+    """A topic, or none if it has nothing to say."""
     said = [Note(note) if isinstance(note, str) else note for note in notes if note]
-    return [Section(title, list(dict.fromkeys(said)), alert)] if said else []
+    if not said:
+        return []
+    return [Topic(title, list(dict.fromkeys(said)), gist)]
 
 
 def sentence(text: str | None) -> str:
     """The person's words, closed with a full stop if they gave none."""
     text = (text or "").strip()
-    return text if not text or text.rstrip("\"'”’)").endswith(tuple(".!?:…。")) else f"{text}."
-
-
-def quoted(message: str) -> str:
-    """A terminal's backticks, as the quotation marks of a printed page."""
-    return re.sub("`([^`]*)`", "“\\1”", message)
+    if not text or text.rstrip("\"'”’)").endswith(tuple(".!?:…。")):
+        return text
+    return f"{text}."
 
 
 def joined(*parts: str | None, by: str = " ") -> str:
+    """The parts that are not empty, in one text."""
     return by.join(filter(None, parts))

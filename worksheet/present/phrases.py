@@ -76,6 +76,13 @@ def delivery(arm: ArmResult, currency: str) -> str:
     return f"delivers a passing answer on {rate(arm.delivered)} of tasks{priced}"
 
 
+def break_even(span: Span, currency: str) -> str | None:
+    """The failure cost at which a span ends, with its range; None if that is not established."""
+    if span.to is None or span.to_high is None:
+        return None
+    return money_range(Estimate(value=span.to, low=span.to_low or 0, high=span.to_high), currency)
+
+
 def by_failure_cost(spans: Sequence[Span], currency: str, most: int = 4) -> str:
     """`one-shot if a failure costs under $0.29, and ranked-4 above that`, naming at most `most` arms."""
     if len(spans) == 1:

@@ -39,7 +39,7 @@ class TaskTable:
 
 
 def task_table(tasks: "pd.DataFrame", currency: str) -> TaskTable:
-    """One row a task, those on which the arms differ most first. Only the rows shown are formatted."""
+    """One row a task, those on which the options differ most first. Only the rows shown are formatted."""
     delivered = tasks.groupby("task", sort=False, observed=True)["delivered"]
     gaps = (delivered.max() - delivered.min()).fillna(0).round(9)
     shown = gaps.sort_values(ascending=False, kind="stable").head(MAX_TASKS)
@@ -57,7 +57,7 @@ def task_table(tasks: "pd.DataFrame", currency: str) -> TaskTable:
         for task, gap in shown.items()
     ]
     summary = (
-        f"The arms differ on {(gaps > 0).sum():,} of {display.plural(len(gaps), 'task')}; those come first."
+        f"The options differ on {(gaps > 0).sum():,} of {display.plural(len(gaps), 'task')}; those come first."
     )
     if len(shown) < len(gaps):
         summary += f" The first {MAX_TASKS} are here, and “worksheet compute --tasks” writes them all."

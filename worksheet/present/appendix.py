@@ -1,0 +1,170 @@
+"""Detail for the analyst: comparisons, scores, segments and how the data was read."""
+
+from collections.abc import Iterator
+
+from worksheet import display
+from worksheet.present.content import Appendix, Entry, Note, PageTable, TableRow, Topic, joined, topic
+from worksheet.present.figures.entries import NOT_APPLICABLE, extra_pass_entry, gain_entry, money_entry, rate_entry
+from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_EXTRA_PASS, FigureRow, FigureRows, delivered_label
+from worksheet.present.figures.tables import MOST_ACROSS, options_down
+from worksheet.present.notes.basis import claim_note
+from worksheet.present.notes.options import conditions_notes, how_it_works
+from worksheet.present.notes.turning_points import every_failure_cost
+from worksheet.present.nouns import task_noun
+from worksheet.schema.result import ArmResult, Comparison, Result, value_of
+from worksheet.schema.worksheet import Worksheet
+
+SAMPLED = "A seeded sample of draws stands in for the larger pools, within 0.3 points."
+
+
+def appendix(stated: Worksheet, result: Result, pairs: list[Comparison]) -> Appendix:
+    """All that a result holds beyond its page. `pairs` are the comparisons to tabulate."""
+    tables = [_counts(stated, result), _scores(stated, result), _pairs(result, pairs), _segments(stated, result)]
+    topics = [
+        *_readings(result, pairs),
+        *topic("The options", _options(stated, result)),
+        *topic("The data", _data(result)),
+    ]
+    return Appendix([table for table in tables if len(table.head) > 1 and table.rows], topics)
+
+
+def _table(corner: str, result: Result, figures: list[FigureRow]) -> PageTable:
+    return options_down(Entry(corner), [Entry(name) for name in result.arms], figures)
+
+
+def _counts(stated: Worksheet, result: Result) -> PageTable:
+    rows, currency = FigureRows.of(stated, result), result.currency
+
+    def counted(label: str, counts: list[float | None]) -> FigureRow:
+        return FigureRow(Entry(label), [Entry(display.count(count)) if count else NOT_APPLICABLE for count in counts])
+
+    def charge(option: ArmResult) -> Entry | None:
+        return None if option.charge is None else Entry(display.exact_money(option.charge, currency))
+
+    def all_in(option: ArmResult) -> Entry | None:
+        return money_entry(option.total_cost, currency) if option.total_cost and rows.period.months else None
+
+    outcomes = [option.outcomes for option in rows.options]
+    figures = [
+        counted(task_noun(stated).heading, [option.tasks for option in rows.options]),
+        counted("Passes", [went and went.passed for went in outcomes]),
+        counted("No answer", [went and went.abstained for went in outcomes]),
+        counted("Too late or dear", [went and went.over_limit for went in outcomes]),
+        counted("Passes not picked", [option.unused_passes for option in rows.options]),
+        FigureRow(Entry("Whole charge"), rows.where_known(charge)),
+        FigureRow(Entry(f"{ALL_IN_COST} per {task_noun(stated).one}"), rows.where_known(all_in)),
+        *([rows.tokens()] if len(result.arms) > MOST_ACROSS else []),
+    ]
+    return _table("As measured", result, figures)
+
+
+def _scores(stated: Worksheet, result: Result) -> PageTable:
+    rows = FigureRows.of(stated, result)
+    is_graded = any(option.mean_score for option in rows.options)
+    wants_bayes = is_graded or stated.success.rubric or stated.uncertainty.prior
+
+    def mean_score(option: ArmResult) -> Entry | None:
+        return option.mean_score and Entry(display.fixed(value_of(option.mean_score), 3))
+
+    def bayes(option: ArmResult) -> Entry | None:
+        if not (wants_bayes and option.bayes):
+            return None
+        mu, low, high = (display.fixed(end, 3) for end in (option.bayes.mu, option.bayes.low, option.bayes.high))
+        return Entry(mu, f"{low}–{high}", f"rank {option.bayes.rank}" if option.bayes.rank else "")
+
+    def position(option: ArmResult) -> Entry | None:
+        return Entry(display.fixed(option.mean_position, 1)) if option.mean_position else None
+
+    def by_grader(option: ArmResult) -> Entry | None:
+        return option.audit and rate_entry(option.audit.by_grader)
+
+    def checked(option: ArmResult) -> Entry | None:
+        return option.audit and Entry(f"{option.audit.wrong:,} of {option.audit.answers:,}")
+
+    # With no pool, the page leaves Pass@1 out, as it mostly repeats the delivered rate.
+    is_repeat = all(value_of(option.pass_at_1) == value_of(option.delivered) for option in rows.options)
+    figures = [
+        *([] if rows.pool_rates() or is_repeat else [rows.pass_at_1()]),
+        *rows.other_rates(),
+        FigureRow(Entry("On the grader’s word"), rows.where_known(by_grader)),
+        FigureRow(Entry("Grader wrong on"), rows.where_known(checked)),
+        FigureRow(Entry("Mean score", "partial credit"), rows.where_known(mean_score)),
+        FigureRow(Entry("Bayes@N"), rows.where_known(bayes)),
+        FigureRow(Entry("Mean position", "across segments"), rows.where_known(position)),
+    ]
+    return _table("Other scores", result, figures)
+
+
+def _pairs(result: Result, pairs: list[Comparison]) -> PageTable:
+    def extra_pass(pair: Comparison) -> Entry:
+        before, after = (result.arms[name].charge_per_task for name in (pair.against, pair.arm))
+        return extra_pass_entry(pair.gain, pair.charge_per_extra_pass, (before, after), result.currency)
+
+    def elo(pair: Comparison) -> Entry:
+        return NOT_APPLICABLE if pair.elo is None else Entry(f"{round(pair.elo):+,}".replace("-", "−"))
+
+    figures = [
+        FigureRow(Entry("Gain", "points"), [gain_entry(pair.gain) for pair in pairs]),
+        FigureRow(Entry(CHARGE_PER_EXTRA_PASS), [extra_pass(pair) for pair in pairs]),
+        FigureRow(Entry("Won–tied–lost"), [Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}") for pair in pairs]),
+        FigureRow(Entry("Elo"), [elo(pair) for pair in pairs]),
+    ]
+    corner = Entry(f"Against {pairs[0].against}" if pairs else "")
+    return options_down(corner, [Entry(pair.arm) for pair in pairs], figures)
+
+
+def _segments(stated: Worksheet, result: Result) -> PageTable:
+    having = {name: option.segments for name, option in result.arms.items() if option.segments}
+    sizes = {name: segment.tasks for segments in having.values() for name, segment in segments.items()}
+    rows = []
+    for name, tasks in sizes.items():
+        rates = [rate_entry(own[name].delivered) if name in own else NOT_APPLICABLE for own in having.values()]
+        rows.append(TableRow([Entry(name, task_noun(stated).count(tasks)), *rates]))
+    return PageTable([Entry(f"{delivered_label(stated)}, by segment"), *map(Entry, having)], rows)
+
+
+def _readings(result: Result, pairs: list[Comparison]) -> list[Topic]:
+    notes: list[Note | str | None] = []
+    if result.verdict:
+        notes.append(Note(display.quoted(result.verdict.reason), result.verdict.headline))
+    notes += [joined(pair.summary, pair.breadth) for pair in pairs]
+    notes.append(every_failure_cost(result))
+    for name, option in result.arms.items():
+        notes.append(option.diagnosis)
+        if option.dominated_by:
+            notes.append(f"{name} is dominated: {option.dominated_by} costs no more and passes no less.")
+        if option.repeats and len(rates := option.repeats.rates) > 1:
+            spread = f"{display.percent(min(rates))} to {display.percent(max(rates))}"
+            unstable = f"{display.percent(option.repeats.unstable, 0)} of outcomes change"
+            notes.append(f"Over {len(rates):,} repeats, {name} delivers {spread}; {unstable}.")
+    if result.convergence_at and any(option.mean_score for option in result.arms.values()):
+        notes.append(f"The order by Bayes@N is settled from {display.plural(result.convergence_at, 'attempt')}.")
+    return topic("What the evidence says", notes)
+
+
+def _options(stated: Worksheet, result: Result) -> Iterator[Note]:
+    for name, option in result.arms.items():
+        yield how_it_works(stated, name, option)
+        if name in stated.arms and (claim := stated.arms[name].claim):
+            yield claim_note(name, claim, option)
+    yield from conditions_notes(stated)
+
+
+def _data(result: Result) -> Iterator[Note | str]:
+    options = result.arms
+    yield from (read.text for read in result.read_as)
+    if drawn := [name for name, option in options.items() if option.derived]:
+        yield f"The figures of {display.listing(drawn, 12)} are averaged from a run with more attempts."
+    if any(option.sampled for option in options.values()):
+        yield SAMPLED
+    if any(option.seconds.derived and option.seconds.p95 for option in options.values()):
+        yield "Times are built from each call’s duration."
+    broken: dict[str, list[str]] = {}
+    for name, option in options.items():
+        if counts := [f"{display.clipped(why, 24)} ({count:,})" for why, count in option.statuses.items()]:
+            broken.setdefault(display.listing(counts), []).append(name)
+    for counts_text, names in broken.items():
+        yield f"Broken attempts of {display.listing(names, 12)} are counted and charged: {counts_text}."
+    if gradings := [option.grading for option in options.values() if option.grading]:
+        models = dict.fromkeys(model for grading in gradings for model in grading.models)
+        yield joined("Grading", f"by {display.listing(models)}" if models else None, "is not part of any charge.")

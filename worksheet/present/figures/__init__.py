@@ -1,0 +1,1 @@
+"""Each figure’s one label, rounding and wording, as table rows and as bars."""

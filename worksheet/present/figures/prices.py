@@ -1,0 +1,151 @@
+"""What each option's offer charges, and its bill line by line."""
+
+from collections.abc import Sequence
+
+from worksheet import display
+from worksheet.present.content import Entry, PageTable, TableRow, joined
+from worksheet.present.figures.entries import NOT_APPLICABLE
+from worksheet.present.figures.rows import FigureRow
+from worksheet.present.nouns import task_noun
+from worksheet.schema.offer import Line, Offer, Tokens
+from worksheet.schema.result import ArmResult, BillItem, value_of
+from worksheet.schema.worksheet import Worksheet
+
+_FEES = ("month", "year")
+_MOST_PRICES = 2
+
+
+def offer_of(stated: Worksheet, name: str) -> Offer | None:
+    """The offer that prices an option."""
+    arm = stated.arms.get(name)
+    return stated.offers.get(arm.offer or "") if arm else None
+
+
+def quotes_a_batch(stated: Worksheet, name: str) -> bool:
+    """The option's price is for the measured tasks alone."""
+    offer = offer_of(stated, name)
+    return offer is not None and any(line.each == "batch" for line in offer.lines)
+
+
+def price_rows(stated: Worksheet, names: Sequence[str]) -> list[FigureRow]:
+    """Prices for use, recurring fees and set-up, each only if some option has them."""
+    offers = [offer_of(stated, name) for name in names]
+    if not any(offers):
+        return []
+    terms = [_Terms(stated, offer) if offer else None for offer in offers]
+    prices = [_entry(each.prices()) if each else Entry("as recorded") for each in terms]
+    fees = [_entry(each.fees()) if each else NOT_APPLICABLE for each in terms]
+    set_up = [_entry(each.set_up()) if each else NOT_APPLICABLE for each in terms]
+    return [
+        FigureRow(Entry(label), entries, optional=True)
+        for label, entries in (("Price", prices), ("Other fees", fees), ("Set-up", set_up))
+    ]
+
+
+def _entry(prices: list[str]) -> Entry:
+    if not prices:
+        return NOT_APPLICABLE
+    rest = len(prices) - _MOST_PRICES
+    return Entry("; ".join(prices[:_MOST_PRICES]), f"and {rest:,} more" if rest > 0 else "")
+
+
+class _Terms:
+    """One offer in words."""
+
+    def __init__(self, stated: Worksheet, offer: Offer) -> None:
+        self.offer = offer
+        self.task = task_noun(stated).one
+        self.currency = offer.currency or stated.budget.currency
+
+    def prices(self) -> list[str]:
+        tokens = [self._tokens(each) for each in self.offer.tokens]
+        if len(tokens) > 1:
+            tokens = [f"tokens, at {len(tokens)} price lists"]
+        return tokens + [self._line(line) for line in self.offer.lines if line.each not in (*_FEES, "once")]
+
+    def fees(self) -> list[str]:
+        offer = self.offer
+        fees = [self._line(line) for line in offer.lines if line.each in _FEES]
+        if offer.minimum:
+            fees.append(f"at least {display.stated_money(offer.minimum, self.currency)} a month")
+        if yearly_minimum := getattr(offer, "yearly_minimum", None):
+            fees.append(f"at least {display.stated_money(yearly_minimum, self.currency)} a year")
+        if yearly_increase := getattr(offer, "yearly_increase", None):
+            fees.append(f"prices rise {display.stated_percent(float(yearly_increase))} a year")
+        return fees
+
+    def set_up(self) -> list[str]:
+        return [self._line(line) for line in self.offer.lines if line.each == "once"]
+
+    def _tokens(self, tokens: Tokens) -> str:
+        prices = [
+            f"{display.stated_money(price, self.currency)} {way}"
+            for way, price in (("in", tokens.input), ("out", tokens.output))
+            if price is not None
+        ]
+        return f"{', '.join(prices)} per 1M tokens" if prices else "tokens"
+
+    def _line(self, line: Line) -> str:
+        first, last = (display.stated_money(line.tiers[at].price, self.currency) for at in (0, -1))
+        return joined(
+            first if first == last else f"{first} to {last}",
+            self._unit(line),
+            f"× {_units(float(line.seats))} seats" if line.seats else None,
+            f"after {_units(float(line.included))}" if line.included else None,
+            "(our own)" if line.internal else None,
+        )
+
+    def _unit(self, line: Line) -> str:
+        if line.each in _FEES:
+            return f"a {line.each}"
+        if line.each == "once":
+            return ""
+        if line.each == "batch":
+            return "for this batch"
+        counted = self.task if line.each == "task" else line.each
+        if line.meter:
+            return f"per {_units(float(line.per))} {line.meter.replace('_', ' ')}"
+        if line.where:
+            counted = f"billed {counted}"
+        return f"per {counted}" if line.per == 1 else f"per {_units(float(line.per))}, by {counted}"
+
+
+def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTable]:
+    """An option's bill over the term, with lines that add up to the cent."""
+    currency, offer, term = stated.budget.currency, offer_of(stated, name), option.term
+    if term and term.items:
+        items, total, months = term.items, value_of(term.bill), term.months
+    else:
+        items, total, months = option.bill, option.monthly_bill or 0, 1
+    if offer is None or not items:
+        return []
+    rows = [_bill_row(item, offer.currency or currency, currency) for item in items if item.quantity or item.amount]
+    if gap := display.rounding_gap(total, (item.amount for item in items)):
+        rows.append(_sum_row("rounding", gap, currency))
+    rows.append(_sum_row("Total", total, currency, key=True))
+    span = "a month" if months == 1 else f"over {months} months"
+    corner = Entry(f"{name}’s bill {span}", mark="" if option.basis == "measured" else option.basis)
+    head = [corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))]
+    return [PageTable(head, rows, f"Prices: {offer.source}" if offer.source else "")]
+
+
+def _bill_row(item: BillItem, theirs: str, ours: str) -> TableRow:
+    price = joined(
+        display.stated_money(item.price, ours if item.exchange == 1 else theirs),
+        None if item.per == 1 else f"per {_units(item.per)}",
+        None if item.exchange == 1 else f"× {item.exchange:.10g}",
+    )
+    amount = display.exact_money(display.cents(item.amount), ours)
+    label = Entry(item.name, "our own" if item.internal else "")
+    return TableRow([label, *map(Entry, (_units(item.quantity), _units(item.billed), price, amount))])
+
+
+def _sum_row(label: str, amount: float, currency: str, *, key: bool = False) -> TableRow:
+    figure = Entry(display.exact_money(display.cents(amount), currency))
+    return TableRow([Entry(label), Entry(), Entry(), Entry(), figure], key)
+
+
+def _units(count: float) -> str:
+    if count == 1e6:
+        return "1M"
+    return display.fixed(count, 2 if count >= 100 else 6).rstrip("0").rstrip(".")

@@ -1,0 +1,18 @@
+"""One module for each kind of page, which puts figures and notes in order."""
+
+from worksheet.present.content import Page
+from worksheet.present.kinds.offers import offers_page
+from worksheet.present.kinds.plan import plan_page
+from worksheet.present.kinds.signoff import sign_off_page
+from worksheet.schema.result import Result
+from worksheet.schema.views import Plan, Ranking
+from worksheet.schema.worksheet import Worksheet
+
+
+def page_for(stated: Worksheet, result: Result) -> Page:
+    """The plan, offers or sign-off page, whichever the result is for."""
+    if isinstance(result, Plan):
+        return plan_page(stated, result)
+    if isinstance(result, Ranking):
+        return offers_page(stated, result)
+    return sign_off_page(stated, result)

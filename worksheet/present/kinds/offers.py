@@ -1,0 +1,138 @@
+"""The offers page: the best offer first, then every option on one scale."""
+
+from dataclasses import replace
+
+from worksheet import display
+from worksheet.present.appendix import appendix
+from worksheet.present.content import Appendix, Curve, Entry, LineChart, Note, Page, PageTable, TableRow, TopBlock, joined
+from worksheet.present.figures.bars import bar_chart, money_ticks
+from worksheet.present.figures.entries import NOT_APPLICABLE
+from worksheet.present.figures.key_figures import Spotlight
+from worksheet.present.figures.prices import bill_table, price_rows
+from worksheet.present.figures.rows import CHARGE_PER_PASS, FigureRow, FigureRows, marked
+from worksheet.present.figures.tables import options_table
+from worksheet.present.notes.alerts import alerts, scope_notes
+from worksheet.present.notes.basis import basis_topic
+from worksheet.present.notes.options import option_heads
+from worksheet.present.notes.turning_points import turning_points
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import BEST_AT
+from worksheet.schema.result import ArmResult, value_of
+from worksheet.schema.views import Ranking
+from worksheet.schema.worksheet import Worksheet
+
+# Nobody signs this page, and it shows no choice.
+OF_SIGNING = ("incomplete", "oracle-choice", "unsupported-choice")
+_MOST_SPANS = 24
+
+
+def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
+    """The whole page."""
+    options = dict(sorted(ranking.arms.items(), key=lambda item: _order(item[1])))
+    best = next((name for name, option in options.items() if option.rank == 1), None)
+    spot = Spotlight(stated, ranking, best) if best else None
+    goal = stated.budget.effective_goal or "lowest-charge-per-pass"
+    return Page(
+        kicker=f"Offers compared · goal: {BEST_AT[goal]}",
+        title=stated.title or "Which offer should we take?",
+        top=_top_block(stated, ranking, spot),
+        alerts=alerts(ranking, without=OF_SIGNING),
+        bars=bar_chart(stated, ranking, best),
+        tables=[_table(stated, options, best)],
+        line_charts=_volume_chart(stated, ranking, best),
+        topics=[*(turning_points(spot, ranking.cheapest) if spot else []), *basis_topic(stated, ranking, best)],
+        appendix=_appendix(stated, ranking, options),
+    )
+
+
+def _order(option: ArmResult) -> tuple[bool, int, float]:
+    return option.rank is None, option.rank or 0, value_of(option.total_cost or option.charge_per_pass)
+
+
+def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> TopBlock:
+    scope, summary = list(scope_notes(stated, ranking)), display.quoted(ranking.summary)
+    if spot is None:
+        return TopBlock("caution", ranking.headline, summary, notes=scope)
+    is_alone = sum(option.rank == 1 for option in ranking.arms.values()) == 1
+    is_sure = is_alone and spot.option.basis == "measured" and set(spot.option.limits.values()) <= {"met"}
+    notes = [Note(summary), *scope]
+    return TopBlock("good" if is_sure else "caution", ranking.headline, spot.delivery(), spot.key_figures(), notes)
+
+
+def _table(stated: Worksheet, options: dict[str, ArmResult], best: str | None) -> PageTable:
+    rows = FigureRows(stated, list(options.values()))
+    figures = [
+        rows.delivered(),
+        *rows.pool_rates(),
+        rows.charge_per_pass(),
+        *price_rows(stated, list(options)),
+        *rows.bill(),
+        *rows.all_in(),
+        FigureRow(Entry("To tie the best"), [_to_tie(option) for option in options.values()]),
+    ]
+    ranks = [option.rank for option in options.values()]
+    heads = [
+        replace(head, aside=joined(_place(rank, ranks), head.aside, by=", "))
+        for head, rank in zip(option_heads(stated, options, best), ranks, strict=True)
+    ]
+    return options_table(heads, figures, rows.caption())
+
+
+def _place(rank: int | None, ranks: list[int | None]) -> str | None:
+    """Options that the evidence cannot separate share a rank."""
+    if rank is None:
+        return None
+    return f"joint no. {rank}" if ranks.count(rank) > 1 else f"no. {rank}"
+
+
+def _to_tie(option: ArmResult) -> Entry:
+    if option.to_tie is None:
+        return NOT_APPLICABLE
+    factor, rate = option.to_tie.price_factor, option.to_tie.pass_rate
+    ways = []
+    if factor is not None and factor > 0:
+        ways.append(f"price {'−' if factor <= 1 else '+'}{display.percent(abs(1 - factor), 0)}")
+    if rate is not None:
+        ways.append(f"{display.percent(rate, 0)} passing")
+    if not ways:
+        return marked(Entry("out of reach"), option)
+    return marked(Entry(ways[0], f"or {ways[1]}" if len(ways) > 1 else ""), option)
+
+
+def _volume_chart(stated: Worksheet, ranking: Ranking, best: str | None) -> list[LineChart]:
+    """Drawn only where the volume can change which option is best."""
+    curves = {name: points for name, points in ranking.curves.items() if points}
+    if not curves or len(ranking.cheapest) < 2:
+        return []
+    # A fixed fee spread over a handful of tasks would flatten everything else.
+    ceiling = 20 * max(min(charge for _, charge in points) for points in curves.values())
+    chart = LineChart(
+        title=f"{CHARGE_PER_PASS}, by volume",
+        across=f"{task_noun(stated).many} a month",
+        curves=[
+            Curve(name, [point for point in points if point[0] and point[1] <= ceiling], main=name == best)
+            for name, points in curves.items()
+        ],
+        tick_label=money_ticks(ranking.currency),
+        marked=(ranking.volume, "ours") if ranking.volume else None,
+    )
+    return [chart]
+
+
+def _appendix(stated: Worksheet, ranking: Ranking, options: dict[str, ArmResult]) -> Appendix:
+    common = appendix(stated, ranking.model_copy(update={"verdict": None}), ranking.head_to_head)
+    bills = [table for name, option in options.items() for table in bill_table(stated, name, option)]
+    return Appendix([*bills, *_volume_table(stated, ranking), *common.tables], common.topics)
+
+
+def _volume_table(stated: Worksheet, ranking: Ranking) -> list[PageTable]:
+    spans = ranking.cheapest
+    if len(spans) < 2:
+        return []
+    rows = [
+        TableRow([Entry(span.arm), Entry(f"{span.start:,.0f}"), Entry("any" if span.to is None else f"{span.to:,.0f}")])
+        for span in spans[:_MOST_SPANS]
+    ]
+    head = [Entry("Best by volume"), Entry(f"From {task_noun(stated).many} a month"), Entry("To")]
+    caption = f"The JSON result lists all {len(spans):,} ranges." if len(spans) > _MOST_SPANS else ""
+    return [PageTable(head, rows, caption)]

@@ -1,0 +1,151 @@
+"""The sweep page: one option at each number of attempts."""
+
+from collections.abc import Callable, Sequence
+
+from worksheet import display
+from worksheet.present.appendix import SAMPLED
+from worksheet.present.content import Curve, Entry, KeyFigure, LineChart, Note, Page, PageTable, TopBlock, joined, topic
+from worksheet.present.figures.bars import money_ticks
+from worksheet.present.figures.entries import NOT_APPLICABLE, extra_pass_entry
+from worksheet.present.figures.rows import (
+    ALL_IN_COST,
+    CHARGE_PER_EXTRA_PASS,
+    CHARGE_PER_PASS,
+    ORACLE,
+    PASS_AT_1,
+    FigureRow,
+    FigureRows,
+    delivered_label,
+)
+from worksheet.present.figures.tables import options_down
+from worksheet.present.notes.alerts import finding_topics
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import by_failure_cost, failure_cost_scope, named
+from worksheet.schema.result import Estimate
+from worksheet.schema.views import Point, Sweep
+from worksheet.schema.worksheet import Worksheet
+
+_ROUND_NUMBERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 200, 256, 500, 1000)
+_MOST_ROWS = 10
+
+
+def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
+    """The whole page."""
+    tasks = task_noun(stated).count(max(point.tasks for point in sweep.points))
+    return Page(
+        kicker=f"Attempts compared · {tasks}",
+        title=f"{display.clipped(sweep.arm, 120)}: what do more attempts buy?",
+        top=_top_block(stated, sweep),
+        alerts=finding_topics(sweep.findings),
+        tables=[_table(stated, sweep)],
+        line_charts=_charts(stated, sweep),
+        topics=[*topic("What would change the answer", [_failure_costs(sweep)]), *topic("What this rests on", _basis(sweep))],
+    )
+
+
+def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
+    summary = display.quoted(sweep.summary)
+    best = next((point for point in sweep.points if point.n == sweep.best_n), None)
+    if best is None:
+        return TopBlock("caution", "No number of attempts can be recommended.", summary)
+    rows = FigureRows(stated, [best])
+    figures = [
+        KeyFigure(row.label.text, row.entries[0].text, joined(row.entries[0].aside, row.label.aside, by="; "))
+        for row in (rows.delivered(), rows.charge_per_pass(), *rows.all_in())
+    ]
+    headline = f"Run {named(sweep.arm)} with {display.plural(best.n, 'attempt')} per {task_noun(stated).one}."
+    return TopBlock("neutral", headline, figures=figures, notes=[Note(summary, "How sure:")])
+
+
+def _thinned(sweep: Sweep) -> Sequence[Point]:
+    """The ends, the best, and round numbers spread between them."""
+    if len(sweep.points) <= _MOST_ROWS:
+        return sweep.points
+    sizes = [point.n for point in sweep.points]
+    keep = {sizes[0], sizes[-1], sweep.best_n}
+    pool = [n for n in _ROUND_NUMBERS if n in sizes and n not in keep]
+    room = min(_MOST_ROWS - 3, len(pool))
+    keep |= {pool[at * len(pool) // room] for at in range(room)}
+    return [point for point in sweep.points if point.n in keep]
+
+
+def _table(stated: Worksheet, sweep: Sweep) -> PageTable:
+    points = _thinned(sweep)
+    rows = FigureRows(stated, points)
+    figures = [
+        rows.delivered(),
+        *rows.pool_rates(),
+        rows.charge_per_pass(),
+        FigureRow(Entry(CHARGE_PER_EXTRA_PASS), [_extra_pass(sweep, point) for point in points]),
+        *rows.all_in(),
+        rows.time(),
+    ]
+    heads = [_head(stated, point, point.n == sweep.best_n) for point in points]
+    caption = rows.caption()
+    if len(points) < len(sweep.points):
+        caption += f" The JSON result has all {len(sweep.points):,} sizes; each step is from the size just below."
+    return options_down(Entry("Attempts"), heads, figures, caption)
+
+
+def _head(stated: Worksheet, point: Point, is_best: bool) -> Entry:
+    if is_best:
+        return Entry(f"n={point.n}", mark="best", tone="good", chosen=True)
+    if point.limits.get("max_n") == "missed":
+        return Entry(f"n={point.n}", mark=f"over {stated.budget.max_n}", tone="bad")
+    return Entry(f"n={point.n}")
+
+
+def _extra_pass(sweep: Sweep, point: Point) -> Entry:
+    before = next((other for other in reversed(sweep.points) if other.n < point.n), None)
+    if point.gain is None or before is None:
+        return NOT_APPLICABLE
+    if point.step_too_small:
+        return Entry("gain too small")
+    charges = before.charge_per_task, point.charge_per_task
+    return extra_pass_entry(point.gain, point.charge_per_extra_pass, charges, sweep.currency)
+
+
+def _failure_costs(sweep: Sweep) -> Note | None:
+    if len(sweep.by_failure_cost) < 2:
+        return None
+    text = by_failure_cost(sweep.by_failure_cost, sweep.currency)
+    return Note(f"{text}.", f"Lowest {ALL_IN_COST.lower()}{failure_cost_scope(sweep.points)}:")
+
+
+def _basis(sweep: Sweep) -> list[str | None]:
+    points = sweep.points
+    is_drawn = any(point.derived for point in points)
+    return [
+        "Each size is averaged from the recorded attempts, not run on its own." if is_drawn else None,
+        SAMPLED if any(point.sampled for point in points) else None,
+        next((display.quoted(point.charge_unknown) for point in points if point.charge_unknown), None),
+    ]
+
+
+def _curve(sweep: Sweep, figure: Callable[[Point], Estimate | None]) -> list[tuple[float, float]]:
+    estimates = ((point.n, figure(point)) for point in sweep.points)
+    return [(n, estimate.value) for n, estimate in estimates if estimate and estimate.value is not None]
+
+
+def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
+    across = f"attempts per {task_noun(stated).one}"
+    best = (sweep.best_n, "best") if sweep.best_n else None
+    rates = [
+        Curve(ORACLE, _curve(sweep, lambda point: point.oracle), apart=True),
+        Curve(PASS_AT_1, _curve(sweep, lambda point: point.pass_at_1)),
+        Curve("Delivered", _curve(sweep, lambda point: point.delivered), main=True),
+    ]
+    ranges = [(point.n, point.delivered) for point in sweep.points if point.delivered]
+    band = [(n, rate.low) for n, rate in ranges if rate.low is not None]
+    band += [(n, rate.high) for n, rate in reversed(ranges) if rate.high is not None]
+    charts = []
+    if drawn := [curve for curve in rates if curve.points]:
+        percent = display.stated_percent
+        charts.append(LineChart(delivered_label(stated), across, drawn, percent, False, band, best))
+    if stated.budget.effective_goal == "lowest-total-cost":
+        title, costs = f"{ALL_IN_COST} per {task_noun(stated).one}", _curve(sweep, lambda point: point.total_cost)
+    else:
+        title, costs = CHARGE_PER_PASS, _curve(sweep, lambda point: point.charge_per_pass)
+    if costs:
+        charts.append(LineChart(title, across, [Curve("", costs, main=True)], money_ticks(sweep.currency), marked=best))
+    return charts

@@ -1,0 +1,1 @@
+"""The short paragraphs that several kinds of page share."""

@@ -1,0 +1,217 @@
+"""What the figures rest on: the tasks, the success rule, the grader, and how the data was read."""
+
+from collections.abc import Iterator
+
+from worksheet import display
+from worksheet.present.content import Note, Topic, joined, sentence, topic
+from worksheet.present.figures.entries import rate_entry
+from worksheet.present.notes.changes import lock_line
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import named
+from worksheet.schema.arm import Assumptions, Claim
+from worksheet.schema.result import ArmResult, LeftOut, Result
+from worksheet.schema.worksheet import Worksheet
+
+_GRADERS = {"code": "code", "people": "people", "model": "an AI model"}
+_DELIVERS = {
+    "answer": "Giving no answer is a failure.",
+    "answer-or-abstention": "",
+    "pool": "They get every attempt, to choose from.",
+}
+_CLAIMS = {
+    "delivered": "{rate}",
+    "pass@1": "{rate} as Pass@1, the rate of one attempt",
+    "oracle": "{rate} as an oracle rate, which is not delivered",
+    "mean-score": "a mean score of {figure}, which is not a pass rate",
+    "elo": "an Elo rating of {figure}, which is not a pass rate",
+    "net-improvement": "a net improvement of {figure}, which is not a pass rate",
+}
+# Which column is which changes no figure if it is right, so it is left to the appendix.
+_PLUMBING = ("columns", "systems", "format", "encoding")
+_MOST_NAMES = 4
+
+
+def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[Topic]:
+    """All that a signer must know of where the figures came from."""
+    notes = [
+        _tasks(stated, result),
+        *_weighting(stated, result),
+        *_success_rule(stated),
+        _grader(stated, result, subject),
+        *(Note(read.text) for read in result.read_as if read.key not in _PLUMBING),
+        _left_out(result),
+        *_gaps(stated, result),
+        *_unknowns(result),
+        *_assumptions(stated, result),
+        *_claims(stated, result),
+        Note(sentence(stated.uncertainty.limitations), "Not covered:", restated=True)
+        if stated.uncertainty.limitations
+        else None,
+        lock_line(result.lock),
+    ]
+    return topic("What this rests on", notes)
+
+
+def task_count(stated: Worksheet, result: Result) -> str | None:
+    """`300 tickets`, or a range if the options were measured on different numbers."""
+    sizes = sorted({option.tasks for option in result.arms.values() if option.tasks})
+    if not sizes:
+        return None
+    most = task_noun(stated).count(sizes[-1])
+    return most if len(sizes) == 1 else f"{sizes[0]:,} to {most}"
+
+
+def _tasks(stated: Worksheet, result: Result) -> Note | None:
+    doubt, count = stated.uncertainty, task_count(stated, result)
+    public = "They are public, so a model may have trained on them." if doubt.public_tasks else None
+    text = joined(sentence(doubt.workload), public)
+    if not text:
+        return Note("were measured.", count, restated=True) if count else None
+    return Note(text, f"{count or task_noun(stated).heading}:", restated=True)
+
+
+def _weighting(stated: Worksheet, result: Result) -> Iterator[Note]:
+    if held := result.holdout:
+        tuned = task_noun(stated).count(held.tuning_tasks)
+        yield Note(f"the figures are for these {held.tasks:,} alone; {tuned} were kept for tuning.", "Held out:")
+    if mix := getattr(stated.workflow, "mix", None):
+        shares = (f"{segment} {display.stated_percent(share)}" for segment, share in mix.items())
+        yield Note(f"{display.listing(shares, 12)}.", "Weighted to our mix:")
+
+
+def _success_rule(stated: Worksheet) -> Iterator[Note]:
+    flow, success = stated.workflow, stated.success
+    if flow.receiver:
+        yield Note(joined(sentence(flow.receiver), _DELIVERS[flow.delivers]), "Answers go to:", restated=True)
+    if success.criterion or success.ambiguous:
+        yield Note(joined(sentence(success.criterion), sentence(success.ambiguous)), "A pass:", restated=True)
+
+
+def _grader(stated: Worksheet, result: Result, subject: str | None) -> Note | None:
+    kind = result.grader or stated.success.grader
+    is_measured = any(option.tasks for option in result.arms.values())
+    who = sentence(joined(_GRADERS.get(kind or ""), stated.success.scored_by, by=": "))
+    if audit := _audit(result, subject):
+        return Note(joined(who, audit), "Graded by" if who else "Grading:")
+    unchecked = "The grader was not checked." if is_measured and kind in (None, "model") else ""
+    if not who:
+        return Note(unchecked, restated=True) if unchecked else None
+    return Note(joined(who, unchecked), "Graded by" if kind else "Graded by:", restated=True)
+
+
+def _audit(result: Result, subject: str | None) -> str | None:
+    """Options can share answers, so counts are given for one option and never summed."""
+    audits = {name: option.audit for name, option in result.arms.items() if option.audit}
+    if not audits:
+        return None
+    name = subject if subject in audits else next(iter(audits))
+    audit = audits[name]
+    answers = display.plural(audit.answers, "answer") if len(result.arms) == 1 else (
+        f"{audit.answers:,} of {named(name)}’s answers"
+    )
+    return f"People checked {answers} and found it wrong on {audit.wrong:,}; the rates allow for that."
+
+
+def _left_out(result: Result) -> Note | None:
+    if not result.left_out:
+        return None
+    by_reason: dict[str, list[LeftOut]] = {}
+    for part in result.left_out:
+        by_reason.setdefault(part.why, []).append(part)
+    said = (_left_out_for(why, parts, result.currency) for why, parts in by_reason.items())
+    return Note(sentence("; ".join(said)), "Left out:")
+
+
+def _left_out_for(why: str, parts: list[LeftOut], currency: str) -> str:
+    rows = sum(part.rows or 0 for part in parts)
+    charge = sum(part.charge or 0 for part in parts)
+    details = joined(
+        display.plural(rows, "row") if rows else None,
+        display.exact_money(charge, currency) if charge else None,
+        why,
+        by=", ",
+    )
+    return f"{display.listing(dict.fromkeys(part.what for part in parts), _MOST_NAMES)} ({details})"
+
+
+def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
+    noun, options = task_noun(stated), result.arms
+    if missing := [f"{option.missing_tasks:,} for {name}" for name, option in options.items() if option.missing_tasks]:
+        yield Note(f"{noun.heading} with no record count as failed: {display.listing(missing, _MOST_NAMES)}.")
+    sources = [part for arm in stated.arms.values() if (source := stated.runs_of(arm)) for part in source.parts]
+    fills = [display.clipped(f"{key} = {value}", 60) for source in sources for key, value in source.fill.items()]
+    if fills:
+        yield Note(f"{display.listing(dict.fromkeys(fills), 8)}.", "Assumed where blank:", restated=True)
+    if (limit := stated.budget.max_charge_per_task) is not None:
+        most = display.stated_money(limit, result.currency)
+        yield Note(f"An answer that costs over {most} is not delivered.", restated=True)
+
+
+def _unknowns(result: Result) -> Iterator[Note]:
+    """Figures that the data cannot give. A blocker has said why, where the budget needs a charge."""
+    blocked = {found.arm for found in result.findings if found.code == "charge-unknown"}
+    causes: dict[str, list[str]] = {}
+    for name, option in result.arms.items():
+        if option.charge_unknown and option.deployable and name not in blocked:
+            causes.setdefault(option.charge_unknown, []).append(name)
+    for cause, names in causes.items():
+        lead = f"No charge for {display.listing(names, _MOST_NAMES)}:"
+        yield Note(sentence(display.quoted(cause)), lead, optional=True)
+    measured = [option for option in result.arms.values() if option.tasks]
+    known = {
+        "time": any(option.seconds.p95 is not None for option in measured),
+        "token use": any(option.usage.input_tokens or option.usage.output_tokens for option in measured),
+    }
+    if measured and (absent := [word for word, is_known in known.items() if not is_known]):
+        text = f"{display.capitalised(' and '.join(absent))}: {display.UNKNOWN}."
+        yield Note(text, optional=True, restated=True)
+
+
+def _assumptions(stated: Worksheet, result: Result) -> Iterator[Note]:
+    for name, option in result.arms.items():
+        assume = stated.arms[name].assume if option.basis == "assumed" else None
+        if assume and (said := _assumed(assume)):
+            yield Note(f"{'; '.join(said)}.", f"Assumed for {name}:", optional=True, restated=True)
+
+
+def _assumed(assume: Assumptions) -> list[str]:
+    rates = {
+        "one attempt passes": assume.pass_rate,
+        "the selector finds a pass that is there": assume.selector_accuracy,
+        "a row is billable": assume.billable_share,
+    }
+    said = [f"{what} {display.stated_percent(rate)} of the time" for what, rate in rates.items() if rate is not None]
+    return said + [f"{column} {value} an attempt" for column, value in assume.usage.items()]
+
+
+def _claims(stated: Worksheet, result: Result) -> Iterator[Note]:
+    """A claim that a warning already disputes is not said twice."""
+    disputed = {found.arm for found in result.findings if found.code == "claim-differs"}
+    for name, option in result.arms.items():
+        claim = stated.arms[name].claim if name in stated.arms else None
+        if claim and name not in disputed:
+            yield claim_note(name, claim, option)
+
+
+def claim_note(name: str, claim: Claim, option: ArmResult) -> Note:
+    """A quoted figure, named for what it is, with its source and what was measured."""
+    text = _CLAIMS[claim.metric].format(rate=display.stated_percent(claim.value), figure=f"{claim.value:g}")
+    origin = joined(
+        claim.source,
+        f"N = {claim.n:,}" if claim.n else None,
+        display.plural(claim.tasks, "task") if claim.tasks else None,
+        claim.run_by and f"run by {claim.run_by}",
+        claim.version and f"version {claim.version}",
+        by=", ",
+    )
+    said = joined(joined(text, origin and f"({origin})"), _measured(claim, option), by="; ")
+    return Note(f"{said}.", f"{name} claims", optional=True)
+
+
+def _measured(claim: Claim, option: ArmResult) -> str:
+    if not option.tasks:
+        return "not measured"
+    rate = {"delivered": option.delivered, "pass@1": option.pass_at_1, "oracle": option.oracle}.get(claim.metric)
+    if rate is None or (claim.metric == "oracle" and (claim.n or option.n) != option.n):
+        return ""
+    return f"measured {rate_entry(rate).text}"

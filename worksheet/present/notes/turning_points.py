@@ -1,0 +1,102 @@
+"""What would change the answer: the nearest failure cost, volume, price or limit at which another option wins."""
+
+from collections.abc import Iterator, Sequence
+
+from worksheet import display
+from worksheet.present.content import Note, Topic, topic
+from worksheet.present.figures.key_figures import Spotlight
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, named
+from worksheet.present.rounding import printed_rate, significant
+from worksheet.schema.result import ArmResult, Result, Span, value_of
+
+_TITLE = "What would change the answer"
+_MOST_LINES = 3
+
+
+def turning_points(spot: Spotlight, by_volume: Sequence[Span]) -> list[Topic]:
+    """Up to three lines, each naming the option that would then be best."""
+    lines = [*filter(None, _failure_costs(spot)), *_volumes(spot, by_volume), *_lower_floor(spot), *_price_cut(spot)]
+    return topic(_TITLE, lines[:_MOST_LINES])
+
+
+def every_failure_cost(result: Result) -> Note | None:
+    """The option with the lowest all-in cost at each cost of a failure."""
+    if len(result.by_failure_cost) < 2:
+        return None
+    text = by_failure_cost(result.by_failure_cost, result.currency, 12)
+    return Note(f"{text}.", f"Lowest all-in cost{failure_cost_scope(result.arms.values())}:")
+
+
+def _neighbours(spans: Sequence[Span], name: str, here: float) -> tuple[Span | None, Span | None, Span | None]:
+    """The span that holds `here`, if it is the named option's, between those on either side of it."""
+    for at, span in enumerate(spans):
+        if span.to is None or here <= span.to:
+            if span.arm != name:
+                break
+            return spans[at - 1] if at else None, span, spans[at + 1] if at + 1 < len(spans) else None
+    return None, None, None
+
+
+def _can_win(option: ArmResult) -> bool:
+    return all(status != "missed" for limit, status in option.limits.items() if limit != "do_nothing")
+
+
+def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
+    budget, result = spot.stated.budget, spot.result
+    if budget.effective_goal is None:
+        yield every_failure_cost(result)
+    if budget.effective_goal != "lowest-total-cost" or budget.failure_cost is None or len(result.arms) < 2:
+        return
+    below, own, above = _neighbours(result.by_failure_cost, spot.name, float(budget.failure_cost))
+    if own and not below and not above:
+        yield "No cost of a failure would."
+    for rival, ending, side in ((below, below, "under"), (above, own, "over")):
+        if rival and ending and _can_win(result.arms[rival.arm]):
+            if cost := break_even(ending, result.currency):
+                yield f"{named(rival.arm)}, if a failure costs {side} {cost}."
+            else:
+                cheaper = "less" if side == "under" else "more"
+                yield f"{named(rival.arm)}, if a failure costs {cheaper}; the break-even is {display.UNKNOWN}."
+
+
+def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[str]:
+    if not spot.period.months:
+        return
+    below, own, above = _neighbours(spans, spot.name, spot.period.tasks)
+    noun = task_noun(spot.stated)
+    if own and below:
+        yield f"{named(below.arm)}, below about {noun.count(significant(own.start, 2))} a month."
+    if own and above:
+        yield f"{named(above.arm)}, above about {noun.count(significant(above.start, 2))} a month."
+    if own and own.to is None and not below and len(spot.result.arms) > 1:
+        yield "No volume would."
+
+
+def _lower_floor(spot: Spotlight) -> Iterator[str]:
+    """The cheapest option that only the success floor rules out."""
+    goal = spot.stated.budget.effective_goal
+    if goal not in ("lowest-charge-per-pass", "lowest-total-cost"):
+        return
+
+    def cost(option: ArmResult) -> float:
+        return value_of(option.total_cost if goal == "lowest-total-cost" else option.charge_per_pass)
+
+    for name, option in sorted(spot.result.arms.items(), key=lambda item: cost(item[1])):
+        unmet = [limit for limit, status in option.limits.items() if status != "met"]
+        if unmet == ["min_success"] and 0 < cost(option) < cost(spot.option) and option.delivered:
+            if least := printed_rate(option.delivered).low:
+                yield f"{named(name)}, if about {least} passing were enough."
+                return
+
+
+def _price_cut(spot: Spotlight) -> Iterator[str]:
+    """The rival that needs the smallest cut."""
+    factors = {
+        name: option.to_tie.price_factor
+        for name, option in spot.result.arms.items()
+        if option.to_tie and option.to_tie.price_factor and option.to_tie.price_factor < 1 and _can_win(option)
+    }
+    if factors and spot.option.to_tie is None:
+        name = max(factors, key=lambda name: factors[name])
+        yield f"{named(name)}, if its prices were {display.percent(1 - factors[name], 0)} lower."

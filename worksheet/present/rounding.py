@@ -1,0 +1,120 @@
+"""How many digits an estimate gets. Its own interval decides, so it reads the same wherever it appears."""
+
+import math
+from decimal import Decimal
+from typing import NamedTuple
+
+from worksheet import display
+from worksheet.schema.result import Estimate
+
+_MOST_DIGITS = 9
+
+
+class Printed(NamedTuple):
+    """An estimate as text. An end is None where there is no interval, or where it is open."""
+
+    value: str | None
+    low: str | None = None
+    high: str | None = None
+
+
+def is_exact(estimate: Estimate) -> bool:
+    """It has no interval to speak of: a contract fixes it, or it follows from stated figures."""
+    if estimate.low is None or estimate.high is None:
+        return estimate.low == estimate.high
+    return math.isclose(estimate.low, estimate.high, rel_tol=1e-9)
+
+
+def places_for(low: float | None, high: float | None) -> int:
+    """Rates are in whole points, unless the interval is under three points wide."""
+    if low is not None and high is not None and high - low < 0.03:
+        return 1
+    return 0
+
+
+def printed_rate(rate: Estimate, limit: float | None = None) -> Printed:
+    """A rate in percent. An end that only just misses `limit` does not round onto it."""
+    if rate.value is None:
+        return Printed(None)
+    if rate.low is None or rate.high is None:
+        return Printed(display.percent(rate.value, 0))
+    places = places_for(rate.low, rate.high)
+    low, high = (display.percent(end, _places_off(limit, end, places)) for end in (rate.low, rate.high))
+    return Printed(display.percent(rate.value, places), low, high)
+
+
+def printed_gain(gain: Estimate) -> Printed:
+    """A difference of rates, in points. Nothing that is not zero rounds to it."""
+    if gain.value is None:
+        return Printed(None)
+    places = places_for(gain.low, gain.high)
+
+    def points(figure: float | None) -> str | None:
+        return None if figure is None else display.points(figure, _places_off(0, figure, places))
+
+    return Printed(points(gain.value), points(gain.low), points(gain.high))
+
+
+def _places_off(limit: float | None, figure: float, places: int) -> int:
+    if limit is None or abs(figure - limit) < 1e-12:
+        return places
+    side = figure - limit
+    while places < 4 and (display.half_up(figure, places + 2) - limit) * side <= 0:
+        places += 1
+    return places
+
+
+def digits_for(estimate: Estimate) -> int:
+    """Three significant digits; two if the interval is open or wide, and more if it is very narrow."""
+    if estimate.low is None or estimate.high is None:
+        return 2
+    width, size = estimate.high - estimate.low, abs(estimate.value or 0)
+    if width > size / 2:
+        return 2
+    digits = 3
+    while digits < 6 and unit_of(size, digits) > width:
+        digits += 1
+    return digits
+
+
+def unit_of(amount: float, digits: int) -> float:
+    """The worth of the last of `digits` significant digits: 100 for three digits of 19,137."""
+    if not amount:
+        return 1
+    return 10.0 ** (math.floor(math.log10(abs(amount))) - digits + 1)
+
+
+def to_unit(amount: float, unit: float) -> float:
+    """The nearest multiple of a power of ten, with halves rounded up."""
+    return display.half_up(amount, -round(math.log10(unit)))
+
+
+def significant(amount: float, digits: int) -> float:
+    """An amount with zeros in place of the digits that it does not have."""
+    return to_unit(amount, unit_of(amount, digits))
+
+
+def rough_money(amount: float, currency: str, digits: int = 3) -> str:
+    """A sum to `digits` significant digits."""
+    return display.money(significant(amount, digits), currency, digits)
+
+
+def printed_money(amount: Estimate, currency: str, limit: Decimal | None = None) -> Printed:
+    """A sum of money. An end that only just misses `limit` does not round onto it."""
+    if amount.value is not None and is_exact(amount):
+        return Printed(display.money(amount.value, currency))
+    digits = digits_for(amount)
+
+    def text(figure: float | None, bound: Decimal | None) -> str | None:
+        return None if figure is None else rough_money(figure, currency, _digits_off(bound, figure, digits))
+
+    return Printed(text(amount.value, None), text(amount.low, limit), text(amount.high, limit))
+
+
+def _digits_off(limit: Decimal | None, figure: float, digits: int) -> int:
+    if limit is None or abs(figure - float(limit)) < 1e-12:
+        return digits
+    side = figure - float(limit)
+    while digits < _MOST_DIGITS and (significant(figure, digits) - float(limit)) * side <= 0:
+        digits += 1
+    return digits
