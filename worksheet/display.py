@@ -141,13 +141,6 @@ def compact(value: float) -> str:
     return f"{rounded:g}"
 
 
-def money_digits(value: float | None, low: float | None, high: float | None) -> int:
-    """A third digit is noise in a sum whose interval is open, or wider than half of it."""
-    if low is None or high is None:
-        return 3 if low == high else 2
-    return 2 if high - low > abs(value or 0) / 2 else 3
-
-
 def roughly(tasks: float) -> int:
     """Rounded up to two significant digits."""
     unit = 10 ** max(math.floor(math.log10(max(tasks, 1))) - 1, 0)

@@ -81,13 +81,19 @@ class EvaluationPlan(Evaluation, Plan):
 class SweptArm(Sweep):
     """What `sweep` returns."""
 
+    _sheet: Sheet = PrivateAttr()
     _inputs: list[Path] = PrivateAttr()
 
     @classmethod
     def of(cls, sweep: Sweep, sheet: Sheet, data: list[DataFile]) -> Self:
         made = cast(Self, cls.model_construct(**dict(sweep)))
-        made._inputs = _input_paths(sheet, data)
+        made._sheet, made._inputs = sheet, _input_paths(sheet, data)
         return made
+
+    @property
+    def sheet(self) -> Sheet:
+        """The worksheet that it came from."""
+        return self._sheet
 
     @property
     def inputs(self) -> list[Path]:

@@ -43,7 +43,8 @@ def render(
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
     Without `force`, the only file that is replaced is a page that nobody has signed or edited.
     """
-    from worksheet.pages.writing import render_sweep
+    from worksheet.pages.writing import write_out
+    from worksheet.present.kinds.sweep import sweep_page
 
     path = path_argument("output", output)
     check_choice("page", page, [None, *get_args(Page)])
@@ -52,7 +53,7 @@ def render(
         remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
         raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
     if isinstance(source, SweptArm):
-        written = render_sweep(source, form=form, paper=paper)
+        written = write_out(sweep_page(source.sheet.stated, source), form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
     shown = source if isinstance(source, Evaluation) else _for_page(reader_for(source, runs, progress), page)

@@ -69,7 +69,8 @@ def compute(
 
     if not sheet:
         say(_how_it_was_read(result), err=True, dim=True)
-    show_result(result, result.sheet.stated)
+    # A quick look has just said how it read the data.
+    show_result(result if sheet else result.model_copy(update={"read_as": []}), result.sheet.stated)
     print_findings(result.findings)
     if not sheet:
         print_suggestions(result.findings)
@@ -114,9 +115,10 @@ def sweep(file: Path, arm: str, output: Path | None, paper: str, force: bool, as
     if as_json:
         print_json(swept)
         return
-    from worksheet.cli.terminal import show_sweep
+    from worksheet.cli.terminal import show_page
+    from worksheet.present.kinds.sweep import sweep_page
 
-    show_sweep(swept)
+    show_page(sweep_page(sheet.stated, swept))
     print_findings(swept.findings)
 
 
@@ -140,9 +142,9 @@ def compare(
     if as_json:
         print_json(ranking)
         return
-    from worksheet.cli.terminal import show_ranking
+    from worksheet.cli.terminal import show_result
 
-    show_ranking(ranking, sheet.stated)
+    show_result(ranking, sheet.stated)
     print_findings(found for found in ranking.findings if found.code != "incomplete")
 
 

@@ -39,9 +39,8 @@ def _aligned(column: list[str], *, left: bool) -> list[str]:
 
 
 def print_notes(notes: Iterable[str | None]) -> None:
-    for index, note in enumerate(dict.fromkeys(filter(None, notes))):
-        if not index:
-            say()
+    """A list, with each note once."""
+    for note in dict.fromkeys(filter(None, notes)):
         print_paragraph(note, indent="- ")
 
 

@@ -67,9 +67,9 @@ def plan(
     if as_json:
         print_json(planned)
         return
-    from worksheet.cli.terminal import show_plan
+    from worksheet.cli.terminal import show_result
 
-    show_plan(planned)
+    show_result(planned, planned.sheet.stated)
     print_findings(planned.findings)
     if table:
         say(f"Wrote {table}.", err=True)

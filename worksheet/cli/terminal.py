@@ -5,6 +5,14 @@ from collections.abc import Iterable
 from worksheet.cli.common import say
 from worksheet.cli.layout import print_notes, print_paragraph, print_table
 from worksheet.present.content import Note, Page, PageTable, TopBlock, Topic, joined
+from worksheet.present.kinds import page_for
+from worksheet.schema.result import Result
+from worksheet.schema.worksheet import Worksheet
+
+
+def show_result(result: Result, stated: Worksheet) -> None:
+    """The sign-off, offers or plan page, whichever the result is for."""
+    show_page(page_for(stated, result))
 
 
 def show_page(page: Page) -> None:
@@ -21,7 +29,9 @@ def _top_block(top: TopBlock) -> None:
     if top.lede:
         print_paragraph(top.lede)
     for figure in top.figures:
-        print_paragraph(joined(f"{figure.label}: {figure.text}", figure.aside and f"({figure.aside})"), indent="  ")
+        print_paragraph(
+            joined(f"{figure.label}: {figure.text}", figure.aside and f"({figure.aside})"), indent="  "
+        )
     for note in top.notes:
         print_paragraph(_text(note))
 

@@ -11,7 +11,9 @@ from worksheet.present.content import Curve, LineChart
 
 _MUTED, _RULE, _GREEN, _PALE_GREEN = "#59626f", "#d9dde3", "#1a6350", "#e4f1ec"
 # Neighbouring curves differ in their dashes as well, so that they stay apart in greyscale.
-_STROKES = [(colour, dash) for colour in ("#1b2430", "#66799f", "#a8700f") for dash in ("", "1 1.5", "5 1.5 1 1.5")]
+_STROKES = [
+    (colour, dash) for colour in ("#1b2430", "#66799f", "#a8700f") for dash in ("", "1 1.5", "5 1.5 1 1.5")
+]
 _LINE_HEIGHT = 8.5
 _TOP, _BOTTOM = 14, LINE_CHART_HEIGHT - 23
 _LONGEST_NAME = 64
@@ -78,9 +80,13 @@ class _Plot:
     shapes: list[Shape] = field(default_factory=list)
 
     def at(self, x: float, y: float) -> Spot:
-        return self.left + self.across.share(x) * (self.right - self.left), _BOTTOM - self.up.share(y) * (_BOTTOM - _TOP)
+        return self.left + self.across.share(x) * (self.right - self.left), _BOTTOM - self.up.share(y) * (
+            _BOTTOM - _TOP
+        )
 
-    def path(self, spots: Sequence[Spot], colour: str, width: float, dash: str = "", fill: str = "none") -> None:
+    def path(
+        self, spots: Sequence[Spot], colour: str, width: float, dash: str = "", fill: str = "none"
+    ) -> None:
         outline = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in spots)
         style: dict[str, str | float] = {"d": outline, "fill": fill, "stroke": colour, "stroke-width": width}
         self.shapes.append(Shape("path", style | {"stroke-dasharray": dash} if dash else style))
@@ -120,7 +126,9 @@ def shapes_of(chart: LineChart) -> list[Shape]:
     """Draw the chart."""
     curves = [curve for curve in chart.curves if curve.points]
     labels = labels_for([curve.name for curve in curves if curve.name], _LONGEST_NAME, SMALLEST_TYPE)
-    plot = _plot_for(chart, curves, max((width_of(label, SMALLEST_TYPE) for label in labels.values()), default=0))
+    plot = _plot_for(
+        chart, curves, max((width_of(label, SMALLEST_TYPE) for label in labels.values()), default=0)
+    )
     if chart.band:
         plot.path([plot.at(*point) for point in chart.band], "none", 0, fill=_PALE_GREEN)
     plot.grid(chart.across)

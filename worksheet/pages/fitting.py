@@ -59,7 +59,9 @@ def shortened(page: Page, cut: Cut) -> Page:
         page,
         alerts=_shortened_topics(page.alerts, cut),
         topics=_shortened_topics(page.topics, cut),
-        tables=[replace(table, rows=[row for row in table.rows if not row.optional]) for table in page.tables],
+        tables=[
+            replace(table, rows=[row for row in table.rows if not row.optional]) for table in page.tables
+        ],
         footer=joined(page.footer, "shortened to fit: the attachments have the rest", by=" · "),
     )
     return replace(page, bars=None, line_charts=()) if cut >= Cut.CHARTS else page
@@ -259,4 +261,6 @@ def _table(table: PageTable, scale: TypeScale) -> float:
 
 def _stacked_entry(entry: Entry, width: float, size: float, scale: TypeScale, *, bold: bool) -> float:
     bolder = width_of(entry.mark, scale.small, bold=True) - width_of(entry.mark, scale.small)
-    return _lines(entry.text, width, size, bold=bold) + _lines(entry.small_print, width, scale.small, indent=bolder)
+    return _lines(entry.text, width, size, bold=bold) + _lines(
+        entry.small_print, width, scale.small, indent=bolder
+    )

@@ -66,7 +66,10 @@ def column_widths(table: PageTable, scale: TypeScale) -> list[float]:
     else:
         labels = [table.head[0], *(row.entries[0] for row in table.rows)]
         needed = max(
-            max(width_of(one_line(label.text), scale.size, bold=True), width_of(label.small_print, scale.small))
+            max(
+                width_of(one_line(label.text), scale.size, bold=True),
+                width_of(label.small_print, scale.small),
+            )
             for label in labels
         )
         first = min(needed + 2 * CELL_PADDING + 2, WIDTH / 3, WIDTH - 54 * count)

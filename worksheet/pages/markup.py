@@ -73,11 +73,18 @@ def print_html(setting: Setting) -> str:
     )
 
 
-def screen_html(setting: Setting, evidence: Mapping[str, str], appendix: Appendix, tasks: TaskTable | None) -> str:
+def screen_html(
+    setting: Setting, evidence: Mapping[str, str], appendix: Appendix, tasks: TaskTable | None
+) -> str:
     """One file that loads nothing else: the page, with the appendix and the tasks below it."""
     template = _templates("html").get_template("document.html.j2")
     return template.render(
-        setting=setting, fonts=_embedded_fonts(), screen=True, evidence=evidence, appendix=appendix, tasks=tasks
+        setting=setting,
+        fonts=_embedded_fonts(),
+        screen=True,
+        evidence=evidence,
+        appendix=appendix,
+        tasks=tasks,
     )
 
 

@@ -44,7 +44,9 @@ def overflow(sheet: Sheet, tightest: Callable[[Worksheet], Setting]) -> list[Fin
                 f"Shorten `{'.'.join(keys)}` by about {cut:,} of its {len(text):,} characters, "
                 "or write .md, which has no limit."
             )
-            findings.append(sheet.finding("page-overflow", "The text does not fit on one page.", *keys, remedy=remedy))
+            findings.append(
+                sheet.finding("page-overflow", "The text does not fit on one page.", *keys, remedy=remedy)
+            )
     if (over := excess(stated)) > 0 or not findings:
         findings.append(_too_many(sheet, max(math.ceil(over / _LINE), 1)))
     return findings

@@ -30,7 +30,9 @@ def render_page(
 ) -> bytes:
     """The plan, offers or sign-off page, whichever `result` is for, with its evidence attached."""
     if len(result.arms) > MAX_OPTIONS_ON_A_PAGE:
-        cause = f"One page holds at most {MAX_OPTIONS_ON_A_PAGE} arms, and this worksheet has {len(result.arms)}."
+        cause = (
+            f"One page holds at most {MAX_OPTIONS_ON_A_PAGE} arms, and this worksheet has {len(result.arms)}."
+        )
         remedy = "Keep the baseline and the contenders; `worksheet compute` takes them all."
         raise WorksheetError(sheet.finding("page-overflow", cause, "arms", remedy=remedy))
     evidence = gather(sheet, result, paper)
@@ -84,7 +86,9 @@ def _typeset(
         return markup.markdown(page).encode()
     for setting in settings_that_fit(page, paper):
         if form == "html":
-            return markup.screen_html(setting, evidence, _with_what_gave_way(page, setting.page), tasks).encode()
+            return markup.screen_html(
+                setting, evidence, _with_what_gave_way(page, setting.page), tasks
+            ).encode()
         document = pdf.lay_out(markup.print_html(setting))
         if len(document.pages) == 1:
             return pdf.write(document, evidence, date, page.approvers)

@@ -4,8 +4,20 @@ from collections.abc import Iterator
 
 from worksheet import display
 from worksheet.present.content import Appendix, Entry, Note, PageTable, TableRow, Topic, joined, topic
-from worksheet.present.figures.entries import NOT_APPLICABLE, extra_pass_entry, gain_entry, money_entry, rate_entry
-from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_EXTRA_PASS, FigureRow, FigureRows, delivered_label
+from worksheet.present.figures.entries import (
+    NOT_APPLICABLE,
+    extra_pass_entry,
+    gain_entry,
+    money_entry,
+    rate_entry,
+)
+from worksheet.present.figures.rows import (
+    ALL_IN_COST,
+    CHARGE_PER_EXTRA_PASS,
+    FigureRow,
+    FigureRows,
+    delivered_label,
+)
 from worksheet.present.figures.tables import MOST_ACROSS, options_down
 from worksheet.present.notes.basis import claim_note
 from worksheet.present.notes.options import conditions_notes, how_it_works
@@ -19,7 +31,12 @@ SAMPLED = "A seeded sample of draws stands in for the larger pools, within 0.3 p
 
 def appendix(stated: Worksheet, result: Result, pairs: list[Comparison]) -> Appendix:
     """All that a result holds beyond its page. `pairs` are the comparisons to tabulate."""
-    tables = [_counts(stated, result), _scores(stated, result), _pairs(result, pairs), _segments(stated, result)]
+    tables = [
+        _counts(stated, result),
+        _scores(stated, result),
+        _pairs(result, pairs),
+        _segments(stated, result),
+    ]
     topics = [
         *_readings(result, pairs),
         *topic("The options", _options(stated, result)),
@@ -36,7 +53,9 @@ def _counts(stated: Worksheet, result: Result) -> PageTable:
     rows, currency = FigureRows.of(stated, result), result.currency
 
     def counted(label: str, counts: list[float | None]) -> FigureRow:
-        return FigureRow(Entry(label), [Entry(display.count(count)) if count else NOT_APPLICABLE for count in counts])
+        return FigureRow(
+            Entry(label), [Entry(display.count(count)) if count else NOT_APPLICABLE for count in counts]
+        )
 
     def charge(option: ArmResult) -> Entry | None:
         return None if option.charge is None else Entry(display.exact_money(option.charge, currency))
@@ -47,9 +66,9 @@ def _counts(stated: Worksheet, result: Result) -> PageTable:
     outcomes = [option.outcomes for option in rows.options]
     figures = [
         counted(task_noun(stated).heading, [option.tasks for option in rows.options]),
-        counted("Passes", [went and went.passed for went in outcomes]),
-        counted("No answer", [went and went.abstained for went in outcomes]),
-        counted("Too late or dear", [went and went.over_limit for went in outcomes]),
+        counted("Passes", [went.passed if went else None for went in outcomes]),
+        counted("No answer", [went.abstained if went else None for went in outcomes]),
+        counted("Too late or dear", [went.over_limit if went else None for went in outcomes]),
         counted("Passes not picked", [option.unused_passes for option in rows.options]),
         FigureRow(Entry("Whole charge"), rows.where_known(charge)),
         FigureRow(Entry(f"{ALL_IN_COST} per {task_noun(stated).one}"), rows.where_known(all_in)),
@@ -64,22 +83,24 @@ def _scores(stated: Worksheet, result: Result) -> PageTable:
     wants_bayes = is_graded or stated.success.rubric or stated.uncertainty.prior
 
     def mean_score(option: ArmResult) -> Entry | None:
-        return option.mean_score and Entry(display.fixed(value_of(option.mean_score), 3))
+        return Entry(display.fixed(value_of(option.mean_score), 3)) if option.mean_score else None
 
     def bayes(option: ArmResult) -> Entry | None:
         if not (wants_bayes and option.bayes):
             return None
-        mu, low, high = (display.fixed(end, 3) for end in (option.bayes.mu, option.bayes.low, option.bayes.high))
+        mu, low, high = (
+            display.fixed(end, 3) for end in (option.bayes.mu, option.bayes.low, option.bayes.high)
+        )
         return Entry(mu, f"{low}–{high}", f"rank {option.bayes.rank}" if option.bayes.rank else "")
 
     def position(option: ArmResult) -> Entry | None:
         return Entry(display.fixed(option.mean_position, 1)) if option.mean_position else None
 
     def by_grader(option: ArmResult) -> Entry | None:
-        return option.audit and rate_entry(option.audit.by_grader)
+        return rate_entry(option.audit.by_grader) if option.audit else None
 
     def checked(option: ArmResult) -> Entry | None:
-        return option.audit and Entry(f"{option.audit.wrong:,} of {option.audit.answers:,}")
+        return Entry(f"{option.audit.wrong:,} of {option.audit.answers:,}") if option.audit else None
 
     # With no pool, the page leaves Pass@1 out, as it mostly repeats the delivered rate.
     is_repeat = all(value_of(option.pass_at_1) == value_of(option.delivered) for option in rows.options)
@@ -106,7 +127,9 @@ def _pairs(result: Result, pairs: list[Comparison]) -> PageTable:
     figures = [
         FigureRow(Entry("Gain", "points"), [gain_entry(pair.gain) for pair in pairs]),
         FigureRow(Entry(CHARGE_PER_EXTRA_PASS), [extra_pass(pair) for pair in pairs]),
-        FigureRow(Entry("Won–tied–lost"), [Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}") for pair in pairs]),
+        FigureRow(
+            Entry("Won–tied–lost"), [Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}") for pair in pairs]
+        ),
         FigureRow(Entry("Elo"), [elo(pair) for pair in pairs]),
     ]
     corner = Entry(f"Against {pairs[0].against}" if pairs else "")
@@ -118,7 +141,9 @@ def _segments(stated: Worksheet, result: Result) -> PageTable:
     sizes = {name: segment.tasks for segments in having.values() for name, segment in segments.items()}
     rows = []
     for name, tasks in sizes.items():
-        rates = [rate_entry(own[name].delivered) if name in own else NOT_APPLICABLE for own in having.values()]
+        rates = [
+            rate_entry(own[name].delivered) if name in own else NOT_APPLICABLE for own in having.values()
+        ]
         rows.append(TableRow([Entry(name, task_noun(stated).count(tasks)), *rates]))
     return PageTable([Entry(f"{delivered_label(stated)}, by segment"), *map(Entry, having)], rows)
 
@@ -138,7 +163,9 @@ def _readings(result: Result, pairs: list[Comparison]) -> list[Topic]:
             unstable = f"{display.percent(option.repeats.unstable, 0)} of outcomes change"
             notes.append(f"Over {len(rates):,} repeats, {name} delivers {spread}; {unstable}.")
     if result.convergence_at and any(option.mean_score for option in result.arms.values()):
-        notes.append(f"The order by Bayes@N is settled from {display.plural(result.convergence_at, 'attempt')}.")
+        notes.append(
+            f"The order by Bayes@N is settled from {display.plural(result.convergence_at, 'attempt')}."
+        )
     return topic("What the evidence says", notes)
 
 
@@ -167,4 +194,6 @@ def _data(result: Result) -> Iterator[Note | str]:
         yield f"Broken attempts of {display.listing(names, 12)} are counted and charged: {counts_text}."
     if gradings := [option.grading for option in options.values() if option.grading]:
         models = dict.fromkeys(model for grading in gradings for model in grading.models)
-        yield joined("Grading", f"by {display.listing(models)}" if models else None, "is not part of any charge.")
+        yield joined(
+            "Grading", f"by {display.listing(models)}" if models else None, "is not part of any charge."
+        )

@@ -38,6 +38,9 @@ class Noun:
         return display.plural(value, self.one, self.many)
 
 
+TASK = Noun("task")
+
+
 def task_noun(stated: Worksheet) -> Noun:
     """What this worksheet calls a task."""
-    return Noun(stated.workflow.task_name.strip() or "task")
+    return Noun(stated.workflow.task_name.strip() or TASK.one)

@@ -1,8 +1,11 @@
-"""Figures inside sentences."""
+"""Figures inside sentences, rounded as the tables round them."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
-from worksheet.display import money, money_digits, percent, points
+from worksheet import display
+from worksheet.present.nouns import TASK, Noun
+from worksheet.present.rounding import printed_gain, printed_money, printed_rate, rough_money
 from worksheet.schema.result import ArmResult, Estimate, Span, value_of
 from worksheet.schema.worksheet import Goal
 from worksheet.stats.sample import Interval
@@ -10,70 +13,88 @@ from worksheet.stats.sample import Interval
 BEST_AT: dict[Goal, str] = {
     "lowest-charge-per-pass": "the lowest charge per pass",
     "highest-success": "the highest success",
-    "lowest-total-cost": "the lowest total cost",
+    "lowest-total-cost": "the lowest all-in cost",
 }
 _LONGEST_NAME = 44
 
 
 def named(name: str) -> str:
-    """A sentence names an arm several times, so a very long name keeps only its ends."""
+    """A sentence names an option several times, so a very long name keeps only its ends."""
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
-def places_for(low: float | None, high: float | None) -> int:
-    """A tenth of a point is noise inside an interval of twenty."""
-    return 0 if low is not None and high is not None and high - low >= 0.2 else 1
+def names(options: Iterable[str], last: str = "and") -> str:
+    """Up to three names, and a count of the rest."""
+    return display.listing(map(named, options), 3, last)
 
 
 def rate(estimate: Estimate | None) -> str:
-    return percent(value_of(estimate), places_for(estimate.low, estimate.high)) if estimate else "unknown"
+    """`85%`."""
+    return (estimate and printed_rate(estimate).value) or "an unknown share"
 
 
-def rate_range(estimate: Estimate | None) -> str:
+def rate_range(estimate: Estimate | None, limit: float | None = None) -> str:
+    """`85% (81% to 88%)`."""
     if not estimate or estimate.low is None or estimate.high is None:
         return rate(estimate)
-    places = places_for(estimate.low, estimate.high)
-    return f"{rate(estimate)} ({percent(estimate.low, places)} to {percent(estimate.high, places)})"
+    value, low, high = printed_rate(estimate, limit)
+    return f"{value} ({low} to {high})"
 
 
 def gap(gain: Interval, rival: str) -> str:
-    """`15.0 points more than one-shot (10.9 to 19.1)`."""
-    ahead = gain if gain.value >= 0 else Interval(-gain.value, -gain.high, -gain.low)
-    value, low, high = (points(end, places_for(gain.low, gain.high)) for end in ahead)
-    unit, side = "point" if value == "1" else "points", "more" if gain.value >= 0 else "fewer"
-    other = "fewer" if side == "more" else "more"
-    ends = f"from {low[1:]} {other} to {high} {side}" if low.startswith("−") else f"{low} to {high}"
-    return f"{value} {unit} {side} than {rival} ({ends})"
+    """`15 points more than one-shot (11 to 19)`."""
+    side, other = "more", "fewer"
+    if gain.value < 0:
+        side, other = other, side
+        gain = Interval(-gain.value, -gain.high, -gain.low)
+    value, low, high = printed_gain(Estimate(value=gain.value, low=gain.low, high=gain.high))
+    ends = f"{low} to {high}"
+    if gain.low < 0:
+        fewer = printed_gain(Estimate(value=-gain.value, low=-gain.high, high=-gain.low)).high
+        ends = f"from {fewer} {other} to {high} {side}"
+    return f"{value} {'point' if value == '1' else 'points'} {side} than {rival} ({ends})"
 
 
 def amount(estimate: Estimate | None, currency: str) -> str:
-    """With the digits that its interval supports, as the page's table prints it."""
-    if not estimate or estimate.value is None:
-        return "an unknown sum"
-    return money(estimate.value, currency, money_digits(estimate.value, estimate.low, estimate.high))
+    """`$8.00`."""
+    return (estimate and printed_money(estimate, currency).value) or "an unknown sum"
 
 
-def money_range(estimate: Estimate | None, currency: str) -> str:
-    """`$8.00 ($5.24 to $16.90)`, with words for an end that is open."""
-    if not estimate or estimate.low is None or estimate.low == estimate.high:
-        return amount(estimate, currency)
-    digits = money_digits(estimate.value, estimate.low, estimate.high)
-    low = money(estimate.low, currency, digits)
-    ends = (
-        f"at least {low}, with no upper limit"
-        if estimate.high is None
-        else f"{low} to {money(estimate.high, currency, digits)}"
-    )
-    return f"{amount(estimate, currency)} ({ends})"
+def money_range(estimate: Estimate | None, currency: str, limit: Decimal | None = None) -> str:
+    """`$8.00 ($5.20 to $17.00)`, with words for an end that is open."""
+    value = amount(estimate, currency)
+    if estimate is None:
+        return value
+    _, low, high = printed_money(estimate, currency, limit)
+    if low is None:
+        return value
+    if high is None:
+        return f"{value} (at least {low}, with no upper limit)"
+    return f"{value} ({low} to {high})"
 
 
-def delivery(arm: ArmResult, currency: str) -> str:
-    """`delivers a passing answer on 85.0% of tasks at $0.0659 each`."""
+def delivery(arm: ArmResult, currency: str, noun: Noun = TASK) -> str:
+    """`passes 85% of tasks, at $0.0659 per pass`."""
     if not value_of(arm.delivered):
         return "delivers no passing answer"
-    priced = f" at {amount(arm.charge_per_pass, currency)} each" if arm.charge_per_pass else ""
-    return f"delivers a passing answer on {rate(arm.delivered)} of tasks{priced}"
+    passes = f"passes {rate(arm.delivered)} of {noun.many}"
+    if arm.charge_per_pass is None:
+        return passes
+    return f"{passes} at {amount(arm.charge_per_pass, currency)} per pass"
+
+
+def most_to_lose(most: float, goal: Goal, currency: str, noun: Noun) -> str:
+    """`Verdict.most_to_lose`, in the goal's own unit."""
+    if most <= 1e-12:
+        return "It is no worse, but its lead is too small to act on."
+    if goal == "lowest-charge-per-pass":
+        return f"At worst it costs {display.percent(most, 0)} more per pass than the best."
+    if goal == "lowest-total-cost":
+        return (
+            f"At worst it costs {rough_money(most, currency, 2)} per {noun.one} more than the best, all in."
+        )
+    return f"At worst it passes {printed_gain(Estimate(value=most)).value} points fewer than the best."
 
 
 def break_even(span: Span, currency: str) -> str | None:
@@ -84,22 +105,30 @@ def break_even(span: Span, currency: str) -> str | None:
 
 
 def by_failure_cost(spans: Sequence[Span], currency: str, most: int = 4) -> str:
-    """`one-shot if a failure costs under $0.29, and ranked-4 above that`, naming at most `most` arms."""
-    if len(spans) == 1:
-        return f"{named(spans[0].arm)}, whatever a failure costs"
-    first, *middle, last = spans
-    steps = [f"{named(span.arm)} up to {money(span.to or 0, currency)}" for span in middle]
-    steps = (
-        steps if len(spans) <= most else [f"{len(steps)} others in turn up to {money(last.start, currency)}"]
-    )
-    opening = f"{named(first.arm)} if a failure costs under {money(first.to or 0, currency)}"
-    return ", ".join([opening, *steps, f"and {named(last.arm)} above that"])
+    """`one-shot if a failure costs under $0.29 ($0.22 to $0.40), then ranked-4`, naming at most `most`."""
+    *earlier, last = spans
+    if not earlier:
+        return f"{named(last.arm)}, whatever a failure costs"
+    first, *middle = earlier
+    steps = [_until(first, "if a failure costs under", currency)]
+    if len(spans) <= most:
+        steps += [_until(span, "up to", currency) for span in middle]
+    else:
+        steps.append(f"{len(middle)} others in turn")
+    return ", then ".join([*steps, named(last.arm)])
+
+
+def _until(span: Span, words: str, currency: str) -> str:
+    cost = break_even(span, currency) or f"a sum that is {display.UNKNOWN}"
+    return f"{named(span.arm)} {words} {cost}"
 
 
 def failure_cost_scope(arms: Iterable[ArmResult]) -> str:
-    """What the best arm by failure cost leaves out of account, to follow `Lowest total cost`."""
+    """What the best option by failure cost leaves out of account, to follow `Lowest all-in cost`."""
     rivals = [arm for arm in arms if arm.deployable]
-    partial = any(arm.charge is None for arm in rivals)
-    return " of the arms with a measured charge" * partial + ", limits aside" * any(
-        arm.limits for arm in rivals
-    )
+    scope = ""
+    if any(arm.charge is None for arm in rivals):
+        scope += " of the options with a measured charge"
+    if any(set(arm.limits) - {"do_nothing"} for arm in rivals):
+        scope += ", limits aside"
+    return scope

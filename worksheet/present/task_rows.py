@@ -56,9 +56,7 @@ def task_table(tasks: "pd.DataFrame", currency: str) -> TaskTable:
         )
         for task, gap in shown.items()
     ]
-    summary = (
-        f"The options differ on {(gaps > 0).sum():,} of {display.plural(len(gaps), 'task')}; those come first."
-    )
+    summary = f"The options differ on {(gaps > 0).sum():,} of {display.plural(len(gaps), 'task')}; those come first."
     if len(shown) < len(gaps):
         summary += f" The first {MAX_TASKS} are here, and “worksheet compute --tasks” writes them all."
     return TaskTable([_HEADINGS[label] for label in labels], arms, rows, summary)

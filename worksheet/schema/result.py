@@ -237,6 +237,11 @@ class Verdict(Figures):
     tied: list[str] = Field([], description="Arms that cannot be separated from the leader.")
     ruled_out: list[str] = Field([], description="Arms that miss a limit or are shown to be worse.")
     signable: list[str] = Field([], description="Arms that may be chosen without an override.")
+    most_to_lose: float | None = Field(
+        None,
+        description="How far the chosen arm, else the leader, could trail an arm that is not ruled out: "
+        "a share of the charge per pass, a difference of rates, or money a task, as the goal is.",
+    )
     more_tasks: int | None = Field(None, description="About how many more tasks would settle it.")
     more_labels: int | None = Field(
         None, description="About how many more audited answers would settle it, if the audit keeps it open."

@@ -86,7 +86,9 @@ def printed_difference(dearer: Cost, cheaper: Cost) -> str:
 
 def scaled(amount: Estimate, factor: float) -> Estimate:
     """An estimate and its ends, times a positive factor."""
-    value, low, high = (None if end is None else end * factor for end in (amount.value, amount.low, amount.high))
+    value, low, high = (
+        None if end is None else end * factor for end in (amount.value, amount.low, amount.high)
+    )
     return Estimate(value=value, low=low, high=high)
 
 

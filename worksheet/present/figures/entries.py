@@ -54,7 +54,10 @@ def money_entry(amount: Estimate | None, currency: str, limit: Decimal | None = 
 
 
 def extra_pass_entry(
-    gain: Estimate, charge: Estimate | None, charges_per_task: tuple[float | None, float | None], currency: str
+    gain: Estimate,
+    charge: Estimate | None,
+    charges_per_task: tuple[float | None, float | None],
+    currency: str,
 ) -> Entry:
     """What each extra pass costs, on going from the first of `charges_per_task` to the second."""
     before, after = charges_per_task

@@ -41,7 +41,9 @@ class Spotlight:
         money, today = self.result.money, self.stated.workflow.today
         if money and money.arm == self.name and money.against:
             return money.against
-        others = {name: other for name, other in self.result.arms.items() if name != self.name and other.delivered}
+        others = {
+            name: other for name, other in self.result.arms.items() if name != self.name and other.delivered
+        }
         if today in others:
             return today
         return min(others, key=lambda name: _standing(others[name]), default=None)
@@ -93,9 +95,13 @@ class Spotlight:
             parts = f"{cost.bill_entry.text} bill and {failures}"
             return KeyFigure(f"{ALL_IN_COST} {period.words}", money_entry(cost.all_in, currency).text, parts)
         if cost and period.months:
-            return KeyFigure("Bill a month", cost.bill_entry.text, f"at {period.volume}; failures are not costed")
+            return KeyFigure(
+                "Bill a month", cost.bill_entry.text, f"at {period.volume}; failures are not costed"
+            )
         if option.charge_per_pass:
-            return KeyFigure(CHARGE_PER_PASS, money_entry(option.charge_per_pass, currency).text, "all work counted")
+            return KeyFigure(
+                CHARGE_PER_PASS, money_entry(option.charge_per_pass, currency).text, "all work counted"
+            )
         return KeyFigure("Cost", UNKNOWN, "no charge is recorded")
 
     def _gain(self) -> list[KeyFigure]:
@@ -105,12 +111,20 @@ class Spotlight:
         if ours and theirs and ours.all_in and theirs.all_in:
             return [self._saving(ours, theirs, self._cash(ours, theirs))]
         if rival is None:
-            return [KeyFigure(delivered_label(self.stated), rate_entry(self.option.delivered).text, "nothing to compare")]
+            return [
+                KeyFigure(
+                    delivered_label(self.stated), rate_entry(self.option.delivered).text, "nothing to compare"
+                )
+            ]
         gain = self._gain_over(rival)
         if ours and theirs and (value_of(gain) <= 0 or value_of(ours.bill) < value_of(theirs.bill)):
             return [self._saving(ours, theirs, f"with {self._more_passes(gain)}")]
         cash = self._cash(ours, theirs) if ours and theirs else ""
-        return [KeyFigure(f"Against {self.rival_words}", self._more_passes(gain), joined(self._among, cash, by=", "))]
+        return [
+            KeyFigure(
+                f"Against {self.rival_words}", self._more_passes(gain), joined(self._among, cash, by=", ")
+            )
+        ]
 
     def _saving(self, ours: Cost, theirs: Cost, remark: str) -> KeyFigure:
         aside = joined(self.period.words, remark, by=", ")
@@ -154,12 +168,21 @@ class Spotlight:
             fixed = ["volume"] if period.months else []
             fixed += ["prices", "failure cost"] if cost.all_in else ["prices"]
             most = printed_money(cost.whole, currency).high or "no limit"
-            return KeyFigure("At worst", most, f"{period.words}; {odds} of more, with {display.listing(fixed)} fixed")
-        if charge and charge.high and not is_exact(charge) and self.stated.budget.effective_goal != "highest-success":
+            return KeyFigure(
+                "At worst", most, f"{period.words}; {odds} of more, with {display.listing(fixed)} fixed"
+            )
+        if (
+            charge
+            and charge.high
+            and not is_exact(charge)
+            and self.stated.budget.effective_goal != "highest-success"
+        ):
             most = printed_money(charge, currency, self.stated.budget.max_charge_per_pass).high or UNKNOWN
             return KeyFigure("At worst", most, f"per pass; {odds} of more, with prices fixed")
         least = printed_rate(option.delivered, self.stated.budget.min_success).low or UNKNOWN
-        return KeyFigure("At worst", least, f"pass; {odds} of fewer, on {task_noun(self.stated).many} like these")
+        return KeyFigure(
+            "At worst", least, f"pass; {odds} of fewer, on {task_noun(self.stated).many} like these"
+        )
 
 
 def _standing(option: ArmResult) -> tuple[bool, float]:

@@ -119,7 +119,11 @@ def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTabl
         items, total, months = option.bill, option.monthly_bill or 0, 1
     if offer is None or not items:
         return []
-    rows = [_bill_row(item, offer.currency or currency, currency) for item in items if item.quantity or item.amount]
+    rows = [
+        _bill_row(item, offer.currency or currency, currency)
+        for item in items
+        if item.quantity or item.amount
+    ]
     if gap := display.rounding_gap(total, (item.amount for item in items)):
         rows.append(_sum_row("rounding", gap, currency))
     rows.append(_sum_row("Total", total, currency, key=True))

@@ -109,7 +109,9 @@ class FigureRows:
             rate = _against_limit(rate_entry(option.delivered, floor), option, "min_success")
             if option.basis != "measured" and option.delivered and value_of(option.delivered) < (floor or 0):
                 return replace(rate, mark="too low")
-            unapplied = [word for key, word in _PER_TASK_LIMITS.items() if option.limits.get(key) == "unclear"]
+            unapplied = [
+                word for key, word in _PER_TASK_LIMITS.items() if option.limits.get(key) == "unclear"
+            ]
             if unapplied:
                 caveat = f"before the {' and '.join(unapplied)} limit"
                 return replace(rate, mark=joined(rate.mark, caveat, by=", "), tone="caution")

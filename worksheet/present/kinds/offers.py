@@ -4,7 +4,18 @@ from dataclasses import replace
 
 from worksheet import display
 from worksheet.present.appendix import appendix
-from worksheet.present.content import Appendix, Curve, Entry, LineChart, Note, Page, PageTable, TableRow, TopBlock, joined
+from worksheet.present.content import (
+    Appendix,
+    Curve,
+    Entry,
+    LineChart,
+    Note,
+    Page,
+    PageTable,
+    TableRow,
+    TopBlock,
+    joined,
+)
 from worksheet.present.figures.bars import bar_chart, money_ticks
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.key_figures import Spotlight
@@ -40,7 +51,10 @@ def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
         bars=bar_chart(stated, ranking, best),
         tables=[_table(stated, options, best)],
         line_charts=_volume_chart(stated, ranking, best),
-        topics=[*(turning_points(spot, ranking.cheapest) if spot else []), *basis_topic(stated, ranking, best)],
+        topics=[
+            *(turning_points(spot, ranking.cheapest) if spot else []),
+            *basis_topic(stated, ranking, best),
+        ],
         appendix=_appendix(stated, ranking, options),
     )
 
@@ -56,7 +70,9 @@ def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> T
     is_alone = sum(option.rank == 1 for option in ranking.arms.values()) == 1
     is_sure = is_alone and spot.option.basis == "measured" and set(spot.option.limits.values()) <= {"met"}
     notes = [Note(summary), *scope]
-    return TopBlock("good" if is_sure else "caution", ranking.headline, spot.delivery(), spot.key_figures(), notes)
+    return TopBlock(
+        "good" if is_sure else "caution", ranking.headline, spot.delivery(), spot.key_figures(), notes
+    )
 
 
 def _table(stated: Worksheet, options: dict[str, ArmResult], best: str | None) -> PageTable:
@@ -130,7 +146,13 @@ def _volume_table(stated: Worksheet, ranking: Ranking) -> list[PageTable]:
     if len(spans) < 2:
         return []
     rows = [
-        TableRow([Entry(span.arm), Entry(f"{span.start:,.0f}"), Entry("any" if span.to is None else f"{span.to:,.0f}")])
+        TableRow(
+            [
+                Entry(span.arm),
+                Entry(f"{span.start:,.0f}"),
+                Entry("any" if span.to is None else f"{span.to:,.0f}"),
+            ]
+        )
         for span in spans[:_MOST_SPANS]
     ]
     head = [Entry("Best by volume"), Entry(f"From {task_noun(stated).many} a month"), Entry("To")]

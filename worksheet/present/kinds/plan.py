@@ -4,7 +4,18 @@ from collections.abc import Iterator
 
 from worksheet import display
 from worksheet.present.appendix import appendix
-from worksheet.present.content import Curve, Entry, KeyFigure, LineChart, Note, Page, PageTable, TopBlock, joined, topic
+from worksheet.present.content import (
+    Curve,
+    Entry,
+    KeyFigure,
+    LineChart,
+    Note,
+    Page,
+    PageTable,
+    TopBlock,
+    joined,
+    topic,
+)
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.rows import FigureRow, FigureRows, marked
 from worksheet.present.figures.tables import options_table
@@ -23,7 +34,9 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
     """The whole page."""
     goal = stated.budget.effective_goal
     basis = "from a pilot" if plan.pilot else "nothing measured yet"
-    columns = Note(f"{', '.join(plan.columns)}.", "Columns to record:", optional=True) if plan.columns else None
+    columns = (
+        Note(f"{', '.join(plan.columns)}.", "Columns to record:", optional=True) if plan.columns else None
+    )
     return Page(
         kicker=joined("Evaluation plan", basis, goal and f"goal: {BEST_AT[goal]}", by=" · "),
         title=stated.title or "What will it take to decide?",
@@ -32,7 +45,10 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
         tables=[_table(stated, plan)],
         line_charts=_gain_chart(stated, plan),
         topics=[
-            *topic("How the plan was sized", [*(Note(display.quoted(note), optional=True) for note in plan.notes), columns]),
+            *topic(
+                "How the plan was sized",
+                [*(Note(display.quoted(note), optional=True) for note in plan.notes), columns],
+            ),
             *basis_topic(stated, plan, None),
         ],
         appendix=appendix(stated, plan, list(plan.comparisons.values())),
@@ -83,7 +99,9 @@ def _table(stated: Worksheet, plan: Plan) -> PageTable:
         rows.time(),
     ]
     is_unmeasured = any(option.basis != "measured" for option in rows.options)
-    caption = joined(rows.caption(), "Assumed and claimed figures support no verdict." if is_unmeasured else None)
+    caption = joined(
+        rows.caption(), "Assumed and claimed figures support no verdict." if is_unmeasured else None
+    )
     return options_table(option_heads(stated, plan.arms, None), figures, caption)
 
 

@@ -4,7 +4,18 @@ from dataclasses import replace
 
 from worksheet import display
 from worksheet.present.appendix import appendix
-from worksheet.present.content import BarChart, Note, Page, PageTable, Tone, TopBlock, Topic, joined, sentence, topic
+from worksheet.present.content import (
+    BarChart,
+    Note,
+    Page,
+    PageTable,
+    Tone,
+    TopBlock,
+    Topic,
+    joined,
+    sentence,
+    topic,
+)
 from worksheet.present.figures.bars import bar_chart
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.figures.prices import price_rows
@@ -125,5 +136,10 @@ def _reasons(stated: Worksheet, result: Result, subject: str | None) -> list[Top
     changes = turning_points(spot, getattr(result.money, "by_volume", []))
     if stated.decision.choice == FURTHER_EVALUATION:
         return [*changes, *topic("Why evaluate further", [reason]), *topic("The leader", selectors)]
-    notes = [reason, why_not_the_cheapest(spot, result.verdict), *selectors, chosen_conditions(stated, subject)]
+    notes = [
+        reason,
+        why_not_the_cheapest(spot, result.verdict),
+        *selectors,
+        chosen_conditions(stated, subject),
+    ]
     return [*changes, *topic(f"Why {named(subject)}", notes)]

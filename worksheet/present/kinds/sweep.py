@@ -4,7 +4,18 @@ from collections.abc import Callable, Sequence
 
 from worksheet import display
 from worksheet.present.appendix import SAMPLED
-from worksheet.present.content import Curve, Entry, KeyFigure, LineChart, Note, Page, PageTable, TopBlock, joined, topic
+from worksheet.present.content import (
+    Curve,
+    Entry,
+    KeyFigure,
+    LineChart,
+    Note,
+    Page,
+    PageTable,
+    TopBlock,
+    joined,
+    topic,
+)
 from worksheet.present.figures.bars import money_ticks
 from worksheet.present.figures.entries import NOT_APPLICABLE, extra_pass_entry
 from worksheet.present.figures.rows import (
@@ -39,7 +50,10 @@ def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
         alerts=finding_topics(sweep.findings),
         tables=[_table(stated, sweep)],
         line_charts=_charts(stated, sweep),
-        topics=[*topic("What would change the answer", [_failure_costs(sweep)]), *topic("What this rests on", _basis(sweep))],
+        topics=[
+            *topic("What would change the answer", [_failure_costs(sweep)]),
+            *topic("What this rests on", _basis(sweep)),
+        ],
     )
 
 
@@ -83,7 +97,9 @@ def _table(stated: Worksheet, sweep: Sweep) -> PageTable:
     heads = [_head(stated, point, point.n == sweep.best_n) for point in points]
     caption = rows.caption()
     if len(points) < len(sweep.points):
-        caption += f" The JSON result has all {len(sweep.points):,} sizes; each step is from the size just below."
+        caption += (
+            f" The JSON result has all {len(sweep.points):,} sizes; each step is from the size just below."
+        )
     return options_down(Entry("Attempts"), heads, figures, caption)
 
 
@@ -143,9 +159,14 @@ def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
         percent = display.stated_percent
         charts.append(LineChart(delivered_label(stated), across, drawn, percent, False, band, best))
     if stated.budget.effective_goal == "lowest-total-cost":
-        title, costs = f"{ALL_IN_COST} per {task_noun(stated).one}", _curve(sweep, lambda point: point.total_cost)
+        title, costs = (
+            f"{ALL_IN_COST} per {task_noun(stated).one}",
+            _curve(sweep, lambda point: point.total_cost),
+        )
     else:
         title, costs = CHARGE_PER_PASS, _curve(sweep, lambda point: point.charge_per_pass)
     if costs:
-        charts.append(LineChart(title, across, [Curve("", costs, main=True)], money_ticks(sweep.currency), marked=best))
+        charts.append(
+            LineChart(title, across, [Curve("", costs, main=True)], money_ticks(sweep.currency), marked=best)
+        )
     return charts

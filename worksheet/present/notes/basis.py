@@ -73,7 +73,9 @@ def _tasks(stated: Worksheet, result: Result) -> Note | None:
 def _weighting(stated: Worksheet, result: Result) -> Iterator[Note]:
     if held := result.holdout:
         tuned = task_noun(stated).count(held.tuning_tasks)
-        yield Note(f"the figures are for these {held.tasks:,} alone; {tuned} were kept for tuning.", "Held out:")
+        yield Note(
+            f"the figures are for these {held.tasks:,} alone; {tuned} were kept for tuning.", "Held out:"
+        )
     if mix := getattr(stated.workflow, "mix", None):
         shares = (f"{segment} {display.stated_percent(share)}" for segment, share in mix.items())
         yield Note(f"{display.listing(shares, 12)}.", "Weighted to our mix:")
@@ -106,8 +108,10 @@ def _audit(result: Result, subject: str | None) -> str | None:
         return None
     name = subject if subject in audits else next(iter(audits))
     audit = audits[name]
-    answers = display.plural(audit.answers, "answer") if len(result.arms) == 1 else (
-        f"{audit.answers:,} of {named(name)}’s answers"
+    answers = (
+        display.plural(audit.answers, "answer")
+        if len(result.arms) == 1
+        else (f"{audit.answers:,} of {named(name)}’s answers")
     )
     return f"People checked {answers} and found it wrong on {audit.wrong:,}; the rates allow for that."
 
@@ -136,10 +140,16 @@ def _left_out_for(why: str, parts: list[LeftOut], currency: str) -> str:
 
 def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
     noun, options = task_noun(stated), result.arms
-    if missing := [f"{option.missing_tasks:,} for {name}" for name, option in options.items() if option.missing_tasks]:
+    if missing := [
+        f"{option.missing_tasks:,} for {name}" for name, option in options.items() if option.missing_tasks
+    ]:
         yield Note(f"{noun.heading} with no record count as failed: {display.listing(missing, _MOST_NAMES)}.")
-    sources = [part for arm in stated.arms.values() if (source := stated.runs_of(arm)) for part in source.parts]
-    fills = [display.clipped(f"{key} = {value}", 60) for source in sources for key, value in source.fill.items()]
+    sources = [
+        part for arm in stated.arms.values() if (source := stated.runs_of(arm)) for part in source.parts
+    ]
+    fills = [
+        display.clipped(f"{key} = {value}", 60) for source in sources for key, value in source.fill.items()
+    ]
     if fills:
         yield Note(f"{display.listing(dict.fromkeys(fills), 8)}.", "Assumed where blank:", restated=True)
     if (limit := stated.budget.max_charge_per_task) is not None:
@@ -180,7 +190,11 @@ def _assumed(assume: Assumptions) -> list[str]:
         "the selector finds a pass that is there": assume.selector_accuracy,
         "a row is billable": assume.billable_share,
     }
-    said = [f"{what} {display.stated_percent(rate)} of the time" for what, rate in rates.items() if rate is not None]
+    said = [
+        f"{what} {display.stated_percent(rate)} of the time"
+        for what, rate in rates.items()
+        if rate is not None
+    ]
     return said + [f"{column} {value} an attempt" for column, value in assume.usage.items()]
 
 
@@ -211,7 +225,9 @@ def claim_note(name: str, claim: Claim, option: ArmResult) -> Note:
 def _measured(claim: Claim, option: ArmResult) -> str:
     if not option.tasks:
         return "not measured"
-    rate = {"delivered": option.delivered, "pass@1": option.pass_at_1, "oracle": option.oracle}.get(claim.metric)
+    rate = {"delivered": option.delivered, "pass@1": option.pass_at_1, "oracle": option.oracle}.get(
+        claim.metric
+    )
     if rate is None or (claim.metric == "oracle" and (claim.n or option.n) != option.n):
         return ""
     return f"measured {rate_entry(rate).text}"

@@ -1,14 +1,13 @@
 """How sure a choice is, said about the chosen option even where another leads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from worksheet import display
 from worksheet.present.content import Note, joined, sentence
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, named
+from worksheet.present.phrases import BEST_AT, most_to_lose, named, names
 from worksheet.present.rounding import rough_money
-from worksheet.schema.result import ArmResult, Comparison, Verdict, value_of
+from worksheet.schema.result import ArmResult, Verdict, value_of
 
 _LIMITS = {
     "min_success": "passes too few",
@@ -67,62 +66,31 @@ def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     beaten = [name for name in tested if name not in missing]
     quotes = [name for name in verdict.ruled_out if name not in tested]
     if verdict.tied:
-        yield f"a close call with {_names(verdict.tied)}."
+        yield f"a close call with {names(verdict.tied)}."
     elif beaten or missing or quotes:
         yield "the evidence supports it."
     else:
         yield "it is the only option that can be deployed."
     if beaten:
-        yield f"It clearly beats {_names(beaten)}."
+        yield f"It clearly beats {names(beaten)}."
     if missing:
-        yield f"{_names(missing)} {'misses' if len(missing) == 1 else 'miss'} a limit."
+        yield f"{names(missing)} {'misses' if len(missing) == 1 else 'miss'} a limit."
     if quotes:
-        yield f"{_names(quotes)} would lose even as quoted."
+        yield f"{names(quotes)} would lose even as quoted."
 
 
 def _most_to_lose(spot: Spotlight, verdict: Verdict) -> str | None:
     """Said only while a rival may be better; otherwise, the least that the option saves."""
     money, currency, months = spot.result.money, spot.result.currency, spot.period.months
-    is_settled = verdict.status == "supported" and spot.name == verdict.arm
     if money and months and money.arm == spot.name and spot.stated.budget.failure_cost is not None:
         if money.regret and money.regret > 0:
             return f"At worst it costs {rough_money(money.regret / months, currency, 2)} a month more than the best."
         if money.saving and money.saving.low and money.saving.low > 0:
             least = rough_money(money.saving.low / months, currency, 2)
             return f"It saves at least {least} a month against {spot.rival_words}."
-    return None if is_settled else _paired_loss(spot, verdict)
-
-
-def _paired_loss(spot: Spotlight, verdict: Verdict) -> str | None:
-    """Each option is paired with the baseline alone, so a loss is known against that one or by that one."""
-    open_rivals = {verdict.arm, *verdict.tied} - {spot.name}
-    losses = {}
-    for pair in spot.result.comparisons.values():
-        rival = pair.against if pair.arm == spot.name else pair.arm
-        if spot.name in (pair.arm, pair.against) and rival in open_rivals:
-            losses[rival] = _loss(pair, spot.name, verdict)
-    rival = max(losses, key=lambda name: losses[name], default=None)
-    if rival is None or losses[rival] <= 0:
+    if verdict.most_to_lose is None or verdict.goal is None:
         return None
-    if verdict.goal == "highest-success":
-        return f"At worst it passes {display.points(losses[rival], 0)} points fewer than {named(rival)}."
-    if verdict.goal == "lowest-total-cost":
-        most = rough_money(losses[rival], spot.result.currency, 2)
-        return f"At worst it costs {most} more per {task_noun(spot.stated).one} than {named(rival)}."
-    return f"At worst it costs {display.percent(losses[rival], 0)} more per pass than {named(rival)}."
-
-
-def _loss(pair: Comparison, name: str, verdict: Verdict) -> float:
-    """The end of the pair's interval that is worst for `name`; 0 where it has none."""
-    is_first = pair.arm == name
-    if verdict.goal == "highest-success":
-        return -(pair.gain.low or 0) if is_first else pair.gain.high or 0
-    if verdict.goal == "lowest-total-cost" and (extra := pair.total_cost_difference):
-        return extra.high or 0 if is_first else -(extra.low or 0)
-    ratio = pair.charge_ratio
-    if verdict.goal is None or ratio is None or not ratio.low or not ratio.high:
-        return 0
-    return ratio.high - 1 if is_first else 1 / ratio.low - 1
+    return most_to_lose(verdict.most_to_lose, verdict.goal, currency, task_noun(spot.stated))
 
 
 def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
@@ -131,7 +99,7 @@ def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     if verdict.arm_by_grader:
         yield f"Unchecked, the grader would have favoured {named(verdict.arm_by_grader)}."
     if unmeasured := [name for name in verdict.tied if spot.result.arms[name].basis != "measured"]:
-        yield f"To settle it, measure {_names(unmeasured)}."
+        yield f"To settle it, measure {names(unmeasured)}."
     if verdict.more_labels:
         yield f"Checking about {verdict.more_labels:,} more answers would settle it."
     if verdict.more_tasks:
@@ -150,7 +118,9 @@ def _straddles_nothing(spot: Spotlight) -> bool:
 
 def why_not_the_cheapest(spot: Spotlight, verdict: Verdict | None) -> str | None:
     """Why an option wins although another has the lower charge per pass."""
-    charges = {name: charge for name, option in spot.result.arms.items() if (charge := option.charge_per_pass)}
+    charges = {
+        name: charge for name, option in spot.result.arms.items() if (charge := option.charge_per_pass)
+    }
     priced = [name for name, charge in charges.items() if charge.value]
     name = min(priced, key=lambda name: value_of(charges[name]), default=None)
     if name is None or spot.name not in priced or value_of(charges[name]) >= value_of(charges[spot.name]):
@@ -167,7 +137,3 @@ def why_not_the_cheapest(spot: Spotlight, verdict: Verdict | None) -> str | None
     if verdict and verdict.goal == "highest-success" and spot.name == verdict.arm:
         return f"{opening} the goal is {BEST_AT[verdict.goal]}."
     return None
-
-
-def _names(names: Iterable[str]) -> str:
-    return display.listing(map(named, names), 3)

@@ -36,7 +36,16 @@ _FIELDS = {
     "uncertainty.limitations": "what is not covered",
 }
 _PARTS = {"n": "attempts", "runs": "data", "where": "filter on", "lines": "line", "assume": "assumed"}
-_RATES = ("min_success", "confidence", "min_gain", "power", "holdout", "growth", "pass_rate", "yearly_increase")
+_RATES = (
+    "min_success",
+    "confidence",
+    "min_gain",
+    "power",
+    "holdout",
+    "growth",
+    "pass_rate",
+    "yearly_increase",
+)
 _OWNED = re.compile(r"(arms|offers)\.(.+?)\.([a-z_]+(?:\..*)?)", re.DOTALL)
 _OWNERS = {"arms": "option", "offers": "offer"}
 _IN_GIST, _LONGEST_VALUE, _CONTEXT = 12, 80, 20

@@ -9,20 +9,20 @@ from worksheet.schema.result import ArmResult, Result
 from worksheet.schema.worksheet import Worksheet
 
 _PICKS = {
-    "first": "first of {}",
-    "fastest": "fastest of {}",
-    "recorded": "recorded pick of {}",
-    "highest-score": "top score of {}",
-    "first-accepted": "first accepted of {}",
-    "until-pass": "retry, up to {}",
-    "majority": "majority of {}",
-    "oracle": "any pass in {}",
+    "first": "first of {n}",
+    "fastest": "fastest of {n}",
+    "recorded": "recorded pick of {n}",
+    "highest-score": "{end} score of {n}",
+    "first-accepted": "first accepted of {n}",
+    "until-pass": "retry, up to {n}",
+    "majority": "majority of {n}",
+    "oracle": "any pass in {n}",
 }
 _RULES = {
     "first": "the first is returned, and all are charged",
     "fastest": "the fastest is returned, and all are charged",
     "recorded": "the one picked at the time is returned",
-    "highest-score": "the top score is returned",
+    "highest-score": "the {end} score is returned",
     "first-accepted": "the first that is accepted is returned",
     "until-pass": "it stops at the first that passes the real check",
     "majority": "the commonest answer is returned",
@@ -43,7 +43,9 @@ def option_heads(stated: Worksheet, options: Mapping[str, ArmResult], chosen: st
     are_plain = all(option.n == 1 for option in options.values())
     heads = []
     for name, option in options.items():
-        gloss = joined("today" if name == stated.workflow.today else None, None if are_plain else glosses[name], by=", ")
+        gloss = joined(
+            "today" if name == stated.workflow.today else None, None if are_plain else glosses[name], by=", "
+        )
         mark = ""
         if not option.deployable:
             mark = "cannot be deployed"
@@ -61,8 +63,14 @@ def _in_brief(arm: Arm, option: ArmResult) -> str:
         return "1 attempt, if accepted" if option.rule in _SCREENS else "1 attempt"
     if arm.escalates and option.timing == "sequential" and not by_person:
         return f"{option.n} systems in turn"
-    pick = "a person’s pick of {}" if by_person else _PICKS[option.rule]
-    return pick.format(f"{option.n:,} systems" if arm.escalates else f"{option.n:,}")
+    pick = "a person’s pick of {n}" if by_person else _PICKS[option.rule]
+    return pick.format(
+        n=f"{option.n:,} systems" if arm.escalates else f"{option.n:,}", end=_end(arm.selector)
+    )
+
+
+def _end(selector: Selector | None) -> str:
+    return "lowest" if selector and selector.prefer == "low" else "top"
 
 
 def how_it_works(stated: Worksheet, name: str, option: ArmResult, *, optional: bool = False) -> Note:
@@ -70,7 +78,7 @@ def how_it_works(stated: Worksheet, name: str, option: ArmResult, *, optional: b
     arm = stated.arms.get(name, Arm())
     selector = arm.selector or Selector(rule=option.rule)
     if option.n > 1:
-        how = f"{_pool(arm, option)}; {_RULES[option.rule]}{_settings(selector)}."
+        how = f"{_pool(arm, option)}; {_RULES[option.rule].format(end=_end(selector))}{_settings(selector)}."
     elif option.rule in _SCREENS:
         how = f"one attempt, returned only if accepted{_settings(selector)}."
     else:
@@ -85,7 +93,7 @@ def selector_notes(stated: Worksheet, result: Result, chosen: str | None) -> Ite
         selector = stated.arms.get(name, Arm()).selector
         if name == chosen:
             yield how_it_works(stated, name, option)
-        elif selector and selector.access == "production":
+        elif selector and selector.label_access == "production":
             yield Note(f"selects {_ACCESS['production']}.", name, optional=True, restated=True)
 
 
@@ -97,22 +105,24 @@ def _pool(arm: Arm, option: ArmResult) -> str:
 
 
 def _settings(selector: Selector) -> str:
-    settings = []
+    settings, side = [], "or less" if selector.prefer == "low" else "or more"
     if selector.weight:
         settings.append(f", with votes weighted by {selector.weight}")
-    if isinstance(selector.threshold, list):
-        settings.append(f" if it scores {', then '.join(f'{least:g}' for least in selector.threshold)} or more")
+    if isinstance(selector.threshold, tuple):
+        settings.append(
+            f" if it scores {', then '.join(f'{least:g}' for least in selector.threshold)} {side}"
+        )
     elif selector.threshold is not None:
-        settings.append(f" if it scores {selector.threshold:g} or more")
+        settings.append(f" if it scores {selector.threshold:g} {side}")
     if selector.otherwise == "last":
         settings.append(", or else the last")
     return "".join(settings)
 
 
 def _who(selector: Selector) -> str:
-    if not (selector.by or selector.access or selector.signal):
+    if not (selector.by or selector.label_access or selector.signal):
         return ""
-    who = joined(_BY.get(selector.by or "", "It selects"), _ACCESS.get(selector.access or ""))
+    who = joined(_BY.get(selector.by or "", "It selects"), _ACCESS.get(selector.label_access or ""))
     return sentence(joined(who, selector.signal, by=": "))
 
 

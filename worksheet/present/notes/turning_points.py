@@ -16,7 +16,12 @@ _MOST_LINES = 3
 
 def turning_points(spot: Spotlight, by_volume: Sequence[Span]) -> list[Topic]:
     """Up to three lines, each naming the option that would then be best."""
-    lines = [*filter(None, _failure_costs(spot)), *_volumes(spot, by_volume), *_lower_floor(spot), *_price_cut(spot)]
+    lines = [
+        *filter(None, _failure_costs(spot)),
+        *_volumes(spot, by_volume),
+        *_lower_floor(spot),
+        *_price_cut(spot),
+    ]
     return topic(_TITLE, lines[:_MOST_LINES])
 
 
@@ -28,7 +33,9 @@ def every_failure_cost(result: Result) -> Note | None:
     return Note(f"{text}.", f"Lowest all-in cost{failure_cost_scope(result.arms.values())}:")
 
 
-def _neighbours(spans: Sequence[Span], name: str, here: float) -> tuple[Span | None, Span | None, Span | None]:
+def _neighbours(
+    spans: Sequence[Span], name: str, here: float
+) -> tuple[Span | None, Span | None, Span | None]:
     """The span that holds `here`, if it is the named option's, between those on either side of it."""
     for at, span in enumerate(spans):
         if span.to is None or here <= span.to:
@@ -84,10 +91,10 @@ def _lower_floor(spot: Spotlight) -> Iterator[str]:
 
     for name, option in sorted(spot.result.arms.items(), key=lambda item: cost(item[1])):
         unmet = [limit for limit, status in option.limits.items() if status != "met"]
-        if unmet == ["min_success"] and 0 < cost(option) < cost(spot.option) and option.delivered:
-            if least := printed_rate(option.delivered).low:
-                yield f"{named(name)}, if about {least} passing were enough."
-                return
+        least = printed_rate(option.delivered).low if option.delivered else None
+        if least and unmet == ["min_success"] and 0 < cost(option) < cost(spot.option):
+            yield f"{named(name)}, if about {least} passing were enough."
+            return
 
 
 def _price_cut(spot: Spotlight) -> Iterator[str]:
@@ -95,7 +102,10 @@ def _price_cut(spot: Spotlight) -> Iterator[str]:
     factors = {
         name: option.to_tie.price_factor
         for name, option in spot.result.arms.items()
-        if option.to_tie and option.to_tie.price_factor and option.to_tie.price_factor < 1 and _can_win(option)
+        if option.to_tie
+        and option.to_tie.price_factor
+        and option.to_tie.price_factor < 1
+        and _can_win(option)
     }
     if factors and spot.option.to_tie is None:
         name = max(factors, key=lambda name: factors[name])

@@ -47,8 +47,7 @@ def _bottleneck(arm: EstimatedArm) -> str | None:
     lost = tasks_lost(arm.figures)
     if not lost:
         return None
-    places = 0 if arm.figures.tasks <= 100 else 1
     worst, *rest = lost
-    shares = [f"{percent(lost[worst], places)} of tasks {_LOST_TASKS[worst]}"]
-    shares += [f"{percent(lost[way], places)} {_LOST_TASKS[way]}" for way in rest]
+    shares = [f"{percent(lost[worst], 0)} of tasks {_LOST_TASKS[worst]}"]
+    shares += [f"{percent(lost[way], 0)} {_LOST_TASKS[way]}" for way in rest]
     return f"{named(arm.name)}’s bottleneck is {_BOTTLENECKS[worst]}: {'; '.join(shares)}."

@@ -26,15 +26,14 @@ def result_of(conclusion: Conclusion, findings: list[Finding], account: DataAcco
     """The conclusion with its sentences."""
     stated, judged, base = conclusion.stated, conclusion.judgement, baseline(conclusion.arms)
     arms = [arm.with_figures(diagnosis=diagnosis(arm, base, stated.budget)) for arm in conclusion.arms]
-    currency = stated.budget.currency
     return Result(
-        currency=currency,
+        currency=stated.budget.currency,
         confidence=stated.uncertainty.confidence,
         findings=findings,
         verdict=verdict(judged, conclusion.by_failure_cost) if judged else None,
         by_failure_cost=conclusion.by_failure_cost,
         arms={arm.name: arm.figures for arm in arms},
-        comparisons={name: comparison(pair, currency) for name, pair in conclusion.against_baseline.items()},
+        comparisons={name: comparison(pair, stated) for name, pair in conclusion.against_baseline.items()},
         convergence_at=conclusion.convergence_at,
         **account._asdict(),
     )

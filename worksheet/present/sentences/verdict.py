@@ -7,14 +7,18 @@ from worksheet.decision.budget import misses_a_limit
 from worksheet.decision.goals import goal_figure
 from worksheet.decision.more_tasks import more_tasks
 from worksheet.decision.verdict import Judgement, baseline
-from worksheet.display import listing, money, percent, points, stated_money, stated_percent
+from worksheet.display import stated_money, stated_percent
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import Pair
+from worksheet.estimate.rounding import tidy
 from worksheet.present import phrases
-from worksheet.present.phrases import BEST_AT, delivery, money_range, named, rate_range
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import BEST_AT, money_range, named, rate_range
 from worksheet.present.sentences.comparison import in_words
 from worksheet.schema.result import Span, Verdict, value_of
 from worksheet.schema.worksheet import Budget, Goal
+
+_LARGEST_LOG = 700  # past this, exp() overflows
 
 
 def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
@@ -30,6 +34,7 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
         headline, reason = _none_fits(judged)
     else:
         headline, reason = _further_evaluation(judged, more)
+    chosen = next((arm for arm in judged.arms if arm.name == judged.stated.decision.choice), leader)
     return Verdict(
         status=judged.status,
         arm=judged.leader.name if judged.leader else None,
@@ -39,6 +44,7 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
         tied=[arm.name for arm in judged.tied],
         ruled_out=[arm.name for arm in judged.ruled_out],
         signable=[arm.name for arm in judged.signable],
+        most_to_lose=_most_to_lose(judged, chosen),
         more_tasks=more,
         overridden=judged.overridden,
     )
@@ -46,57 +52,64 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
 
 def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str, str]:
     rivals = [arm for arm in judged.contenders if arm is not leader]
+    are_over = [misses_a_limit(arm.figures) for arm in rivals]
     if not rivals:
         why = "meets every limit, and is the only" if leader.figures.limits else "is the only"
-        why += " measured arm that can be deployed"
-    elif all(misses_a_limit(arm.figures) for arm in rivals):
-        why = "is the only arm that meets every limit"
+        why += " measured option that can be deployed"
+    elif all(are_over):
+        why = "is the only option that meets every limit"
+    elif any(are_over):
+        why = f"has {BEST_AT[goal]} within the limits"
     else:
-        why = f"has {BEST_AT[goal]}" + (
-            " within the limits" if any(misses_a_limit(arm.figures) for arm in rivals) else ""
-        )
-    reason = f"It {delivery(leader.figures, judged.stated.budget.currency)}, and {why}."
+        why = f"has {BEST_AT[goal]}"
+    reason = f"It {_delivery(leader, judged)}, and {why}."
     reference = next((arm for arm in rivals if arm is baseline(judged.arms)), rivals[0] if rivals else None)
     if reference and (pair := Pair.of(leader, reference)):
-        reason += " " + in_words(pair, "It", judged.stated.budget.currency, brief=True)
+        reason += " " + in_words(pair, "It", judged.stated, brief=True)
     return f"Choose {named(leader.name)}. The evidence supports it.", reason
 
 
 def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: int | None) -> tuple[str, str]:
-    budget, tied = judged.stated.budget, judged.tied
-    rivals = named(tied[0].name) if len(tied) == 1 else f"{len(tied)} other arms"
-    sentences = [f"{named(leader.name)} {delivery(leader.figures, budget.currency)}."]
+    tasks, tied = task_noun(judged.stated).many, judged.tied
+    rivals = named(tied[0].name) if len(tied) == 1 else f"{len(tied)} other options"
+    sentences = [f"{named(leader.name)} {_delivery(leader, judged)}."]
     if all(arm.values and goal_figure(arm.figures, goal) for arm in tied):
-        sentences.append(_most_to_lose(leader, judged.most_to_lose(leader, tied), goal, budget))
+        sentences.append(_at_worst(judged, leader, goal))
     if judged.ruled_out:
         sentences.append(
             f"{_names(judged.ruled_out)} {'is' if len(judged.ruled_out) == 1 else 'are'} ruled out."
         )
     if unmeasured := [arm for arm in tied if not arm.values]:
-        sentences.append(f"To settle it, measure {_names(unmeasured)} on the same tasks.")
+        sentences.append(f"To settle it, measure {_names(unmeasured)} on the same {tasks}.")
     elif unpriced := [arm for arm in tied if not goal_figure(arm.figures, goal)]:
         sentences.append(f"To settle it, establish the charge of {_names(unpriced)}.")
     elif more:
-        sentences.append(f"About {more:,} more tasks would settle it.")
+        sentences.append(f"About {more:,} more {tasks} would settle it.")
     elif len(judged.signable) > len(tied):
-        sentences.append("More tasks are unlikely to settle it, so choose on other grounds.")
+        sentences.append(f"More {tasks} are unlikely to settle it, so choose on other grounds.")
     else:
         sentences.append(_obstacle(next(arm for arm in tied if arm not in judged.signable), judged))
     return f"Close call: {named(leader.name)} leads, but {rivals} cannot be ruled out.", " ".join(sentences)
 
 
-def _most_to_lose(leader: EstimatedArm, most: float, goal: Goal, budget: Budget) -> str:
+def _at_worst(judged: Judgement, leader: EstimatedArm, goal: Goal) -> str:
     if goal == "lowest-charge-per-pass" and leader.figures.charge == 0:
-        return "No arm can cost less."
-    if most == math.inf or (goal == "lowest-charge-per-pass" and most > 700):  # past what exp() can hold
-        return "These tasks set no bound on what choosing it could lose."
-    if most <= 1e-12:
-        return "It is no worse, but its lead is too small to act on."
-    if goal == "lowest-charge-per-pass":
-        return f"At worst it costs {percent(math.expm1(most), 0)} more per pass than the best arm."
-    if goal == "lowest-total-cost":
-        return f"At worst it costs {money(most, budget.currency)} a task more than the best arm, failures included."
-    return f"At worst it delivers {points(most)} points fewer than the best arm."
+        return "No option can cost less."
+    most = _most_to_lose(judged, leader)
+    if most is None:
+        return "The data sets no bound on what choosing it could lose."
+    return phrases.most_to_lose(most, goal, judged.stated.budget.currency, task_noun(judged.stated))
+
+
+def _most_to_lose(judged: Judgement, arm: EstimatedArm | None) -> float | None:
+    """In the goal's own unit; None with no open rival, or with no bound."""
+    rivals = [rival for rival in (judged.leader, *judged.tied) if rival and rival is not arm]
+    if arm is None or not rivals:
+        return None
+    most = judged.most_to_lose(arm, rivals)
+    if judged.goal != "lowest-charge-per-pass":
+        return tidy(most) if math.isfinite(most) else None
+    return tidy(math.expm1(most)) if most < _LARGEST_LOG else None
 
 
 def _further_evaluation(judged: Judgement, more: int | None) -> tuple[str, str]:
@@ -107,17 +120,17 @@ def _further_evaluation(judged: Judgement, more: int | None) -> tuple[str, str]:
     if len(open_arms) > 2:
         sentences.append(f"Nor does {_names(open_arms[2:], 'or')} qualify yet.")
     if more:
-        sentences.append(f"About {more:,} more tasks would settle it.")
-    return "Evaluate further: no arm can be recommended yet.", " ".join(sentences)
+        sentences.append(f"About {more:,} more {task_noun(judged.stated).many} would settle it.")
+    return "Evaluate further: no option can be recommended yet.", " ".join(sentences)
 
 
 def _nothing_measured(judged: Judgement) -> str:
     if any(arm.values for arm in judged.arms):
         return (
             "A pass somewhere in a pool is not a delivered answer. Record what a real selector "
-            "or person picks without the answer key, or add a one-shot arm."
+            "or person picks without the answer key, or add a one-shot option."
         )
-    return "Assumed and claimed figures support no verdict. Run the arms on the same tasks, and add the run data."
+    return "Assumed and claimed figures support no verdict. Run the options on the same tasks, and add the run data."
 
 
 def _obstacle(arm: EstimatedArm, judged: Judgement) -> str:
@@ -134,10 +147,11 @@ def _obstacle(arm: EstimatedArm, judged: Judgement) -> str:
         return f"Establish the charge of {name}, which the budget needs."
     if "min_success" in unclear:
         floor = stated_percent(budget.min_success or 0)
-        return f"{name} delivers {rate_range(result.delivered)}, which could lie either side of the {floor} floor."
+        rate = rate_range(result.delivered, budget.min_success)
+        return f"{name} passes {rate}, which could lie either side of the {floor} floor."
     limit = stated_money(budget.max_charge_per_pass or 0, budget.currency)
-    cost = money_range(result.charge_per_pass, budget.currency)
-    return f"{name} costs {cost} a pass, which could lie either side of the {limit} limit."
+    cost = money_range(result.charge_per_pass, budget.currency, budget.max_charge_per_pass)
+    return f"{name} costs {cost} per pass, which could lie either side of the {limit} limit."
 
 
 def _none_fits(judged: Judgement) -> tuple[str, str]:
@@ -145,25 +159,21 @@ def _none_fits(judged: Judgement) -> tuple[str, str]:
     misses = [_miss(arm, budget) for arm in arms[: 3 if len(arms) == 3 else 2]]
     if len(arms) > len(misses):
         misses.append(f"the other {len(arms) - len(misses)} each miss a limit too")
-    return "No arm meets the limits.", f"{'; '.join(misses)}. Relax a limit, or try another arrangement."
+    return "No option meets the limits.", f"{'; '.join(misses)}. Relax a limit, or try another arrangement."
 
 
 def _miss(arm: EstimatedArm, budget: Budget) -> str:
     result, name = arm.figures, named(arm.name)
     if result.limits.get("min_success") == "missed":
         floor = stated_percent(budget.min_success or 0)
-        return f"{name} delivers {phrases.rate(result.delivered)}, under the {floor} floor"
+        return f"{name} passes {phrases.rate(result.delivered)}, under the {floor} floor"
     if result.limits.get("max_charge_per_pass") == "missed":
-        charge = result.charge_per_pass.value if result.charge_per_pass else None
-        cost = (
-            "passes nothing, so it is"
-            if charge is None
-            else f"costs {money(charge, budget.currency)} a pass,"
-        )
-        return (
-            f"{name} {cost} over the {stated_money(budget.max_charge_per_pass or 0, budget.currency)} limit"
-        )
-    return f"{name} needs {result.n} candidates, over the limit of {budget.max_n}"
+        limit = stated_money(budget.max_charge_per_pass or 0, budget.currency)
+        if not value_of(result.delivered):
+            return f"{name} passes nothing, so it is over the {limit} limit"
+        cost = phrases.amount(result.charge_per_pass, budget.currency)
+        return f"{name} costs {cost} per pass, over the {limit} limit"
+    return f"{name} needs {result.n} attempts, over the limit of {budget.max_n}"
 
 
 def _trade_off(judged: Judgement, spans: list[Span]) -> tuple[str, str]:
@@ -178,13 +188,17 @@ def _trade_off(judged: Judgement, spans: list[Span]) -> tuple[str, str]:
         facts = f"Failures included, the cheapest is {phrases.by_failure_cost(spans, currency)}."
     else:
         best = max(arms, key=lambda arm: value_of(arm.figures.delivered))
-        most = ", and no arm delivers more" if len(arms) > 1 and value_of(best.figures.delivered) else ""
-        facts = f"{named(best.name)} {delivery(best.figures, currency)}{most}."
+        most = ", and no option passes more" if len(arms) > 1 and value_of(best.figures.delivered) else ""
+        facts = f"{named(best.name)} {_delivery(best, judged)}{most}."
     return (
-        "No goal is set, so no arm is recommended.",
+        "No goal is set, so no option is recommended.",
         f"{facts} For a verdict, state a failure cost or a success floor.",
     )
 
 
+def _delivery(arm: EstimatedArm, judged: Judgement) -> str:
+    return phrases.delivery(arm.figures, judged.stated.budget.currency, task_noun(judged.stated))
+
+
 def _names(arms: Iterable[EstimatedArm], last: str = "and") -> str:
-    return listing((named(arm.name) for arm in arms), 3, last)
+    return phrases.names((arm.name for arm in arms), last)
