@@ -3,16 +3,15 @@
 from worksheet.display import money
 from worksheet.estimate.pairs import Pair
 from worksheet.estimate.rounding import figure, optional_figure, tidy
-from worksheet.present.nouns import Noun, task_noun
+from worksheet.present.nouns import TASK, Noun
 from worksheet.present.phrases import amount, gap, money_range, named
 from worksheet.present.rounding import rough_money
 from worksheet.schema.result import Comparison
-from worksheet.schema.worksheet import Worksheet
 
 _FEW_TASKS = 5
 
 
-def comparison(pair: Pair, stated: Worksheet) -> Comparison:
+def comparison(pair: Pair, currency: str, noun: Noun = TASK) -> Comparison:
     """A pair as the result holds it."""
     return Comparison(
         arm=pair.new.name,
@@ -25,12 +24,12 @@ def comparison(pair: Pair, stated: Worksheet) -> Comparison:
         ties=pair.ties,
         losses=pair.losses,
         elo=None if pair.elo is None else tidy(pair.elo),
-        summary=in_words(pair, named(pair.new.name), stated),
-        breadth=_breadth(pair, task_noun(stated)),
+        summary=in_words(pair, named(pair.new.name), currency, noun),
+        breadth=_breadth(pair, noun),
     )
 
 
-def in_words(pair: Pair, subject: str, stated: Worksheet, *, brief: bool = False) -> str:
+def in_words(pair: Pair, subject: str, currency: str, noun: Noun, *, brief: bool = False) -> str:
     """What `new` gains on `base`, and at what price."""
     gain, rival = pair.gain, named(pair.base.name)
     if not (pair.new.passed.any() or pair.base.passed.any()):
@@ -43,17 +42,17 @@ def in_words(pair: Pair, subject: str, stated: Worksheet, *, brief: bool = False
         passes = f"{subject} passes {gap(gain, rival)}, which could be chance"
     else:
         passes = f"{subject} delivers as many passes as {rival}"
-    return passes + _price(pair, stated, brief)
+    return passes + _price(pair, currency, noun, brief)
 
 
-def _price(pair: Pair, stated: Worksheet, brief: bool) -> str:
+def _price(pair: Pair, currency: str, noun: Noun, brief: bool) -> str:
     gain, mine, theirs, rival = pair.gain, pair.new.priced, pair.base.priced, named(pair.base.name)
     if not (mine and theirs):
         return ". What that costs is not established."
-    tasks, currency = pair.sample.tasks, stated.budget.currency
+    tasks = pair.sample.tasks
     extra = 0 if pair.same_charge else mine.total - theirs.total
     ours, other = (money(priced.total / tasks, currency) for priced in (mine, theirs))
-    charges = f"for {ours} per {task_noun(stated).one} against {other}" if extra else "for the same charge"
+    charges = f"for {ours} per {noun.one} against {other}" if extra else "for the same charge"
     if gain.low > 0 and (each := pair.charge_per_extra_pass):
         cost = money_range(figure(each), currency)
         return f". Each extra pass costs {cost}, so it beats {rival} if a failure costs more than that."

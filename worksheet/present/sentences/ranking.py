@@ -22,7 +22,7 @@ def ranking_of(result: Result, standings: Standings, budget: Budget) -> Ranking:
         headline=headline,
         summary=summary,
         cheapest=standings.cheapest,
-        head_to_head=[comparison(pair, stated) for pair in standings.head_to_head],
+        head_to_head=[comparison(pair, budget.currency) for pair in standings.head_to_head],
         curves=standings.curves,
     )
 

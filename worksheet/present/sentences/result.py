@@ -5,6 +5,7 @@ from typing import NamedTuple
 from worksheet.decision.conclusion import Conclusion
 from worksheet.decision.verdict import baseline
 from worksheet.findings import Finding
+from worksheet.present.nouns import task_noun
 from worksheet.present.sentences.comparison import comparison
 from worksheet.present.sentences.diagnosis import diagnosis
 from worksheet.present.sentences.verdict import verdict
@@ -26,14 +27,17 @@ def result_of(conclusion: Conclusion, findings: list[Finding], account: DataAcco
     """The conclusion with its sentences."""
     stated, judged, base = conclusion.stated, conclusion.judgement, baseline(conclusion.arms)
     arms = [arm.with_figures(diagnosis=diagnosis(arm, base, stated.budget)) for arm in conclusion.arms]
+    currency, noun = stated.budget.currency, task_noun(stated)
     return Result(
-        currency=stated.budget.currency,
+        currency=currency,
         confidence=stated.uncertainty.confidence,
         findings=findings,
         verdict=verdict(judged, conclusion.by_failure_cost) if judged else None,
         by_failure_cost=conclusion.by_failure_cost,
         arms={arm.name: arm.figures for arm in arms},
-        comparisons={name: comparison(pair, stated) for name, pair in conclusion.against_baseline.items()},
+        comparisons={
+            name: comparison(pair, currency, noun) for name, pair in conclusion.against_baseline.items()
+        },
         convergence_at=conclusion.convergence_at,
         **account._asdict(),
     )

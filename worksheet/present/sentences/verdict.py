@@ -65,7 +65,8 @@ def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str
     reason = f"It {_delivery(leader, judged)}, and {why}."
     reference = next((arm for arm in rivals if arm is baseline(judged.arms)), rivals[0] if rivals else None)
     if reference and (pair := Pair.of(leader, reference)):
-        reason += " " + in_words(pair, "It", judged.stated, brief=True)
+        currency, noun = judged.stated.budget.currency, task_noun(judged.stated)
+        reason += " " + in_words(pair, "It", currency, noun, brief=True)
     return f"Choose {named(leader.name)}. The evidence supports it.", reason
 
 
