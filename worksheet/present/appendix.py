@@ -171,7 +171,7 @@ def _readings(result: Result, pairs: list[Comparison]) -> list[Topic]:
 
 def _options(stated: Worksheet, result: Result) -> Iterator[Note]:
     for name, option in result.arms.items():
-        yield how_it_works(stated, name, option)
+        yield how_it_works(stated, name, option, f"{name}:")
         if name in stated.arms and (claim := stated.arms[name].claim):
             yield claim_note(name, claim, option)
     yield from conditions_notes(stated)

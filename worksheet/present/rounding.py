@@ -8,6 +8,7 @@ from worksheet import display
 from worksheet.schema.result import Estimate
 
 _MOST_DIGITS = 9
+_WIDEST = 150  # units of the third digit, past which an interval makes that digit noise
 
 
 class Printed(NamedTuple):
@@ -69,7 +70,7 @@ def digits_for(estimate: Estimate) -> int:
     if estimate.low is None or estimate.high is None:
         return 2
     width, size = estimate.high - estimate.low, abs(estimate.value or 0)
-    if width > size / 2:
+    if width > min(size, _WIDEST * unit_of(size, 3)):
         return 2
     digits = 3
     while digits < 6 and unit_of(size, digits) > width:
@@ -105,10 +106,17 @@ def printed_money(amount: Estimate, currency: str, limit: Decimal | None = None)
         return Printed(display.money(amount.value, currency))
     digits = digits_for(amount)
 
-    def text(figure: float | None, bound: Decimal | None) -> str | None:
-        return None if figure is None else rough_money(figure, currency, _digits_off(bound, figure, digits))
+    unit = unit_of(amount.value or amount.low or 0, digits)
 
-    return Printed(text(amount.value, None), text(amount.low, limit), text(amount.high, limit))
+    def end(figure: float | None) -> str | None:
+        """To the value's last digit, as far as that leaves two or three of its own."""
+        if figure is None:
+            return None
+        own = 1 + round(math.log10(unit_of(figure, 1) / unit))
+        return rough_money(figure, currency, _digits_off(limit, figure, min(max(own, 2), max(digits, 3))))
+
+    value = None if amount.value is None else rough_money(amount.value, currency, digits)
+    return Printed(value, end(amount.low), end(amount.high))
 
 
 def _digits_off(limit: Decimal | None, figure: float, digits: int) -> int:

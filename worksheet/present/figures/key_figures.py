@@ -46,7 +46,7 @@ class Spotlight:
         }
         if today in others:
             return today
-        return min(others, key=lambda name: _standing(others[name]), default=None)
+        return min(others, key=lambda name: _standing(others[name], self.stated), default=None)
 
     @property
     def rival_words(self) -> str:
@@ -117,8 +117,9 @@ class Spotlight:
                 )
             ]
         gain = self._gain_over(rival)
+        among = None if period.months else self._among
         if ours and theirs and (value_of(gain) <= 0 or value_of(ours.bill) < value_of(theirs.bill)):
-            return [self._saving(ours, theirs, f"with {self._more_passes(gain)}")]
+            return [self._saving(ours, theirs, joined("with", self._more_passes(gain), among))]
         cash = self._cash(ours, theirs) if ours and theirs else ""
         return [
             KeyFigure(
@@ -185,7 +186,9 @@ class Spotlight:
         )
 
 
-def _standing(option: ArmResult) -> tuple[bool, float]:
-    """A sort key for rivals: measured ones first, then the cheapest all in or the most successful."""
-    figure = value_of(option.total_cost) if option.total_cost else -value_of(option.delivered)
-    return option.basis != "measured" or option.charge_per_task is None, figure
+def _standing(option: ArmResult, stated: Worksheet) -> tuple[bool, bool, float]:
+    """A sort key for rivals: measured ones first, and then the best on cost or, failing that, on success."""
+    cost = option.total_cost or option.charge_per_pass
+    if stated.budget.effective_goal == "highest-success" or cost is None or cost.value is None:
+        return option.basis != "measured", True, -value_of(option.delivered)
+    return option.basis != "measured", False, cost.value

@@ -72,9 +72,12 @@ class FigureRows:
         if not any(option.tasks > 1 for option in self.options):
             return ""
         level = display.stated_percent(self.stated.uncertainty.confidence)
-        if any(option.limits for option in self.options if option.basis == "measured"):
-            return f"Small figures are {level} ranges. A limit is met or missed only by the whole range."
-        return f"Small figures are {level} ranges."
+        has_limits = any(set(option.limits) - {"do_nothing"} for option in self.options if option.tasks)
+        return joined(
+            f"Small figures are {level} ranges.",
+            "Only a whole range meets or misses a limit." if has_limits else None,
+            "Nobody receives the oracle’s rate." if self.pool_rates() else None,
+        )
 
     @property
     def period(self) -> Period:
@@ -124,7 +127,7 @@ class FigureRows:
         """Pass@1 and the oracle, to stand beside the delivered rate wherever there is a pool."""
         if all(option.n == 1 and option.deployable for option in self.options):
             return []
-        gloss = joined("any attempt passes; not delivered", self._graders_word, by="; ")
+        gloss = joined("any attempt passes", self._graders_word, by="; ")
         oracle = self._rates(lambda option: option.oracle if option.n > 1 else None, hopeful=True)
         return [self.pass_at_1(), FigureRow(Entry(ORACLE, gloss), oracle, apart=True)]
 

@@ -58,10 +58,34 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
 
 
 def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
-    is_too_small = plan.tasks_needed is None or (plan.tasks_planned or plan.tasks_needed) < plan.tasks_needed
-    figures = list(_key_figures(stated, plan))
-    notes = [Note(display.quoted(plan.summary), "How sure:")] if plan.summary else []
-    return TopBlock("caution" if is_too_small else "neutral", plan.headline, figures=figures, notes=notes)
+    tasks, noun = plan.tasks_planned or plan.tasks_needed, task_noun(stated)
+    if tasks is None:
+        return TopBlock("caution", plan.headline, display.quoted(plan.summary))
+    is_enough = plan.tasks_needed is not None and tasks >= plan.tasks_needed
+    request = f"{'Proposal: run' if plan.draft else 'Approve'} an evaluation of {noun.count(tasks)}"
+    if plan.spend and plan.spend.running is not None:
+        request += f", for about {_spend(plan.spend, plan.currency).text}"
+    lede = "" if is_enough else plan.headline
+    notes = [Note(_needs(stated, plan), "How sure:")]
+    return TopBlock(
+        "neutral" if is_enough else "caution", f"{request}.", lede, list(_key_figures(stated, plan)), notes
+    )
+
+
+def _needs(stated: Worksheet, plan: Plan) -> str:
+    """What each aim takes, and how often that many tasks would achieve it."""
+    doubt, noun = stated.uncertainty, task_noun(stated)
+    floor = display.stated_percent(stated.budget.min_success or 0)
+    needs = {
+        f"show a gain of {100 * doubt.min_gain:.4g} points": plan.tasks_for_gain,
+        f"show that {floor} pass": plan.tasks_for_success,
+    }
+    said = []
+    if aims := [f"{noun.count(tasks)} to {aim}" for aim, tasks in needs.items() if tasks]:
+        said.append(f"it takes {' and '.join(aims)}, {display.stated_percent(doubt.power)} of the time.")
+    if stated.budget.min_success and not plan.tasks_for_success:
+        said.append(f"No option is expected to clear {floor} by a margin that can be shown.")
+    return joined(*said)
 
 
 def _key_figures(stated: Worksheet, plan: Plan) -> Iterator[KeyFigure]:

@@ -73,7 +73,7 @@ def _end(selector: Selector | None) -> str:
     return "lowest" if selector and selector.prefer == "low" else "top"
 
 
-def how_it_works(stated: Worksheet, name: str, option: ArmResult, *, optional: bool = False) -> Note:
+def how_it_works(stated: Worksheet, name: str, option: ArmResult, lead: str) -> Note:
     """N, selector and stopping in full."""
     arm = stated.arms.get(name, Arm())
     selector = arm.selector or Selector(rule=option.rule)
@@ -82,9 +82,9 @@ def how_it_works(stated: Worksheet, name: str, option: ArmResult, *, optional: b
     elif option.rule in _SCREENS:
         how = f"one attempt, returned only if accepted{_settings(selector)}."
     else:
-        how = "one attempt."
+        how = "one attempt, with no selector."
     stopping = arm.stopping and f"Stopping: {sentence(arm.stopping)}"
-    return Note(joined(how, _who(selector), stopping), f"{name}:", optional=optional, restated=True)
+    return Note(joined(how, _who(selector), stopping), lead, restated=True)
 
 
 def selector_notes(stated: Worksheet, result: Result, chosen: str | None) -> Iterator[Note]:
@@ -92,7 +92,7 @@ def selector_notes(stated: Worksheet, result: Result, chosen: str | None) -> Ite
     for name, option in result.arms.items():
         selector = stated.arms.get(name, Arm()).selector
         if name == chosen:
-            yield how_it_works(stated, name, option)
+            yield how_it_works(stated, name, option, "How it runs:")
         elif selector and selector.label_access == "production":
             yield Note(f"selects {_ACCESS['production']}.", name, optional=True, restated=True)
 
