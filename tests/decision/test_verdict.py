@@ -14,10 +14,10 @@ def judge(budget, runs=CLEAR, more=""):
 @pytest.mark.parametrize(
     ("budget", "runs", "status", "arm", "words"),
     [
-        ("", CLEAR, "trade-off", None, "cheap if a failure costs under $6.67, and good above that"),
-        ("min_success: 80%", CLEAR, "supported", "good", "only arm that meets every limit"),
-        ("failure_cost: 50", CLEAR, "supported", "good", "Each extra pass costs $6.67"),
-        ("failure_cost: 1", CLEAR, "supported", "cheap", "saves $6.67 for each pass given up"),
+        ("", CLEAR, "trade-off", None, "cheap if a failure costs under $6.70 ($5.50 to $8.80), then good"),
+        ("min_success: 80%", CLEAR, "supported", "good", "only option that meets every limit"),
+        ("failure_cost: 50", CLEAR, "supported", "good", "Each extra pass costs $6.70 ($5.50 to $8.80)"),
+        ("failure_cost: 1", CLEAR, "supported", "cheap", "saves about $6.70 for each pass given up"),
         ("failure_cost: 7", CLEAR, "close-call", "good", "more tasks would settle it"),
         ("min_success: 93%", CLEAR, "further-evaluation", None, "either side of the 93% floor"),
         (
@@ -25,7 +25,7 @@ def judge(budget, runs=CLEAR, more=""):
             CLEAR,
             "none-fits",
             None,
-            "$4.21 a pass, over the $3 limit",
+            "$4.21 per pass, over the $3 limit",
         ),
         ("max_charge_per_pass: 0.5", CLEAR, "none-fits", None, "Relax a limit"),
         ("failure_cost: 5", systems(old=(50, 2.0), new=(90, 1.0)), "supported", "new", "cheaper and better"),
@@ -36,7 +36,7 @@ def judge(budget, runs=CLEAR, more=""):
             None,
             "no passing answer",
         ),
-        ("min_success: 1%", systems(old=(0, 2.0), new=(60, 9.0)), "supported", "new", "60.0 points more"),
+        ("min_success: 1%", systems(old=(0, 2.0), new=(60, 9.0)), "supported", "new", "60 points more"),
         (
             "min_success: 10%",
             systems(old=(50, None), new=(90, None)),
@@ -58,8 +58,8 @@ def judge(budget, runs=CLEAR, more=""):
             "new",
             "not established",
         ),
-        ("min_success: 10%", systems(only=(50, 1.0)), "supported", "only", "the only measured arm"),
-        ("min_success: 10%", systems(paid=(50, 1.0), free=(40, 0.0)), "supported", "free", "at $0 each"),
+        ("min_success: 10%", systems(only=(50, 1.0)), "supported", "only", "the only measured option"),
+        ("min_success: 10%", systems(paid=(50, 1.0), free=(40, 0.0)), "supported", "free", "at $0 per pass"),
         ("min_success: 10%", systems(a=(50, 1.0), b=(50, 1.0)), "close-call", "a", "choose on other grounds"),
         (
             "goal: highest-success",
@@ -88,15 +88,15 @@ def test_each_case_gets_its_verdict_and_words(budget, runs, status, arm, words):
     [
         (
             (30, 3.0),
-            "20.0 points fewer than old (11.4 to 27.8), for $3.00 a task against $2.00: dearer and worse.",
+            "20 points fewer than old (11 to 28), for $3.00 per task against $2.00: dearer and worse.",
         ),
         (
             (52, 3.0),
-            "could be chance, for $3.00 a task against $2.00. Each extra pass would cost about $50.00",
+            "could be chance, for $3.00 per task against $2.00. Each extra pass would cost about $50,",
         ),
-        ((49, 2.0), "1.0 points fewer than old (from 2.3 more to 4.3 fewer)"),
+        ((49, 2.0), "1 point fewer than old (from 2 more to 4 fewer)"),
         ((80, 2.0), "for the same charge."),
-        ((50, 1.0), "as many passes as old, for $1.00 a task against $2.00."),
+        ((50, 1.0), "as many passes as old, for $1.00 per task against $2.00."),
     ],
 )
 def test_comparisons_in_words(new, words):

@@ -9,6 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
+from worksheet.present.charts import outcomes_chart, success_chart
+from worksheet.present.drawing import Box
+from worksheet.present.fitting import settings_that_fit
+from worksheet.present.signoff import sign_off_page
+from worksheet.present.typeface import labels_for, width_of
 
 from tests.report import made_up
 from tests.report.made_up import LONG, every_finding, make_plan, make_ranking, make_result, make_sheet, names
@@ -16,12 +21,7 @@ from tests.report.printed import assert_well_set, text_of
 from worksheet.findings import WorksheetError
 from worksheet.pages import markup, pdf
 from worksheet.pages.writing import render_page, render_sweep
-from worksheet.present.charts import outcomes_chart, success_chart
 from worksheet.present.content import COLUMN
-from worksheet.present.drawing import Box
-from worksheet.present.fitting import settings_that_fit
-from worksheet.present.signoff import sign_off_page
-from worksheet.present.typeface import labels_for, width_of
 from worksheet.schema.result import Change, LockStatus
 
 

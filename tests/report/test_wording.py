@@ -6,13 +6,13 @@ from decimal import Decimal
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from worksheet.present.cells import gain_cell, in_words, money_cell, rate_cell, rate_places, total_cell
 
 import worksheet
 from tests.making import evaluate, systems
 from tests.report.made_up import make_arm, make_plan, make_ranking, make_result, make_sheet, names
 from worksheet.findings import finding
 from worksheet.pages.writing import render_page
-from worksheet.present.cells import gain_cell, in_words, money_cell, rate_cell, rate_places, total_cell
 from worksheet.schema.result import Change, Estimate, LockStatus
 
 ARMS = ["one", "two"]

@@ -97,7 +97,10 @@ def significant(amount: float, digits: int) -> float:
 
 def rough_money(amount: float, currency: str, digits: int = 3) -> str:
     """A sum to `digits` significant digits."""
-    return display.money(significant(amount, digits), currency, digits)
+    rounded = significant(amount, digits)
+    if unit_of(amount, digits) >= 1:
+        return display.stated_money(rounded, currency)
+    return display.money(rounded, currency, digits)
 
 
 def printed_money(amount: Estimate, currency: str, limit: Decimal | None = None) -> Printed:

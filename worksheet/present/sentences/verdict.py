@@ -54,8 +54,9 @@ def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str
     rivals = [arm for arm in judged.contenders if arm is not leader]
     are_over = [misses_a_limit(arm.figures) for arm in rivals]
     if not rivals:
-        why = "meets every limit, and is the only" if leader.figures.limits else "is the only"
-        why += " measured option that can be deployed"
+        why = "is the only measured option that can be deployed"
+        if leader.figures.limits:
+            why += ", within every limit"
     elif all(are_over):
         why = "is the only option that meets every limit"
     elif any(are_over):
