@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pandas as pd
 import pytest
@@ -77,3 +78,11 @@ def test_read_runs_keeps_ids_as_text_and_gives_every_column(tmp_path, monkeypatc
         "fluency": [4, 2.5],
         "currency": ["€", "€"],
     }
+
+
+def test_an_export_keeps_the_blockers_of_its_data(tmp_path):
+    report = {"results": [{"task": "a", "passed": True}], "errors": [{"task": "b", "error": "timeout"}]}
+    (path := tmp_path / "report.json").write_text(json.dumps(report))
+    for exported in (worksheet.import_runs(path, tmp_path / "runs.csv").output, worksheet.read_runs(path)):
+        result = worksheet.evaluate({"arms": {"a": {}}}, exported)
+        assert "unaccounted" in [found.code for found in result.findings]

@@ -28,6 +28,8 @@ def rows_of(table):
         ({"results": ROWS, "failures": ROWS[1:], "by_topic": {"x": {"correct": 1, "total": 2}}}, ONE_SYSTEM),
         ({"columns": ["task", "passed"], "index": [0, 1], "data": [["a", 1], ["b", 0]]}, ONE_SYSTEM),
         ({"a": YES, "b": NO}, ONE_SYSTEM),
+        ({"passed": ["a"], "failed": [], "errors": ["b"]}, ONE_SYSTEM),
+        ({"tiers": {name: {"passed": ["a"], "failed": list("bcd")} for name in "xy"}}, TWO_SYSTEMS),
         ({"summary": {"passed": 1}, "version": 2, "a": YES, "b": NO}, ONE_SYSTEM),
         ({"summary": YES, "b": NO}, [("b", None, 0), ("summary", None, 1)]),
         ({"results": {"a": True, "b": "fail"}}, ONE_SYSTEM),
@@ -76,11 +78,16 @@ def test_two_levels_that_could_each_be_the_tasks_are_not_guessed(tmp_path):
 @pytest.mark.parametrize(
     "document",
     [
+        [
+            {"task": "a", "finished": True, "results": [YES, NO]},
+            {"task": "b", "finished": False, "results": []},
+        ],
+        [{"task": "a", "tool_calls": [YES, NO]}],
         {"small": [YES] * 30, "large": [NO] * 30},
         [{"task": "arithmetic", "results": [{"id": 1} | YES, {"id": 2} | NO]}],
     ],
 )
-def test_a_list_of_tasks_is_not_taken_for_attempts_at_one(tmp_path, document):
+def test_a_list_of_checks_or_of_tasks_is_not_taken_for_attempts(tmp_path, document):
     assert refusal(tmp_path, document, "a.json").code in ("missing-column", "ambiguous")
 
 

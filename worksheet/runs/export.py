@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from worksheet.runs.carried import carried_columns
 from worksheet.runs.cells import FORMULA_START, Cells, holds_byte
 from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES
 from worksheet.runs.digests import digest, shown_task
@@ -21,14 +22,16 @@ if TYPE_CHECKING:
 # A number, a letter or one word is kept. Anything longer may be a completion.
 _SHORT_ANSWER = re.compile(r"[\w.+\-/]{1,16}")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Without these, a table would be priced or paired otherwise than the data that it came from.
+_ALSO_KEPT = ("calls", "service_tier", "benchmark", "fingerprint")
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 
 def export_csv(table: Table) -> bytes:
-    """The run table's own columns, with no prompts or completions."""
-    columns = {name: _exported(table, name) for name in RUN_COLUMNS if table.has(name) and name != "currency"}
-    if table.cost_currency:
-        columns["currency"] = pa.repeat(table.cost_currency, len(table))
+    """The run table's own columns and its usage, with no prompts or completions."""
+    names = dict.fromkeys([*RUN_COLUMNS, *_ALSO_KEPT, *table.other_usage])
+    columns = {name: _exported(table, name) for name in names if table.has(name) and name != "currency"}
+    columns |= _of_every_row(table)
     return _written(list(columns), list(columns.values()))
 
 
@@ -39,9 +42,7 @@ def export_frame(table: Table) -> "pd.DataFrame":
     columns = {}
     for name in names:
         columns[name] = _numbers(table, name) if _is_figure(table, name) else _texts(*table.labels(name))
-    if table.cost_currency:
-        columns["currency"] = pa.repeat(table.cost_currency, len(table))
-    frame: pd.DataFrame = pa.table(columns).to_pandas()
+    frame: pd.DataFrame = pa.table(columns | _of_every_row(table)).to_pandas()
     return frame
 
 
@@ -52,13 +53,18 @@ def safe_csv(frame: "pd.DataFrame") -> bytes:
     )
 
 
+def _of_every_row(table: Table) -> dict[str, Cells]:
+    texts = {"currency": table.cost_currency} | carried_columns(table)
+    return {name: pa.repeat(text, len(table)) for name, text in texts.items() if text}
+
+
 def _is_figure(table: Table, name: str) -> bool:
     if name in (*AMOUNTS, *POSITIONS, "passed", "selected"):
         return True
     is_name = name in RUN_COLUMNS and name not in SCORES
     if (
         is_name
-        or name in ("id", "fingerprint")
+        or name in ("id", "fingerprint", "benchmark")
         or name.endswith(("_id", ".id"))
         or not table.is_numeric(name)
     ):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from worksheet.runs import traces
 from worksheet.runs.batch import Batch
+from worksheet.runs.carried import with_carried
 from worksheet.runs.delimited import read_delimited
 from worksheet.runs.source_file import SourceFile
 from worksheet.runs.typed import read_parquet
@@ -42,6 +43,13 @@ def read_file(
     file: SourceFile, source: RunSource, advance: Callable[[int], None]
 ) -> "list[Batch] | Log | Recording":
     """A table's batches, one for each sheet, a harness's log, or traces. `advance` is told the bytes read."""
+    found = _read(file, source, advance)
+    return [with_carried(batch) for batch in found] if isinstance(found, list) else found
+
+
+def _read(
+    file: SourceFile, source: RunSource, advance: Callable[[int], None]
+) -> "list[Batch] | Log | Recording":
     with file.reading():
         with file.path.open("rb") as stream:
             is_zip = stream.read(4) == _ZIP

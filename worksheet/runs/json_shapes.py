@@ -27,6 +27,7 @@ _HOLDS_ROWS = re.compile(
     r"tasks|questions|predictions|outputs|entries|runs|attempts|trials)"
 )
 _ATTEMPTS = re.compile(r"attempts|trials|repeats|repetitions|rollouts|candidates|generations|completions")
+_PARTS_OF_A_TASK = {"tests", "test_results", "test_cases", "details", "tool_results", "check_results"}
 _ABOUT_THE_RUN = re.compile(
     r"_.*|(\w+_)?(summary|meta|metadata|config|configuration|settings|args|info|totals?|overall|stats|"
     r"statistics|aggregates?|averages?|metrics)"
@@ -101,7 +102,7 @@ class Shapes:
         """The rows of an object that is not itself a table, or None if it holds none."""
         found = Found()
         collections = []
-        for each in self._collections(document, ()):
+        for each in self._collections(_with_id_lists_spread(document, _MOST_WRAPPERS), ()):
             if typed := next((name for name in self.source.ignore if name == each.name), None):
                 what = f"{quoted(each.name)} in {self.file.name}"
                 found.left_out.append(LeftOut(what=what, why=f"ignore: {typed}", rows=len(each.entries)))
@@ -131,6 +132,14 @@ class Shapes:
             for name, value in record.items()
             if isinstance(value, list) and any(map(self._has_verdict, value[:_SAMPLE]))
         }
+        # A task that has a yes or no of its own lists checks or tool calls, whatever their fields.
+        may_be_graded = any(isinstance(value, bool) for record in sample for value in record.values())
+        has_task = any(self._role(name) == "task" for record in sample for name in record)
+        if has_task and may_be_graded:
+            names = set(filter(_ATTEMPTS.fullmatch, names))
+        names = {name for name in names if _ATTEMPTS.fullmatch(name) or _HOLDS_ROWS.fullmatch(name)}
+        if has_task:
+            names -= _PARTS_OF_A_TASK
         return names.pop() if len(names) == 1 else None
 
     def spread(self, record: Record, name: str) -> list[Record]:
@@ -191,8 +200,7 @@ class Shapes:
         has_own_fields = any(not isinstance(value, dict | list) for value in node.values())
         if has_own_fields and self._has_verdict(node):
             return True
-        inner = self.inner_list([node])
-        return bool(inner and _HOLDS_ROWS.fullmatch(inner))
+        return self.inner_list([node]) is not None
 
     def _key_levels(self, node: Any, most: int, *, bare: bool) -> int | None:
         """How many levels of keys lead from here to records, or with `bare` to verdicts alone."""
@@ -347,6 +355,27 @@ class Shapes:
         cause = f"Either level of this JSON's keys could be the tasks: {'; '.join(held)}."
         remedy = f"Say which, as in `columns: {{task: {first}, system: {second}}}` under `runs:`."
         raise WorksheetError(finding("ambiguous", cause, self.file.name, remedy=remedy, suggested=readings))
+
+
+def _with_id_lists_spread(node: Any, depth: int) -> Any:
+    """`{"passed": ["a"], "failed": ["b"]}` as records keyed by task, wherever objects lead to it."""
+    if not isinstance(node, dict) or not depth:
+        return node
+    lists = {name: ids for name, ids in node.items() if isinstance(ids, list) and all(map(_is_id, ids))}
+    if not {"passed", "failed"} <= lists.keys() or any(meant_for(name) == "task" for name in node):
+        return {name: _with_id_lists_spread(value, depth - 1) for name, value in node.items()}
+    tasks: dict[str, list[Record]] = {}
+    for name in ("passed", "failed"):
+        for task in lists[name]:
+            tasks.setdefault(str(task), []).append({"passed": name == "passed"})
+    for name in filter(_LOST_ROWS.search, lists):
+        for task in lists[name]:
+            tasks.setdefault(str(task), [{"status": name}])
+    return tasks
+
+
+def _is_id(value: Any) -> bool:
+    return type(value) in (str, int)
 
 
 def _entries(node: Record) -> Iterator[tuple[str, Any]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from worksheet.runs.batch import Batch
+from worksheet.runs.carried import with_carried
 from worksheet.runs.cells import Cells, from_arrow, from_values
 from worksheet.runs.source_file import SourceFile
 
@@ -14,11 +15,13 @@ if TYPE_CHECKING:
 
 
 def arrow_batch(file: SourceFile, table: Any) -> Batch:
+    """An Arrow table's rows."""
     columns = zip(table.column_names, table.columns, strict=True)
     return Batch.of(file, (plain for name, cells in columns for plain in from_arrow(name, cells)), len(table))
 
 
 def read_parquet(file: SourceFile, content: bytes) -> Batch:
+    """A Parquet file's rows, if they are within the limits."""
     import pyarrow.parquet
 
     file.format = "parquet"
@@ -35,10 +38,11 @@ def read_parquet(file: SourceFile, content: bytes) -> Batch:
 
 
 def frame_batch(frame: "pd.DataFrame") -> Batch:
+    """A DataFrame's rows. A named index counts as columns."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     named = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]  # type: ignore[arg-type]
     columns = (plain for name, values in named for plain in from_arrow(str(name), series_cells(values)))
-    return Batch.of(SourceFile("", Path(), "dataframe"), columns, len(frame))
+    return with_carried(Batch.of(SourceFile("", Path(), "dataframe"), columns, len(frame)))
 
 
 def series_cells(values: Any) -> Cells:
