@@ -24,6 +24,7 @@ SECTIONS = {
     "Tokens": "`offers.NAME.tokens`",
     "Line": "`offers.NAME.lines`",
     "Tier": "A tier of `graduated` or `volume`",
+    "Billed": "`offers.NAME.lines[].billed`",
     "Range": "A range in `where`",
     "Budget": "`budget`",
     "Uncertainty": "`uncertainty`",

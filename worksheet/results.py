@@ -1,6 +1,6 @@
 """What the API returns: the result models, tied to the worksheet that they came from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -14,12 +14,16 @@ from worksheet.findings import gravest_first
 from worksheet.schema.result import ArmResult, DataFile, Estimate, Result
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.views import Plan, Ranking, Sweep
+from worksheet.schema.what_if import Amount, what_if
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ESTIMATES = ("delivered", "charge_per_pass", "total_cost", "pass_at_1", "oracle")
 _AMOUNTS = ("charge", "charge_per_task", "monthly_bill")
+
+# The same job on the same measurements, under another worksheet, and whether to keep it brief.
+Repricing = Callable[[Sheet, bool], Any]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class _Origin:
 
     sheet: Sheet = field(compare=False)
     arms: list[EstimatedArm] = field(compare=False)
+    under: Repricing | None = field(compare=False)
 
 
 class Evaluation(Result):
@@ -36,13 +41,15 @@ class Evaluation(Result):
     _origin: _Origin = PrivateAttr()
 
     @classmethod
-    def of(cls, result: Result, sheet: Sheet, arms: list[EstimatedArm]) -> Self:
+    def of(
+        cls, result: Result, sheet: Sheet, arms: list[EstimatedArm], under: Repricing | None = None
+    ) -> Self:
         made = cast(Self, cls.model_construct(**dict(result)))
-        made._origin = _Origin(sheet, arms)
+        made._origin = _Origin(sheet, arms, under)
         return made.held_against_lock()
 
     def held_against_lock(self, most_records: int | None = None) -> Self:
-        self.lock = lock_status(self.sheet, most_records)
+        self.lock = lock_status(self.sheet.as_written(), most_records)
         others = [found for found in self.findings if found.code != "plan-changed"]
         self.findings = gravest_first([*others, *plan_changed(self.sheet, self.lock)])
         return self
@@ -55,6 +62,17 @@ class Evaluation(Result):
     def inputs(self) -> list[Path]:
         """Every file that it was computed from."""
         return _input_paths(self.sheet, self.data)
+
+    def at(
+        self, *, volume: int | None = None, failure_cost: Amount | None = None, brief: bool = False
+    ) -> Self:
+        """The same measurements at another volume or failure cost, as a draft. Nothing is read again.
+
+        `brief` is for a grid of many: it leaves out the checks, `to_tie` and the ranges over volume.
+        """
+        if self._origin.under is None:
+            raise TypeError("Only a result of `evaluate` or `compare` can be repriced.")
+        return cast(Self, self._origin.under(what_if(self.sheet, volume, failure_cost), brief))
 
     def tasks(self) -> "pd.DataFrame":
         """The per-task rows behind every figure."""

@@ -17,7 +17,7 @@ def judge(budget, runs=CLEAR, more=""):
         ("", CLEAR, "trade-off", None, "cheap if a failure costs under $6.70 ($5.50 to $8.80), then good"),
         ("min_success: 80%", CLEAR, "supported", "good", "only option that meets every limit"),
         ("failure_cost: 50", CLEAR, "supported", "good", "Each extra pass costs $6.70 ($5.50 to $8.80)"),
-        ("failure_cost: 1", CLEAR, "supported", "cheap", "saves about $6.70 for each pass given up"),
+        ("failure_cost: 5", CLEAR, "supported", "cheap", "saves about $6.70 for each pass given up"),
         ("failure_cost: 7", CLEAR, "close-call", "good", "more tasks would settle it"),
         ("min_success: 93%", CLEAR, "further-evaluation", None, "either side of the 93% floor"),
         (

@@ -13,8 +13,9 @@ from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.source import RunSource
+from worksheet.schema.what_if import Amount, what_if
 
-__all__ = ["FilePath", "Source", "StandIn", "load", "reader_for"]
+__all__ = ["FilePath", "Source", "StandIn", "load", "reader_for", "trying"]
 
 Source = FilePath | Mapping[str, Any] | Sheet
 StandIn: TypeAlias = "RunData | Mapping[str, RunData] | None"  # a mapping is by arm
@@ -46,6 +47,11 @@ def reader_for(source: Source, runs: StandIn, progress: Progress | None = None) 
     for name, data in runs.items():
         sheet = _with_arm_runs(sheet, name, data)
     return Reader(sheet, None, progress)
+
+
+def trying(reader: Reader, volume: int | None, failure_cost: Amount | None) -> Reader:
+    """The same data, under the worksheet with this volume and failure cost in place of its own."""
+    return replace(reader, sheet=what_if(reader.sheet, volume, failure_cost))
 
 
 def _with_frames_named(value: Any, place: tuple[str, ...], frames: dict[str, Any]) -> Any:

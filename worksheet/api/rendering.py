@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from worksheet.api.arguments import check_choice, path_argument
 from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluated_from
-from worksheet.api.opening import FilePath, Source, StandIn, reader_for
+from worksheet.api.opening import FilePath, Source, StandIn, reader_for, trying
 from worksheet.api.planning import planned_from
 from worksheet.display import listing
 from worksheet.evidence.disclosure import disclosed_result
@@ -16,6 +16,7 @@ from worksheet.results import Evaluation, SweptArm
 from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
+from worksheet.schema.what_if import Amount
 
 Page = Literal["sign-off", "plan", "offers"]
 Paper = Literal["a4", "letter"]
@@ -36,12 +37,15 @@ def render(
     page: Page | None = None,
     paper: Paper = "a4",
     force: bool = False,
+    volume: int | None = None,
+    failure_cost: Amount | None = None,
     progress: Progress | None = None,
 ) -> Evaluation | SweptArm:
     """Write one page as PDF, HTML or Markdown, by the output's suffix, and return what it shows.
 
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
     Without `force`, the only file that is replaced is a page that nobody has signed or edited.
+    `volume` and `failure_cost` replace the worksheet's own, which makes the page a draft.
     """
     from worksheet.pages.writing import write_out
     from worksheet.present.kinds.sweep import sweep_page
@@ -52,11 +56,19 @@ def render(
     if not (form := _FORMS.get(path.suffix.lower())):
         remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
         raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
+    is_what_if = volume is not None or failure_cost is not None
     if isinstance(source, SweptArm):
+        if is_what_if:
+            raise TypeError("A sweep is shown as it is. Change the worksheet, and sweep again.")
         written = write_out(sweep_page(source.sheet.stated, source), form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
-    shown = source if isinstance(source, Evaluation) else _for_page(reader_for(source, runs, progress), page)
+    if not isinstance(source, Evaluation):
+        shown = _for_page(trying(reader_for(source, runs, progress), volume, failure_cost), page)
+    elif is_what_if:
+        shown = source.at(volume=volume, failure_cost=failure_cost)
+    else:
+        shown = source
     write_sealed(path, page_bytes(shown, form, paper, shown.sheet), form, inputs=shown.inputs, force=force)
     return shown
 

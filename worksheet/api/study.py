@@ -104,7 +104,9 @@ class Study:
     def result(self, conclusion: Conclusion, checks: Iterable[Check]) -> Result:
         """A conclusion with its sentences, and with what these checks find."""
         case = Case(self.sheet, conclusion.arms, conclusion.judgement)
-        return result_of(conclusion, run_checks(case, checks, self.found.findings), self.account)
+        result = result_of(conclusion, run_checks(case, checks, self.found.findings), self.account)
+        result.what_if = dict(self.sheet.what_if)
+        return result
 
     def limits(self, tariff: Tariff) -> TaskLimits:
         """The worksheet's limits on each task, for an arm at these prices."""
@@ -139,6 +141,5 @@ class Study:
                 return estimate_assumed(name, arm, tariff, sheet.stated)
         with sheet.placing("arms", name, "selector"):
             measurement = self.measure(self.found.arms[name], tariff)
-        return estimate_measured(
-            name, measurement, tariff, sheet.stated, prior=self.prior_for(measurement.recording)
-        )
+        prior, tables = self.prior_for(measurement.recording), list(self.found.task_list.task_of_row)
+        return estimate_measured(name, measurement, tariff, sheet.stated, prior=prior, others=tables)

@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from worksheet import display
 from worksheet.api.arguments import path_argument
@@ -23,6 +24,7 @@ from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.results import Evaluation
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet
+from worksheet.schema.what_if import what_if
 from worksheet.version import VERSION
 
 _PILOT_DEPTHS = ("*", "*/*", "*/*/*")
@@ -49,7 +51,7 @@ def verify(
     opened = open_page(path)
     then = evidence_in(opened, path)
     given = reader_for(_worksheet_beside(path, then) if source is None else source, runs)
-    sheet = given.sheet
+    sheet = _with_values_tried(given.sheet, then, path)
     try:
         fresh = _as_it_was_made(then, sheet, given.frame, pilot, path)
     except WorksheetError as error:
@@ -99,13 +101,29 @@ def _as_it_was_made(
     """Neither run data that came after a plan nor a lock that came after any page voids it."""
     fresh: Evaluation
     if then.kind == "offers":
-        fresh = compare(sheet, runs, volume=then.volume)
+        # A page from before `what_if` holds only its volume.
+        volume = then.volume if _values_tried(then, page) is None else None
+        fresh = compare(sheet, runs, volume=volume)
     elif then.kind == "plan":
         reader = replace(reader_for(sheet, runs), ignores_files=not then.sha256)
         fresh = planned_from(reader, _pilot_path(then, sheet, pilot, page))
     else:
         fresh = evaluate(sheet, runs)
     return fresh.held_against_lock(_records_then(then, sheet, page))
+
+
+def _with_values_tried(sheet: Sheet, then: Evidence, page: Path) -> Sheet:
+    tried = _values_tried(then, page) or {}
+    return what_if(sheet, tried.get("volume"), tried.get("failure_cost"))
+
+
+def _values_tried(then: Evidence, page: Path) -> dict[str, Any] | None:
+    """What `--volume` and `--failure-cost` put in place of the worksheet's values."""
+    try:
+        tried = json.loads(then.result).get("what_if")
+        return None if tried is None else dict(tried)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise damaged_evidence(page) from error
 
 
 def _records_then(then: Evidence, sheet: Sheet, page: Path) -> int:

@@ -23,6 +23,7 @@ from worksheet.cli.common import (
     write_page,
 )
 from worksheet.cli.reading_flags import Keys, as_flags, reading_options, require_runs
+from worksheet.cli.what_if import what_if_options
 from worksheet.display import listing, plural, printable
 from worksheet.files import write_task_list
 
@@ -35,11 +36,18 @@ if TYPE_CHECKING:
 @click.option(
     "--tasks", type=FILE, metavar="FILE.csv", help="Also write the per-task rows behind every figure."
 )
+@what_if_options
 @force_option
 @reading_options
 @reports
 def compute(
-    files: tuple[Path, ...], tasks: Path | None, force: bool, reading: dict[str, Any], as_json: bool
+    files: tuple[Path, ...],
+    tasks: Path | None,
+    volume: int | None,
+    failure_cost: str | None,
+    force: bool,
+    reading: dict[str, Any],
+    as_json: bool,
 ) -> None:
     """Figures and verdict for a worksheet, or a quick look at run files.
 
@@ -53,9 +61,13 @@ def compute(
         if len(files) > 1 or reading:
             raise click.UsageError("Give a worksheet alone. Its `runs` says what to read, and how.")
         sheet = open_worksheet(files[0])
+    elif volume is not None or failure_cost is not None:
+        raise click.UsageError(
+            "`--volume` and `--failure-cost` need a worksheet. Start one with `worksheet init`."
+        )
     with progress_bar() as progress:
         if sheet:
-            result = worksheet.evaluate(sheet, progress=progress)
+            result = worksheet.evaluate(sheet, volume=volume, failure_cost=failure_cost, progress=progress)
         else:
             result = worksheet.quick_look(files, progress=progress, **reading)
     if tasks:
@@ -124,37 +136,31 @@ def sweep(file: Path, arm: str, output: Path | None, paper: str, force: bool, as
 
 @click.command()
 @worksheet_argument
-@click.option("--volume", metavar="N", help="Tasks a month, in place of workflow.tasks_per_month.")
+@what_if_options
 @page_options
 @reports
 def compare(
-    file: Path, volume: str | None, output: Path | None, paper: str, force: bool, as_json: bool
+    file: Path,
+    volume: int | None,
+    failure_cost: str | None,
+    output: Path | None,
+    paper: str,
+    force: bool,
+    as_json: bool,
 ) -> None:
-    """Rank offers by charge per pass, with bills and break-even volumes.
+    """Rank offers on the goal, with bills and break-even volumes.
 
     \b
     worksheet compare worksheet.yaml --volume 20000 -o offers.pdf
     """
     sheet = open_worksheet(file)
     with progress_bar() as progress:
-        ranking = worksheet.compare(sheet, volume=_tasks(volume), progress=progress)
+        ranking = worksheet.compare(sheet, volume=volume, failure_cost=failure_cost, progress=progress)
     write_page(ranking, output, paper, force)
     if as_json:
         print_json(ranking)
         return
     from worksheet.cli.terminal import show_result
 
-    show_result(ranking, sheet.stated)
+    show_result(ranking, ranking.sheet.stated)
     print_findings(found for found in ranking.findings if found.code != "incomplete")
-
-
-def _tasks(typed: str | None) -> int | None:
-    if typed is None:
-        return None
-    if (
-        not (digits := typed.replace(",", "").replace("_", "")).isdecimal()
-        or len(digits) > 15
-        or not int(digits)
-    ):
-        raise click.BadParameter("Give a whole number of tasks, such as 20000.", param_hint="--volume")
-    return int(digits)

@@ -19,6 +19,7 @@ from worksheet.cli.common import (
     say,
     worksheet_argument,
 )
+from worksheet.cli.what_if import what_if_options
 from worksheet.display import plural
 
 _ATTACHMENTS = ["evidence.json", "result.json", "worksheet.yaml"]
@@ -58,10 +59,20 @@ def validate(file: Path, as_json: bool) -> None:
     type=click.Choice(["sign-off", "plan", "offers"], case_sensitive=False),
     help="Which page.  [default: sign-off, or plan while there is no run data]",
 )
+@what_if_options
 @paper_option
 @force_option
 @reports
-def render(file: Path, output: Path | None, page: Any, paper: Any, force: bool, as_json: bool) -> None:
+def render(
+    file: Path,
+    output: Path | None,
+    page: Any,
+    volume: int | None,
+    failure_cost: str | None,
+    paper: Any,
+    force: bool,
+    as_json: bool,
+) -> None:
     """Write the one page to sign.
 
     \b
@@ -70,14 +81,24 @@ def render(file: Path, output: Path | None, page: Any, paper: Any, force: bool, 
     """
     sheet, output = open_worksheet(file), output or file.with_suffix(".pdf")
     with progress_bar() as progress:
-        shown = worksheet.render(sheet, output, page=page, paper=paper, force=force, progress=progress)
+        shown = worksheet.render(
+            sheet,
+            output,
+            page=page,
+            paper=paper,
+            force=force,
+            volume=volume,
+            failure_cost=failure_cost,
+            progress=progress,
+        )
     attachments = _ATTACHMENTS if output.suffix.lower() in _FORMS_WITH_EVIDENCE else []
     if as_json:
         print_json(shown.model_dump(mode="json") | {"output": str(output), "attachments": attachments})
         return
     findings = [found for found in shown.findings if page != "offers" or found.code != "incomplete"]
     print_findings(findings)
-    if page != "offers" and any(found.level == "blocker" for found in findings):
+    is_draft = isinstance(shown, worksheet.Evaluation) and shown.draft
+    if page != "offers" and is_draft:
         say(f"Wrote {output}, a draft with no signature lines.", err=True)
     else:
         say(f"Wrote {output}.", err=True)

@@ -39,9 +39,10 @@ def by_failure_cost(arms: Mapping[str, EstimatedArm], budget: Budget) -> list[Sp
 
 
 def _cost_line(arm: ArmResult, budget: Budget) -> _CostLine | None:
-    if not arm.outcomes or arm.charge_per_task is None:
+    if not arm.delivered or arm.charge_per_task is None:
         return None
-    passed, abstained = value_of(arm.delivered), arm.outcomes.abstained / arm.tasks
+    passed = value_of(arm.delivered)
+    abstained = arm.outcomes.abstained / arm.tasks if arm.outcomes else 0.0
     at_zero, at_one = (
         loss(budget.model_copy(update={"failure_cost": Decimal(cost)}), passed, abstained) for cost in (0, 1)
     )

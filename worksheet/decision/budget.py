@@ -24,6 +24,10 @@ def _limits(arm: ArmResult, budget: Budget) -> dict[str, LimitStatus]:
         low, high = _ends(arm.charge_per_pass)
         most = float(budget.max_charge_per_pass)
         found["max_charge_per_pass"] = _status(met=high <= most, missed=low > most)
+    if budget.cost_of_nothing is not None and arm.total_cost and arm.basis == "measured":
+        low, high = _ends(arm.total_cost)
+        most = float(budget.cost_of_nothing)
+        found["do_nothing"] = _status(met=high <= most, missed=low > most)
     if {"max_seconds", "max_charge_per_task"} & arm.limits.keys():
         # A per-task limit that could not be applied may take passes away, so only a miss stands.
         found = {key: "unclear" if status == "met" else status for key, status in found.items()}
@@ -37,6 +41,17 @@ def misses_a_limit(arm: ArmResult) -> bool:
     return "missed" in arm.limits.values()
 
 
+def misses_a_stated_limit(arm: ArmResult) -> bool:
+    """It misses a limit that the budget sets, as opposed to only losing to doing nothing."""
+    return any(status == "missed" for limit, status in arm.limits.items() if limit != "do_nothing")
+
+
+def meets_every_limit(arm: ArmResult) -> bool:
+    """The evidence shows it. Doing nothing is a rival, so only being shown to lose to it counts against an arm."""
+    stated = (status for limit, status in arm.limits.items() if limit != "do_nothing")
+    return all(status == "met" for status in stated) and not misses_a_limit(arm)
+
+
 def looks_short(arm: ArmResult, budget: Budget) -> bool:
     """It would miss a limit if its estimates were exact."""
     too_few = arm.delivered is not None and value_of(arm.delivered) < (budget.min_success or 0)
@@ -46,7 +61,16 @@ def looks_short(arm: ArmResult, budget: Budget) -> bool:
 
 def falls_short(arm: ArmResult, budget: Budget) -> bool:
     """It misses a limit or, being only a quote, would miss one on its own figures."""
-    return misses_a_limit(arm) if arm.basis == "measured" else looks_short(arm, budget)
+    if arm.basis == "measured":
+        return misses_a_limit(arm)
+    return looks_short(arm, budget) or loses_to_nothing(arm, budget)
+
+
+def loses_to_nothing(arm: ArmResult, budget: Budget) -> bool:
+    """It costs more than doing nothing: by its whole interval or, being only a quote, on its own figures."""
+    if arm.basis == "measured":
+        return arm.limits.get("do_nothing") == "missed"
+    return budget.cost_of_nothing is not None and value_of(arm.total_cost) > float(budget.cost_of_nothing)
 
 
 def _ends(estimate: Estimate | None) -> tuple[float, float]:

@@ -44,7 +44,7 @@ def decide(arms: list[EstimatedArm], stated: Worksheet, *, judge: bool = True) -
         arms,
         pairs,
         Judgement(stated, arms) if judge else None,
-        by_failure_cost({arm.name: arm for arm in arms}, stated.budget),
+        by_failure_cost({arm.name: arm for arm in arms if arm.values}, stated.budget),
         _convergence(arms),
     )
 

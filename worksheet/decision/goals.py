@@ -2,7 +2,12 @@
 
 import math
 
+from worksheet.decision.budget import meets_every_limit
+from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import LEVEL, Pair
+from worksheet.pricing.schedule import Schedule
+from worksheet.pricing.tariff import simplest_fraction
+from worksheet.pricing.volumes import Curve
 from worksheet.schema.result import ArmResult, Estimate, value_of
 from worksheet.schema.worksheet import Goal
 from worksheet.stats.sample import NOISE, Interval
@@ -28,9 +33,16 @@ def badness(arm: ArmResult, goal: Goal) -> tuple[float, float]:
 
 def qualifies(arm: ArmResult, goal: Goal | None) -> bool:
     """Measured, deployable, passing something, within every limit, and with the goal's figure."""
-    within = all(status == "met" for status in arm.limits.values())
     known = goal is None or goal_figure(arm, goal) is not None
-    return arm.basis == "measured" and value_of(arm.delivered) > 0 and within and known
+    return arm.basis == "measured" and value_of(arm.delivered) > 0 and meets_every_limit(arm) and known
+
+
+def cost_curve(arm: EstimatedArm, goal: Goal | None, schedule: Schedule) -> Curve:
+    """A priced arm against volume: its total cost if that is the goal, and otherwise its charge per pass."""
+    assert arm.rates is not None
+    if goal == "lowest-total-cost":
+        return Curve(arm.tariff, arm.rates, schedule, loss=simplest_fraction(arm.loss))
+    return Curve(arm.tariff, arm.rates, schedule, divisor=simplest_fraction(value_of(arm.figures.delivered)))
 
 
 def shortfall(pair: Pair, goal: Goal) -> Interval | None:

@@ -99,7 +99,7 @@ def _limit_hurdles(arm: ArmResult, budget: Budget, *, to_meet: bool) -> list[Hur
             hurdles.append(
                 _hurdle(arm.charge_per_pass, float(budget.max_charge_per_pass or 0), above=not to_meet)
             )
-        else:
+        elif limit != "do_nothing":
             hurdles.append(Hurdle(0, math.inf))
     return hurdles
 

@@ -10,9 +10,12 @@ from worksheet.engine.limits import ON_THE_LIMIT
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.losses import loss
 from worksheet.estimate.rounding import tidy
+from worksheet.estimate.term import with_term
 from worksheet.findings import WorksheetError
 from worksheet.pricing.gaps import pricing_gaps, why_unpriced
-from worksheet.pricing.meters import blank_column, row_units
+from worksheet.pricing.meters import blank_column, row_units, rows_billed
+from worksheet.pricing.schedule import Schedule
+from worksheet.pricing.statement import Statement
 from worksheet.pricing.tariff import Rates, Tariff, simplest_fraction
 from worksheet.runs import Table, column_name, table_from_frame
 from worksheet.schema.arm import Arm, Assumptions
@@ -43,10 +46,12 @@ def estimate_assumed(name: str, arm: Arm, tariff: Tariff, stated: Worksheet) -> 
     # Retries end at the first pass. Any other rule is taken to generate the whole pool.
     generated = tidy(oracle / one) if arrangement.rule == "until-pass" and one and oracle else arm.n
     fields: dict[str, Any] = {}
-    rates, charge, volume = None, None, stated.workflow.tasks_per_month
+    rates = charge = statement = None
+    schedule = Schedule.of(stated.workflow)
     try:
         rates = _rates(stated, arm, tariff, attempt, generated, selected if deployable else oracle)
-        charge = tidy(float(tariff.month(rates, volume or 1).amount / (volume or 1)))
+        statement = Statement(tariff, rates, schedule or Schedule.one_month(1))
+        charge = tidy(float(statement.total / statement.schedule.tasks))
     except _Unknown as reason:
         fields["charge_unknown"] = str(reason)
     if deployable and selected is not None:
@@ -66,9 +71,10 @@ def estimate_assumed(name: str, arm: Arm, tariff: Tariff, stated: Worksheet) -> 
         oracle=_point(oracle),
         pass_all=None if one is None else _point(one**arm.n),
         charge_per_task=charge,
-        monthly_bill=tariff.bill_at(rates, volume) if volume else None,
         **fields,
     )
+    if statement and schedule:
+        figures = with_term(figures, statement, Estimate(value=charge))
     return EstimatedArm(name, figures, tariff, rates)
 
 
@@ -135,17 +141,23 @@ def _rates(
 ) -> Rates:
     assumed = arm.assume or Assumptions()
     batch = (arm.claim and arm.claim.tasks) or stated.uncertainty.tasks
-    counts = {
-        "call": (attempts, ""),
-        "pass": (passes, "A price per pass needs a delivered rate. Add `assume.pass_rate`."),
-        "batch": (batch and 1 / batch, "A batch quote needs its number of tasks. Add `uncertainty.tasks`."),
-    }
     rates = []
     for line in tariff.lines:
-        count, reason = counts.get(line.each, (1.0, ""))
-        if count is None:
-            raise _Unknown(reason)
-        rates.append(simplest_fraction(count * _units_per_row(line, table, assumed)))
+        if line.is_fee:
+            units = 0.0
+        elif line.counts == "call":
+            units = attempts * _units_per_row(line, table, assumed)
+        elif line.each == "pass":
+            if passes is None:
+                raise _Unknown("A price per pass needs a delivered rate. Add `assume.pass_rate`.")
+            units = passes
+        elif line.each == "batch":
+            if batch is None:
+                raise _Unknown("A batch quote needs its number of tasks. Add `uncertainty.tasks`.")
+            units = 1 / batch
+        else:
+            units = _units_per_row(line, table, assumed)
+        rates.append(simplest_fraction(units))
     row = np.arange(1)
     if gap := why_unpriced(tariff, table, row, list(pricing_gaps(tariff, table, row)), rates):
         raise _Unknown(gap)
@@ -164,12 +176,16 @@ def _one_attempt(assumed: Assumptions) -> Table:
 
 def _units_per_row(line: Line, table: Table, assumed: Assumptions) -> float:
     share = 1.0
-    if not all(table.has(column) and column_name(column) != "passed" for column in line.where):
+    columns = [column_name(name) for name in rows_billed(line, table)]
+    unstated = [name for name in columns if name == "passed" or not table.has(name)]
+    if by_model := [name for name in unstated if name in ("model", "system")]:
+        raise _Unknown(f"The offer's price depends on `{by_model[0]}`. Add it to `assume.usage`.")
+    if unstated:
         if assumed.billable_share is None:
             raise _Unknown(
-                f"The offer bills only some rows (by `{next(iter(line.where))}`). Add `assume.billable_share`."
+                "The offer bills only some attempts. Say what share, with `assume.billable_share`."
             )
-        share, line = assumed.billable_share, line.model_copy(update={"where": {}})
+        share, line = assumed.billable_share, line.model_copy(update={"each": "call", "where": {}})
     units = float(row_units(line, table)[0])
     if not units >= 0:
         raise _Unknown(

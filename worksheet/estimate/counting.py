@@ -1,5 +1,6 @@
 """Count what an arm uses on each task for each line of its offer, or say why that cannot be priced."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -29,10 +30,13 @@ def reads_answers(tariff: Tariff) -> bool:
     return any(line.each == "answer" and (line.where or line.meter) for line in tariff.lines)
 
 
-def count_units(measurement: Measurement, tariff: Tariff) -> Counted:
-    """The units that each line bills, and any work that the tariff would pass over."""
+def count_units(measurement: Measurement, tariff: Tariff, others: Sequence[Table] = ()) -> Counted:
+    """The units that each line bills, and any work that the tariff would pass over.
+
+    `others` are the tables of the other arms, whose values a shared offer may name.
+    """
     table, charged = measurement.recording.table, measurement.paid.rows
-    gaps = list(pricing_gaps(tariff, table, charged))
+    gaps = list(pricing_gaps(tariff, table, charged, others))
     if errors := [found for found in gaps if found.level == "error"]:
         raise WorksheetError(*errors)
     units = [_units(measurement, line) for line in tariff.lines]
@@ -47,8 +51,8 @@ def _units(measurement: Measurement, line: Line) -> Floats:
     match line.each:
         case "call" if line.meter and not (line.where or line.step):
             return measurement.paid.column(line.meter)
-        case "call":
-            counts = (line.meter, line.step, repr(line.where))
+        case "call" | "resolution":
+            counts = (line.each, line.meter, line.step, repr(line.where), line.billed)
             return measurement.paid.per_task(counts, partial(row_units, line))
         case "answer" if line.where or line.meter:
             assert measurement.returned is not None, "measure with `follow_answers`"
@@ -58,7 +62,11 @@ def _units(measurement: Measurement, line: Line) -> Floats:
             return recording.per_task(np.ones(attempts.groups)) - measurement.abstained
         case "pass":  # a limit never lowers a bill
             return measurement.selected
-    return np.full(tasks, {"task": 1.0, "batch": 1 / recording.tasks_run, "month": 0.0}[line.each])
+        case "task":
+            return np.ones(tasks)
+        case "batch":
+            return np.full(tasks, 1 / recording.tasks_run)
+    return np.zeros(tasks)  # a fee
 
 
 def _blank_cell(tariff: Tariff, table: Table, units: list[Floats], charged: Ints) -> str | None:
@@ -72,6 +80,11 @@ def _blank_cell(tariff: Tariff, table: Table, units: list[Floats], charged: Ints
             where = " line ".join(str(part) for part in (place.file, place.line) if part)
             return (
                 f"`{column}` is blank at {where or 'some rows'}. Fill it in, or assume a value with `fill`."
+            )
+        if line.each == "resolution" and not line.where:
+            return (
+                "Nothing says which tasks the vendor calls resolved. On that line, give its count, as in "
+                "`billed: 212 of 300`, or the rows, as in `where: {result: solved}`."
             )
         if tariff.offer:
             return f"The offer needs `{column}`, which the data lacks. Add it, or assume it with `fill`."

@@ -8,7 +8,7 @@ from worksheet.estimate.scores import Scores
 from worksheet.findings import Finding
 from worksheet.pricing.priced import Priced
 from worksheet.pricing.tariff import Rates, Tariff
-from worksheet.schema.result import ArmResult
+from worksheet.schema.result import ArmResult, value_of
 from worksheet.stats.arrays import Floats
 from worksheet.stats.sample import Interval, Sample
 
@@ -44,6 +44,15 @@ class EstimatedArm:
     def delivering(self) -> TaskValues | None:
         """The values, if the arm was measured and can be deployed."""
         return self.values if self.figures.deployable else None
+
+    @property
+    def loss(self) -> float:
+        """What failures add to the charge for a task, on average."""
+        if self.values and self.values.losses is not None:
+            return self.values.sample.mean(self.values.losses)
+        if self.figures.total_cost is None:
+            return 0.0
+        return round(value_of(self.figures.total_cost) - (self.figures.charge_per_task or 0), 10)
 
     def with_figures(self, **added: Any) -> Self:
         """A copy with these fields of `figures` filled in."""

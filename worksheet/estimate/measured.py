@@ -1,5 +1,6 @@
 """The second stage, for an arm with run data: price its outcomes, and put an interval on every figure."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,16 @@ from worksheet.estimate.losses import loss, worst_loss
 from worksheet.estimate.resources import grading_work, statuses, time_to_delivery, tokens_used
 from worksheet.estimate.rounding import figure, optional_figure, tidy
 from worksheet.estimate.scores import Scores, mean_score, scores_of
+from worksheet.estimate.term import with_term
 from worksheet.pricing.priced import Priced, price
+from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.tariff import Tariff
+from worksheet.runs import Table
 from worksheet.schema.result import ArmResult, Estimate, LimitStatus, Outcomes
 from worksheet.schema.worksheet import Budget, Uncertainty, Worksheet
 from worksheet.stats.arrays import Floats
 from worksheet.stats.charges import total_cost
+from worksheet.stats.passes import Passes
 from worksheet.stats.sample import Sample
 
 Fields = dict[str, Any]  # of an `ArmResult`
@@ -32,25 +37,27 @@ def estimate_measured(
     *,
     prior: Floats | None = None,
     no_price: str | None = None,
+    others: Sequence[Table] = (),
 ) -> EstimatedArm:
     """An arm's figures at these prices, and at the worksheet's volume and failure cost.
 
     `prior` is for Bayes@N. `no_price` says why the tariff does not hold for this arrangement, if it does not.
+    `others` are the tables of the other arms.
     """
-    recording, volume = measurement.recording, stated.workflow.tasks_per_month
+    recording, schedule = measurement.recording, Schedule.of(stated.workflow)
     sample = sample_of(recording, stated.uncertainty)
-    counted = count_units(measurement, tariff)
+    counted = count_units(measurement, tariff, others)
     unknown = no_price or counted.unknown
-    priced = None if unknown else price(tariff, counted.units, measurement.passed, sample, volume)
+    priced = None if unknown else price(tariff, counted.units, Passes(sample, measurement.passed), schedule)
     scores = scores_of(measurement, stated.success.rubric, prior)
     values = _task_values(name, measurement, sample, priced, scores, stated)
     rates = priced.rates if priced else None
     fields = _attempt_figures(values, stated.success.rubric) | _charge_figures(values)
     if measurement.arrangement.deployable:
         fields |= _delivery_figures(values, stated.budget)
-    figures = ArmResult(
-        **fields, charge_unknown=unknown, monthly_bill=tariff.bill_at(rates, volume) if volume else None
-    )
+    figures = ArmResult(**fields, charge_unknown=unknown)
+    if priced and schedule:
+        figures = with_term(figures, priced.statement, figure(priced.per_task))
     return EstimatedArm(name, figures, tariff, rates, values, tuple(counted.findings))
 
 
@@ -154,7 +161,8 @@ def _delivery_figures(values: TaskValues, budget: Budget) -> Fields:
     if priced:
         fields["charge_per_pass"] = figure(priced.per_pass)
     if priced and values.losses is not None:
-        fields["total_cost"] = figure(total_cost(sample, priced.marginal, values.losses, values.worst_loss))
+        total = total_cost(sample, priced.marginal, values.losses, values.worst_loss)
+        fields["total_cost"] = figure(priced.bend.added_to(total, least=0))
     return fields
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
+from worksheet.pricing.repricing import Bend
 from worksheet.stats.arrays import Floats
 from worksheet.stats.charges import Charged, charge_per_extra_pass, charge_ratio, repriced_ratio
 from worksheet.stats.sample import NOISE, Interval, Sample
@@ -144,6 +145,17 @@ class Pair:
         if self.extra_charges is None or self.new.losses is None or self.base.losses is None:
             return None
         unseen_failure = 0.0 if self.same_answers else self.new.worst_loss
-        return self.sample.cost_difference(
-            self.extra_charges + self.new.losses - self.base.losses, unseen_failure
-        )
+        extra_costs = self.extra_charges + self.new.losses - self.base.losses
+        return self._bend.added_to(self.sample.cost_difference(extra_costs, unseen_failure))
+
+    @property
+    def all_in_difference(self) -> Interval | None:
+        """Per task: in total cost if a failure has a cost, and otherwise in the charge alone."""
+        if self.extra_charges is None or self.total_cost_difference:
+            return self.total_cost_difference
+        return self._bend.added_to(self.sample.cost_difference(self.extra_charges, 0.0))
+
+    @property
+    def _bend(self) -> Bend:
+        mine, theirs = self.new.priced, self.base.priced
+        return mine.bend.less(theirs.bend) if mine and theirs else Bend()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from worksheet.findings import Finding
 from worksheet.pricing import usage_gaps, where_gaps
 from worksheet.pricing.charged import ChargedRows
+from worksheet.pricing.meters import rows_billed
 from worksheet.pricing.tariff import Tariff
 from worksheet.runs import Table
 from worksheet.schema.offer import Line
@@ -16,22 +17,25 @@ def pricing_gaps(
 ) -> Iterator[Finding]:
     """What makes the bill for the `charged` rows doubtful. `others` are the other arms' tables."""
     rows = ChargedRows(table, charged)
-    per_call = [line for line in tariff.lines if line.each == "call"]
     yield from _negative_meters(tariff.lines, rows)
-    yield from usage_gaps.zero_costs(per_call, rows)
+    yield from usage_gaps.zero_costs([line for line in tariff.lines if line.each == "call"], rows)
     if not tariff.offer:
         return
-    # These three often see one slip, which is told once.
+    lines = [line.model_copy(update={"where": rows_billed(line, table)}) for line in tariff.lines]
+    per_call = [line for line in lines if line.each == "call"]
+    # These often see one slip, which is told once.
     passed_over = [
-        *where_gaps.unmatched_values(tariff.lines, rows, others),
+        *where_gaps.unmatched_values(lines, rows, others),
+        *where_gaps.other_resolutions(tariff.lines, rows),
         *usage_gaps.unpriced_rows(per_call, rows),
-        *where_gaps.unnamed_models(tariff.lines, rows),
+        *where_gaps.unnamed_models(lines, rows),
     ]
     yield from passed_over[:1]
     yield from usage_gaps.unpriced_kinds(per_call, rows)
     yield from usage_gaps.unaccounted_usage(per_call, rows)
     yield from usage_gaps.priced_twice(tariff.offer, per_call, rows)
     yield from usage_gaps.summed_calls(per_call, rows)
+    yield from where_gaps.resolutions_on_calls(per_call, rows)
     yield from usage_gaps.mixed_models(per_call, rows)
 
 

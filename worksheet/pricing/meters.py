@@ -4,23 +4,51 @@ import numpy as np
 
 from worksheet.runs import Table
 from worksheet.schema.offer import Line
+from worksheet.schema.source import Where
 from worksheet.stats.arrays import Floats
+
+# How a vendor's export says that it calls a task resolved, in order of preference.
+_RESOLVED: Where = {
+    "vendor_resolved": ["1"],
+    "vendor_outcome": ["resolved"],
+    "resolved": ["1"],
+    "outcome": ["resolved"],
+}
 
 
 def row_units(line: Line, table: Table) -> Floats:
-    """Each row's units on a `call` or `answer` line; NaN where a cell that it needs is blank."""
-    units = table.numbers(line.meter) if line.meter else np.ones(len(table))
+    """Each row's units on a line that counts rows; NaN where a cell that it needs is blank."""
+    units: Floats
+    if line.each == "resolution":
+        units = np.where(
+            table.rows_labelled("stage", "generate"), line.billed.share if line.billed else 1.0, 0.0
+        )
+    elif line.meter:
+        units = table.numbers(line.meter)
+    else:
+        units = np.ones(len(table))
     if line.step:
         units = np.ceil((units / float(line.step)).round(9)) * float(line.step)
-    if not line.where:
+    where = rows_billed(line, table)
+    if not where:
         return units
-    matched = table.matches(line.where)
+    matched = table.matches(where)
+    if line.each == "resolution":
+        matched = np.where(units == 0, 0.0, matched)
     return np.where(matched == 0, 0.0, units * matched)
+
+
+def rows_billed(line: Line, table: Table) -> Where:
+    """The line's `where`. A price per resolution that gives none takes the vendor's word from a usual column."""
+    if line.each != "resolution" or line.where or line.billed:
+        return line.where
+    column = next((name for name in _RESOLVED if table.has(name)), "vendor_outcome")
+    return {column: _RESOLVED[column]}
 
 
 def blank_column(line: Line, table: Table, row: int) -> str:
     """Which cell left this row's units unknown."""
-    for column, wanted in line.where.items():
+    for column, wanted in rows_billed(line, table).items():
         if np.isnan(table.matches({column: wanted})[row]):
             return column
     return "input_tokens" if line.meter == "uncached_tokens" else str(line.meter)

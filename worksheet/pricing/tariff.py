@@ -1,87 +1,47 @@
-"""An offer's bill for a month, in exact fractions."""
+"""An offer's bill for each month of a term."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from worksheet.schema.offer import Line, Offer
-from worksheet.schema.result import BillItem
+import numpy as np
 
-ZERO = Fraction(0)
-Bound = Fraction | float  # infinity where there is none
+from worksheet.pricing.line_terms import Amounts, LineTerms, Number, as_array, by_year
+from worksheet.pricing.schedule import Schedule
+from worksheet.schema.offer import YEAR, Line, Offer
+
 Rates = Sequence[Fraction]  # for each line, its units per task
 
 _RECORDED = Line.model_construct(each="call", name="recorded cost", meter="cost", price=Decimal(1))
 
 
-class Stretch(NamedTuple):
-    """An amount at some volume, which grows by `slope` a task up to and including the volume `until`."""
+class Bills(NamedTuple):
+    """Monthly amounts, with a row for each case that was priced and a column for each month."""
 
-    amount: Fraction
-    slope: Fraction = ZERO
-    until: Bound = math.inf
-
-
-class _Band(NamedTuple):
-    up_to: Bound
-    price: Decimal  # as the offer states it
-    each: Fraction  # for one unit, in the budget's currency
-
-
-class _Terms:
-    """One line's terms, as fractions."""
-
-    def __init__(self, line: Line, exchange: Fraction) -> None:
-        self.line = line
-        self.included, self.block = Fraction(line.included), Fraction(line.block or 0)
-        self.bands = [
-            _Band(
-                Fraction(tier.up_to) if tier.up_to else math.inf,
-                tier.price,
-                Fraction(tier.price) / Fraction(line.per) * exchange,
-            )
-            for tier in line.tiers
-        ]
+    committed: Amounts  # the vendor's lines that count toward its minimums
+    apart: Amounts  # one-off fees and our own costs
+    short_of_minimum: Amounts  # negative where the month is over it
+    short_of_yearly_minimum: Amounts  # with a column for each year
 
     @property
-    def slack(self) -> Fraction:
-        """The most that rounding up to a block adds. It can lower a volume tier's bill, so those are never smoothed."""
-        return ZERO if self.line.volume else self.block * max(band.each for band in self.bands)
+    def total(self) -> Amounts:
+        """The whole term's bill in each case."""
+        parts = (self.committed, self.apart, self.top_ups, self.yearly_top_ups)
+        total: Amounts = np.concatenate(parts, axis=-1).sum(axis=-1)
+        return total
 
-    def used(self, rate: Fraction, volume: int) -> Fraction:
-        return Fraction(self.line.seats or 1) if self.line.each == "month" else rate * volume
+    @property
+    def top_ups(self) -> Amounts:
+        """What is paid to reach the monthly minimum."""
+        return np.maximum(self.short_of_minimum, 0)
 
-    def billable(self, rate: Fraction, volume: int, smooth: bool = False) -> Stretch:
-        """Units left after the allowance, in whole blocks."""
-        growth = ZERO if self.line.each == "month" else rate
-        over = self.used(rate, volume) - self.included
-        if over > 0 and (not self.block or (smooth and not self.line.volume)):
-            return Stretch(over, growth)
-        units = math.ceil(over / self.block) * self.block if over > 0 else ZERO
-        return Stretch(units, ZERO, volume + (units - over) / growth if growth else math.inf)
-
-    def split(self, units: Fraction) -> Iterator[tuple[Fraction, _Band]]:
-        """The units that are paid for in each band."""
-        below = ZERO
-        for band in self.bands:
-            if units <= band.up_to:
-                yield units - below, band
-                return
-            if self.line.graduated:
-                yield Fraction(band.up_to) - below, band
-                below = Fraction(band.up_to)
-
-    def cost(self, rate: Fraction, volume: int, smooth: bool = False) -> Stretch:
-        units, growth, until = self.billable(rate, volume, smooth)
-        paid = list(self.split(units))
-        top = paid[-1][1]
-        if growth and top.up_to != math.inf:
-            until = min(until, volume + (top.up_to - units) / growth)
-        return Stretch(sum((share * band.each for share, band in paid), ZERO), growth * top.each, until)
+    @property
+    def yearly_top_ups(self) -> Amounts:
+        """What is paid, at each year's end, to reach the yearly minimum."""
+        return np.maximum(self.short_of_yearly_minimum, 0)
 
 
 @dataclass(frozen=True)
@@ -94,101 +54,110 @@ class Tariff:
 
     @classmethod
     def of(cls, offer: Offer | None, exchange: Decimal = Decimal(1)) -> "Tariff":
+        """`exchange` is what one unit of the offer's currency costs."""
         return cls(offer, offer.all_lines if offer else [_RECORDED], Fraction(exchange))
 
     @property
-    def monthly(self) -> bool:
-        return bool(self.offer and self.offer.monthly)
+    def needs_volume(self) -> bool:
+        """Whether the charge for a task depends on how many there are, or on when."""
+        return bool(self.offer and self.offer.needs_volume)
 
     @property
     def quotes_a_batch(self) -> bool:
+        """A batch quote says nothing about any other tasks."""
         return any(line.each == "batch" for line in self.lines)
 
     @cached_property
     def minimum(self) -> Fraction:
+        """The least that the vendor bills in a month."""
         return Fraction((self.offer and self.offer.minimum) or 0) * self.exchange
 
     @cached_property
-    def block_slack(self) -> Fraction:
-        return sum((terms.slack for terms in self._terms), ZERO)
+    def yearly_minimum(self) -> Fraction:
+        """The least that the vendor bills in a contract year."""
+        return Fraction((self.offer and self.offer.yearly_minimum) or 0) * self.exchange
 
     @cached_property
-    def _terms(self) -> list[_Terms]:
-        return [_Terms(line, self.exchange) for line in self.lines]
+    def terms(self) -> list[LineTerms]:
+        """Each line's terms, in exact fractions."""
+        return [LineTerms(line, self.exchange, Fraction) for line in self.lines]
+
+    @cached_property
+    def _float_terms(self) -> list[LineTerms]:
+        return [LineTerms(line, self.exchange, float) for line in self.lines]
+
+    def price_level(self, month: int) -> Fraction:
+        """The prices of this month, counted from 0, as a multiple of the first year's."""
+        increase = Fraction(str(self.offer.yearly_increase)) if self.offer else Fraction(0)
+        return (1 + increase) ** (month // YEAR)
 
     def list_price(self, each: str, units: Callable[[int], Any] = lambda line: 1.0) -> Any:
-        """What the lines that count `each` come to before monthly terms, given each one's units by position."""
+        """What the lines that count `each` come to at their first price, given each one's units by position."""
         return sum(
-            float(self._terms[at].bands[0].each) * units(at)
-            for at, line in enumerate(self.lines)
-            if line.each == each
+            float(terms.prices[0]) * units(position)
+            for position, terms in enumerate(self.terms)
+            if terms.line.counts == each
         )
+
+    def bill(self, rates: Rates, schedule: Schedule) -> Fraction:
+        """The exact bill for the whole term."""
+        return Fraction(self.bills(*exact_case(rates, schedule)).total[0])
 
     def bill_at(self, rates: Rates | None, volume: int) -> float | None:
-        """A month's bill, if it is known: a batch quote says nothing about another number of tasks."""
-        if rates is None or any(
-            line.each == "batch" and rate * volume != 1 for line, rate in zip(self.lines, rates, strict=True)
-        ):
+        """The bill for a contract of one month, if it is known. That month bears every fee and minimum."""
+        if rates is None:
             return None
-        return float(self.month(rates, volume).amount)
+        batches = (rate for line, rate in zip(self.lines, rates, strict=True) if line.each == "batch")
+        if any(rate * volume != 1 for rate in batches):
+            return None
+        return float(self.bill(rates, Schedule.one_month(volume)))
 
-    def by_line(self, rates: Rates, volume: int, *, smooth: bool = False) -> list[Stretch]:
-        return [terms.cost(rate, volume, smooth) for terms, rate in zip(self._terms, rates, strict=True)]
+    def bills(self, rates: Amounts, tasks: Amounts) -> Bills:
+        """Price many cases at once. `rates` has a column for each line, and `tasks` one for each month."""
+        return self.settled(self.line_charges(rates, tasks), np.zeros_like(tasks))
 
-    def month(self, rates: Rates, volume: int, *, smooth: bool = False) -> Stretch:
-        """The whole bill. `smooth` skips rounding up to blocks, which adds at most `block_slack`."""
-        parts = list(zip(self.by_line(rates, volume, smooth=smooth), self.lines, strict=True))
-        vendor = reduce(_added, (part for part, line in parts if not line.internal), Stretch(ZERO))
-        if vendor.amount < self.minimum:
-            reached = volume + (self.minimum - vendor.amount) / vendor.slope if vendor.slope else math.inf
-            vendor = Stretch(self.minimum, ZERO, min(vendor.until, reached))
-        return reduce(_added, (part for part, line in parts if line.internal), vendor)
-
-    def itemised(self, rates: Rates, volume: int) -> list[BillItem]:
-        items = [
-            BillItem(
-                name=describe(terms.line)
-                + (f", tier {terms.bands.index(band) + 1}" if terms.line.price is None else ""),
-                quantity=float(terms.used(rate, volume)),
-                billed=float(units),
-                price=float(band.price),
-                per=float(terms.line.per),
-                exchange=float(self.exchange),
-                amount=float(units * band.each),
-                internal=terms.line.internal,
-            )
-            for terms, rate in zip(self._terms, rates, strict=True)
-            for units, band in terms.split(terms.billable(rate, volume).amount)
+    def line_charges(self, rates: Amounts, tasks: Amounts, *, smooth: bool = False) -> list[Amounts]:
+        """Each line's monthly charges. `smooth` skips rounding up to blocks, where that can only add."""
+        number = _number_in(tasks)
+        charges = [
+            terms.charges(terms.used(rates[:, [position]], tasks), smooth=smooth and self.smooths(terms.line))
+            for position, terms in enumerate(self._float_terms if number is float else self.terms)
         ]
-        short = float(
-            self.month(rates, volume).amount - sum(part.amount for part in self.by_line(rates, volume))
-        )
-        top_up = BillItem(
-            name="top-up to the minimum",
-            quantity=1,
-            billed=1,
-            price=short,
-            per=1,
-            exchange=1,
-            amount=short,
-            internal=False,
-        )
-        return [*items, top_up] if short else items
+        if not (self.offer and self.offer.yearly_increase):
+            return charges
+        months = tasks.shape[-1]
+        levels = as_array(map(self.price_level, range(0, months, YEAR)), number).repeat(YEAR)[:months]
+        return [charge * levels for charge in charges]
+
+    def settled(self, charges: list[Amounts], nothing: Amounts) -> Bills:
+        """The lines' charges added up, from `nothing`, and held against the minimums."""
+        committed = apart = nothing
+        for line, charge in zip(self.lines, charges, strict=True):
+            if line.counts_toward_minimums:
+                committed = committed + charge
+            else:
+                apart = apart + charge
+        return self.with_minimums(committed, apart)
+
+    def with_minimums(self, committed: Amounts, apart: Amounts) -> Bills:
+        """A month is topped up first, and its top-up counts toward the year."""
+        number = _number_in(committed)
+        short = short_of_year = np.zeros_like(committed)
+        if self.minimum:
+            short = number(self.minimum) - committed
+        if self.yearly_minimum:
+            yearly = by_year(committed + np.maximum(short, 0)).sum(axis=-1)
+            short_of_year = number(self.yearly_minimum) - yearly
+        return Bills(committed, apart, short, short_of_year)
+
+    def smooths(self, line: Line) -> bool:
+        """Rounding up can lower a volume tier's bill, or move a yearly line's charge past a monthly minimum."""
+        return bool(line.block) and not line.volume and not (line.period == "year" and self.minimum)
 
 
-def describe(line: Line) -> str:
-    """What the bill calls a line."""
-    if line.name:
-        return line.name
-    rows = ", ".join(
-        f"{column} {' or '.join(wanted)}"
-        if isinstance(wanted, list)
-        else " ".join(
-            [column, *(f"{key.replace('_', ' ')} {bound:,f}" for key, bound in wanted if bound is not None)]
-        )
-        for column, wanted in line.where.items()
-    )
-    return (line.meter or f"each {line.each}").replace("_", " ") + (f" ({rows})" if rows else "")
+def exact_case(rates: Rates, schedule: Schedule) -> tuple[Amounts, Amounts]:
+    """One case for `Tariff.bills`, in fractions."""
+    return np.array([rates], object), np.array([schedule.monthly_tasks], object)
 
 
 def simplest_fraction(value: float) -> Fraction:
@@ -198,5 +167,5 @@ def simplest_fraction(value: float) -> Fraction:
     return next((guess for guess in near if abs(guess - exact) <= abs(exact) / 10**13), exact)
 
 
-def _added(a: Stretch, b: Stretch) -> Stretch:
-    return Stretch(a.amount + b.amount, a.slope + b.slope, min(a.until, b.until))
+def _number_in(amounts: Amounts) -> Number:
+    return Fraction if amounts.dtype == object else float

@@ -1,56 +1,126 @@
-"""Which offer has the lowest charge per pass at each monthly volume.
+"""Which offer costs least at each monthly volume.
 
 Packs and tiers can hand the lead back and forth, so this walks the volumes in order. Bills are
-straight between their steps, which lets it stride to the next volume where the lead could change.
+straight between their bends, which lets it stride to the next volume where the lead could change.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from worksheet.pricing.tariff import ZERO, Bound, Rates, Stretch, Tariff
+from worksheet.pricing.line_terms import Amounts
+from worksheet.pricing.schedule import Schedule
+from worksheet.pricing.tariff import Bills, Rates, Tariff
 from worksheet.schema.result import Span
+from worksheet.stats.arrays import Floats
 
-# Offers whose packs leapfrog for ever have no last range.
-_STRIDES_NEAR, _STRIDES_BEYOND = 20_000, 300
+Bound = Fraction | float  # infinity where there is none
+
+# Offers whose packs leapfrog for ever have no last range. A longer term shares these among its months.
+_STRIDES_NEAR, _STRIDES_BEYOND = 12_000, 300
+_POINTS, _BENDS_SHOWN = 60, 150
+
+
+class Stretch(NamedTuple):
+    """An amount at the volume `start`, which grows by `slope` a task up to and including the volume `until`."""
+
+    start: int
+    amount: Fraction
+    slope: Fraction
+    until: Bound
+
+    def moved_to(self, volume: int) -> "Stretch":
+        """The same straight line, from a later volume."""
+        return self._replace(start=volume, amount=self.amount + self.slope * (volume - self.start))
 
 
 @dataclass(frozen=True)
 class Curve:
-    """An arm's bill against volume, over its delivered rate."""
+    """An arm's figure over the term against volume: its bill over `divisor`, plus `loss` for each task.
+
+    Divided by the delivered rate, that ranks as the charge per pass does. With a loss, it is the total cost.
+    """
 
     tariff: Tariff
     rates: Rates
-    delivered: Fraction
+    schedule: Schedule
+    divisor: Fraction = Fraction(1)
+    loss: Fraction = Fraction(0)
+    _latest: dict[bool, Stretch] = field(default_factory=dict, compare=False, repr=False)
 
     def at(self, volume: int, *, smooth: bool = False) -> Stretch:
-        amount, slope, until = self.tariff.month(self.rates, volume, smooth=smooth)
-        return Stretch(amount / self.delivered, slope / self.delivered, until)
+        """The figure at this volume. `smooth` skips rounding up to blocks, which adds at most `slack`."""
+        latest = self._latest.get(smooth)
+        if latest is None or not latest.start <= volume <= latest.until:
+            latest = self._latest[smooth] = self._stretch(volume, smooth)
+        return latest.moved_to(volume)
 
-    def points(self, first: int, last: int, most_steps: int = 150) -> list[tuple[int, float]]:
-        """Charge per pass at volumes spread on a log scale, and on both sides of the first steps."""
-        volumes = set(np.geomspace(first, last, 60).round().astype(int).tolist())
+    @cached_property
+    def slack(self) -> Fraction:
+        """The most that rounding up to blocks adds."""
+        smoothed = [terms for terms in self.tariff.terms if self.tariff.smooths(terms.line)]
+        each_month = sum(terms.block * terms.prices.max() for terms in smoothed)
+        levels = sum(map(self.tariff.price_level, range(self.schedule.months)))
+        return Fraction(each_month * levels) / self.divisor
+
+    def per_task(self, volumes: Floats) -> Floats:
+        """The figure for one task at each of many volumes."""
+        tasks = np.outer(volumes, np.array(self.schedule.shape, float))
+        bills = self.tariff.bills(np.array([self.rates], float), tasks).total
+        figures: Floats = bills / tasks.sum(axis=1) / float(self.divisor) + float(self.loss)
+        return figures
+
+    def points(self, first: int, last: int) -> list[tuple[int, float]]:
+        """The figure for one task at volumes spread on a log scale, and on both sides of the first bends."""
+        chosen = set(np.geomspace(first, last, _POINTS).round().astype(int).tolist())
         volume = first
-        for _ in range(most_steps):
+        for _ in range(_BENDS_SHOWN // self.schedule.months):
             if (until := self.at(volume).until) >= last:
                 break
             volume = math.floor(until) + 1
-            volumes |= {volume - 1, volume}
-        return [(volume, float(self.at(volume).amount / volume)) for volume in sorted(volumes)]
+            chosen |= {volume - 1, volume}
+        volumes = sorted(chosen)
+        return list(zip(volumes, self.per_task(np.array(volumes, float)).tolist(), strict=True))
+
+    def _stretch(self, volume: int, smooth: bool) -> Stretch:
+        """The next volume gives the slope. If a bend comes before it, the slope is never used."""
+        rates = np.array([self.rates], object)
+        tasks = np.outer(np.array([volume, volume + 1], object), np.array(self.schedule.shape, object))
+        bills = self.tariff.settled(
+            self.tariff.line_charges(rates, tasks, smooth=smooth), np.zeros_like(tasks)
+        )
+        here, next_up = bills.total / self.divisor + tasks.sum(axis=1) * self.loss
+        bends = [*self._line_bends(volume, tasks[:1], smooth), *_minimum_bends(volume, bills)]
+        return Stretch(volume, here, next_up - here, min(bends, default=math.inf))
+
+    def _line_bends(self, volume: int, tasks: Amounts, smooth: bool) -> Iterator[Fraction]:
+        for terms, rate in zip(self.tariff.terms, self.rates, strict=True):
+            if terms.line.is_fee or not terms.line.has_steps:
+                continue
+            running = terms.running(rate * tasks)
+            if not self.tariff.minimum:  # only then does it matter in which month of a year a charge falls
+                running = running[..., -1]
+            for count in set(running.ravel()) - {0}:
+                bend = terms.next_bend(count, smooth=smooth and self.tariff.smooths(terms.line))
+                if bend is not None:
+                    yield volume * bend / count
 
 
 def cheapest_by_volume(curves: dict[str, Curve], horizon: int) -> list[Span]:
     """Ranges of tasks a month. The last is open if its arm provably stays cheapest; a tie goes to the earlier arm."""
     distinct = {name: curve for name, curve in curves.items() if name == _first_like(curve, curves)}
+    months = max((curve.schedule.months for curve in curves.values()), default=1)
     spans: list[Span] = []
-    volume, strides = 1, 0.0
-    while distinct and strides < 1:
-        bills = {name: curve.at(volume) for name, curve in distinct.items()}
-        leader = min(bills, key=lambda name: bills[name].amount)
-        rivals = [name for name in distinct if name != leader]
-        safe = min((_safe_until(distinct, bills, leader, name, volume) for name in rivals), default=math.inf)
+    volume, effort = 1, 0.0
+    while distinct and effort < 1:
+        leader = min(distinct, key=lambda name: distinct[name].at(volume).amount)
+        rivals = [curve for name, curve in distinct.items() if name != leader]
+        safe = min((_safe_until(distinct[leader], rival, volume) for rival in rivals), default=math.inf)
         last = None if safe == math.inf else math.floor(safe)
         if spans and spans[-1].arm == leader:
             spans[-1].to = last
@@ -58,33 +128,39 @@ def cheapest_by_volume(curves: dict[str, Curve], horizon: int) -> list[Span]:
             spans.append(Span(arm=leader, start=volume, to=last))
         if last is None:
             break
-        strides += 1 / (_STRIDES_NEAR if volume <= horizon else _STRIDES_BEYOND)
+        effort += months / _STRIDES_NEAR if volume <= horizon else 1 / _STRIDES_BEYOND
         volume = last + 1
     return spans
+
+
+def _minimum_bends(volume: int, bills: Bills) -> Iterator[Fraction]:
+    for short in (bills.short_of_minimum, bills.short_of_yearly_minimum):
+        for here, next_up in set(zip(*short, strict=True)):
+            closing = here - next_up
+            if here * closing > 0:
+                yield volume + Fraction(here) / closing
 
 
 def _first_like(curve: Curve, curves: dict[str, Curve]) -> str:
     return next(name for name, other in curves.items() if other == curve)
 
 
-def _safe_until(
-    curves: dict[str, Curve], bills: dict[str, Stretch], leader: str, rival: str, volume: int
-) -> Bound:
+def _safe_until(leader: Curve, rival: Curve, volume: int) -> Bound:
     """A volume up to which the rival cannot take the lead."""
-    exact = _ahead_until(bills[leader], bills[rival], volume, ZERO)
-    slack = curves[leader].tariff.block_slack / curves[leader].delivered
-    if not slack and not curves[rival].tariff.block_slack:
+    exact = _ahead_until(leader.at(volume), rival.at(volume), Fraction(0))
+    if not leader.slack and not rival.slack:
         return exact
-    mine, theirs = (curves[name].at(volume, smooth=True) for name in (leader, rival))
-    return (
-        max(exact, _ahead_until(mine, theirs, volume, slack))
-        if mine.amount + slack < theirs.amount
-        else exact
-    )
+    mine, theirs = leader.at(volume, smooth=True), rival.at(volume, smooth=True)
+    if mine.amount + leader.slack >= theirs.amount:
+        return exact
+    return max(exact, _ahead_until(mine, theirs, leader.slack))
 
 
-def _ahead_until(mine: Stretch, theirs: Stretch, volume: int, handicap: Fraction) -> Bound:
-    lead, closing = theirs.amount - mine.amount - handicap, mine.slope - theirs.slope
+def _ahead_until(mine: Stretch, theirs: Stretch, handicap: Fraction) -> Bound:
+    straight = min(mine.until, theirs.until)
+    closing = mine.slope - theirs.slope
+    if closing <= 0:
+        return straight
     # Stop short of a dead heat, which is then judged on its own.
-    caught = max(math.ceil(volume + lead / closing) - 1, volume) if closing > 0 else math.inf
-    return min(mine.until, theirs.until, caught)
+    caught = mine.start + (theirs.amount - mine.amount - handicap) / closing
+    return min(straight, max(math.ceil(caught) - 1, mine.start))

@@ -1,11 +1,13 @@
 """A `where` that misses the rows that it was written for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from worksheet.display import listing
 from worksheet.findings import Finding
 from worksheet.pricing.charged import ChargedRows, columns_of
+from worksheet.pricing.meters import rows_billed
 from worksheet.runs import Table, column_name
 from worksheet.schema.offer import Line
 
@@ -16,6 +18,8 @@ _USUAL_VALUES = {
 }
 _YES_OR_NO = {"true", "false", "yes", "no"}
 _NEAR_MISS = 0.8
+_RESOLVED = re.compile("solv|resolution", re.IGNORECASE)
+_NEGATED = re.compile(r"^(un|no|fail)|\bnot\b|_not_", re.IGNORECASE)
 
 
 def unmatched_values(lines: list[Line], charged: ChargedRows, others: Sequence[Table]) -> Iterator[Finding]:
@@ -59,6 +63,36 @@ def unnamed_models(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]
             )
             remedy = "Add a line for them, at price 0 if they are free."
             yield charged.finding("unpriced-rows", cause, unnamed, remedy)
+
+
+def other_resolutions(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
+    """Outcomes such as `assumed resolution`, which a vendor may bill too, where the line does not say."""
+    for line in lines:
+        if line.each != "resolution" or line.where:
+            continue
+        for column, wanted in rows_billed(line, charged.table).items():
+            unbilled = (charged.table.matches({column: wanted}) == 0)[charged.rows]
+            unbilled &= charged.labelled("stage", "generate")
+            labels = charged.labels(column, unbilled)
+            doubtful = [label for label in labels if _RESOLVED.search(label) and not _NEGATED.search(label)]
+            if doubtful:
+                cause = f"The vendor may also bill the rows whose `{column}` is {listing(doubtful, 3, 'or')}."
+                remedy = f"List what it bills on the `resolution` line: `where: {{{column}: [resolved, …]}}`."
+                yield charged.finding("unpriced-rows", cause, unbilled, remedy)
+
+
+def resolutions_on_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
+    """An attempt's outcome is often repeated on each of its calls, and is billed once."""
+    for line in lines:
+        values = [value for wanted in line.where.values() if isinstance(wanted, list) for value in wanted]
+        names_resolutions = any(_RESOLVED.search(word) for word in (*line.where, *values))
+        if line.bills_outcomes and names_resolutions and not line.is_free:
+            calls = charged.labelled("stage", "call") & charged.picked_by([line])
+            if calls.any():
+                cause = "The price for a resolution would be charged on each call of an attempt."
+                yield charged.finding(
+                    "priced-twice", cause, calls, "Write that line with `each: resolution`."
+                )
 
 
 def _lines_by_column(lines: list[Line]) -> dict[str, list[Line]]:

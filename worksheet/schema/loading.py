@@ -1,6 +1,7 @@
 """Text or a mapping in, a checked worksheet out; every problem points at its line."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ _MONEY_KEYS = {"price", "minimum", "input", "cached", "cache_write", "output", "
     "max_charge_per_pass",
     "max_charge_per_task",
     "failure_cost",
+    "yearly_minimum",
     "abstention_cost",
 }
 _DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
@@ -66,14 +68,6 @@ def run_source(paths: list[str], options: Mapping[str, Any]) -> RunSource:
     return source
 
 
-def with_volume(sheet: Sheet, tasks_per_month: int) -> Sheet:
-    workflow = dict(sheet.stated.workflow) | {"tasks_per_month": tasks_per_month}
-    return replace(
-        sheet,
-        stated=from_mapping(sheet.stated.model_dump(exclude_unset=True) | {"workflow": workflow}).stated,
-    )
-
-
 def with_runs(sheet: Sheet, *paths: str) -> Sheet:
     """The same worksheet, with its default run data elsewhere, also for arms that name that data."""
     default = sheet.stated.runs or RunSource(path=list(paths))
@@ -111,7 +105,7 @@ def _checked(document: Document, path: Path | None, text: str) -> Sheet:
         sheet = Sheet(Worksheet.model_validate(document.data), path, text, document.lines)
     except ValidationError as error:
         raise WorksheetError(*(_located(item, document, file) for item in error.errors())) from None
-    if problems := [*_broken_references(sheet), *_foreign_signs(sheet, document)]:
+    if problems := [*_broken_references(sheet), *_foreign_signs(sheet, document), *_split_thousands(sheet)]:
         raise WorksheetError(*problems)
     return sheet
 
@@ -174,6 +168,9 @@ def _broken_references(sheet: Sheet) -> Iterator[Finding]:
             yield sheet.finding(
                 "schema", f"There is no offer `{offer}`.", "search", "offers", system, remedy=remedy
             )
+    if (today := stated.workflow.today) and today not in stated.arms:
+        hint = did_you_mean(today, stated.arms).strip() or "Add it under `arms`, or remove `today`."
+        yield sheet.finding("schema", f"There is no arm `{today}`.", "workflow", "today", remedy=hint)
     choices = [*stated.arms, FURTHER_EVALUATION]
     if (choice := stated.decision.choice) and choice not in choices:
         hint = did_you_mean(choice, choices) or f" Choose {listing(choices, 13, 'or')}."
@@ -184,6 +181,19 @@ def _broken_references(sheet: Sheet) -> Iterator[Finding]:
             yield sheet.finding("schema", message, "budget", key)
     if len(set(stated.success.rubric.values())) == 1:
         yield sheet.finding("schema", "A rubric needs two different weights. Add one.", "success", "rubric")
+
+
+def _split_thousands(sheet: Sheet) -> Iterator[Finding]:
+    """YAML reads `[4,000, 11,000]` as four volumes."""
+    keys = ("workflow", "tasks_per_month")
+    numbers = [line for path, line in sheet.lines.items() if path[:2] == keys and len(path) > 2]
+    if not numbers:
+        return
+    typed = " ".join(sheet.text.splitlines()[min(numbers) - 1 : max(numbers)])
+    unquoted = re.sub(r"\".*?\"|'.*?'", "", typed.partition("[")[2].partition("]")[0])
+    if re.search(r"\d,0\d\d", unquoted) or (re.search(r"\d,\d{3}", unquoted) and re.search(r",\s", unquoted)):
+        cause = "In a list, a comma starts the next month, so `4,000` is two volumes."
+        yield sheet.finding("schema", cause, *keys, remedy="Write thousands without it: [4000, 11000].")
 
 
 def _foreign_signs(sheet: Sheet, document: Document) -> Iterator[Finding]:

@@ -101,10 +101,10 @@ class Repeats(Figures):
 
 
 class BillItem(Figures):
-    """One row of a monthly bill: `billed` ÷ `per` × `price` × `exchange` = `amount`."""
+    """One row of a bill: `billed` ÷ `per` × `price` × `exchange` = `amount`."""
 
     name: str = Field(description="What is charged for.")
-    quantity: float = Field(description="Units used in the month.")
+    quantity: float = Field(description="Units used, before allowances.")
     billed: float = Field(description="Units paid for at this price, after allowances, blocks and tiers.")
     price: float = Field(description="The price of `per` units, in the offer's currency.")
     per: float = Field(description="How many units the price buys.")
@@ -114,7 +114,7 @@ class BillItem(Figures):
 
 
 class Tie(Figures):
-    """What a rival would need to match the cheapest arm's charge per pass."""
+    """What a rival would need to match the best arm on the goal."""
 
     pass_rate: float | None = Field(
         description="Its delivered rate at today's prices; null if none would do."
@@ -185,7 +185,7 @@ class ArmResult(Figures):
     bayes: Bayes | None = Field(None, description="Bayes@N.")
     limits: dict[str, LimitStatus] = Field(
         {},
-        description="Each budget limit. A per-task limit appears only as `unclear`, if it cannot be applied.",
+        description="Each limit, and `do_nothing`. A per-task limit appears only if it cannot be applied.",
     )
     segments: dict[str, Segment] = Field({}, description="The breakdown by `segment`.")
     repeats: Repeats | None = Field(None, description="Variation between repeats.")
@@ -197,15 +197,17 @@ class ArmResult(Figures):
         description="How often a selector must pick a pass, given one, for the arm to pay; can exceed 1.",
     )
     diagnosis: str | None = Field(None, description="The bottleneck or the accuracy needed, in words.")
-    monthly_bill: float | None = Field(None, description="A month's charge, where the volume is given.")
+    monthly_bill: float | None = Field(
+        None, description="The mean month's charge, where the volume is given."
+    )
     term: Term | None = Field(None, description="The whole contract, where the volume is given.")
     audit: Audit | None = Field(None, description="The check on the grader, where there is `audited`.")
     bill: list[BillItem] = Field([], description="`compare`: that month, itemised.")
-    rank: int | None = Field(None, description="`compare`: position by charge per pass; ties share one.")
+    rank: int | None = Field(None, description="`compare`: position on the goal; ties share one.")
     dominated_by: str | None = Field(
         None, description="`compare`: an arm that costs no more and passes more."
     )
-    to_tie: Tie | None = Field(None, description="`compare`: what it would take to tie the cheapest arm.")
+    to_tie: Tie | None = Field(None, description="What it would take to tie the best arm.")
     mean_position: float | None = Field(None, description="`compare`: mean rank by success across segments.")
 
 
@@ -296,6 +298,12 @@ class Money(Figures):
     against: str | None = Field(description="`workflow.today`, else the best other arm.")
     saving: Estimate | None = Field(description="What it saves against that arm over the term, all in.")
     regret: float | None = Field(description="The most that it could plausibly lose to any other arm.")
+    by_volume: list[Span] = Field(
+        [], description="The best arm on the goal at the stated volume, and the next on either side."
+    )
+    by_failure_cost: list[Span] = Field(
+        [], description="The arm of least total cost by what a failure costs, among those within the limits."
+    )
 
 
 class Holdout(Figures):

@@ -25,11 +25,17 @@ class Sheet:
     path: Path | None = None
     text: str = ""
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
+    what_if: Mapping[str, float] = field(default_factory=dict)  # values that replace the written ones
+    written: Worksheet | None = None  # what `stated` was before that
     frames: Mapping[str, Any] = field(default_factory=dict, compare=False)  # DataFrames, by their `path`
 
     @property
     def folder(self) -> Path:
         return self.path.parent if self.path else Path()
+
+    def as_written(self) -> "Sheet":
+        """The worksheet without any values that were only being tried."""
+        return replace(self, stated=self.written or self.stated, what_if={}, written=None)
 
     def finding(self, code: str, cause: str, *keys: str | int, remedy: str = "") -> Finding:
         """A finding at the line of this key. One under `arms.NAME` is about that arm."""

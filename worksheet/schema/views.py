@@ -4,19 +4,22 @@ from pydantic import Field
 
 from worksheet.findings import Finding
 from worksheet.schema.result import ArmResult, Comparison, Estimate, Figures, Result, Span
-from worksheet.schema.worksheet import FORMAT_VERSION
+from worksheet.schema.worksheet import FORMAT_VERSION, Goal
 
 
 class Ranking(Result):
     """What `compare --json` prints."""
 
-    volume: int | None = Field(description="The tasks a month that were priced.")
-    headline: str = Field(description="Which arm is cheapest per pass, in a few words.")
+    volume: int | None = Field(description="The tasks a month that were priced; for a list, their mean.")
+    goal: Goal = Field("lowest-charge-per-pass", description="What the arms are ranked on.")
+    headline: str = Field(description="Which arm is best, in a few words.")
     summary: str = Field(description="By how much, how surely, and where that changes.")
-    cheapest: list[Span] = Field(description="The arm with the lowest charge per pass, by tasks a month.")
-    head_to_head: list[Comparison] = Field(description="Each measured arm against the cheapest measured one.")
+    cheapest: list[Span] = Field(
+        description="The cheapest arm by tasks a month: in total cost if that is the goal, else per pass."
+    )
+    head_to_head: list[Comparison] = Field(description="Each measured arm against the best measured one.")
     curves: dict[str, list[tuple[int, float]]] = Field(
-        description="Each arm's charge per pass at a spread of volumes, with both sides of its steps."
+        description="That figure for each arm at a spread of volumes, with both sides of its steps."
     )
 
 

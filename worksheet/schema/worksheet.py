@@ -3,9 +3,9 @@
 import datetime
 from contextlib import suppress
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from worksheet.findings import ACCEPTABLE
 from worksheet.schema.arm import Arm
@@ -13,6 +13,7 @@ from worksheet.schema.offer import Offer
 from worksheet.schema.source import Runs, RunSource
 from worksheet.schema.values import (
     ANY_CASE,
+    LARGEST,
     ONE_OR_MORE,
     Cells,
     Count,
@@ -22,14 +23,29 @@ from worksheet.schema.values import (
     Rate,
     Seconds,
     Section,
+    Units,
 )
 
 FORMAT_VERSION = 1
 MAX_ARMS = 100
+MAX_MONTHS = 120
 FURTHER_EVALUATION = "further-evaluation"
 
 Goal = Literal["lowest-charge-per-pass", "highest-success", "lowest-total-cost"]
 Grader = Literal["code", "people", "model"]
+
+
+def _monthly_growth(growth: float) -> float:
+    if not -1 < growth < 1:
+        raise ValueError("`growth` is a share, a month. Write it with a percent sign, such as 2%.")
+    return growth
+
+
+Volume = Annotated[
+    Annotated[Count, Tag("[number]")]
+    | Annotated[list[Units], Field(min_length=1, max_length=MAX_MONTHS), Tag("[list]")],
+    Discriminator(lambda typed: "[list]" if isinstance(typed, list | tuple) else "[number]"),
+]
 
 
 class Workflow(Section):
@@ -40,9 +56,50 @@ class Workflow(Section):
         "answer-or-abstention",
         description="`answer` counts an abstention as a failure; `pool` hands all candidates to a person.",
     )
-    tasks_per_month: Count | None = Field(None, description="The expected volume. Monthly terms need it.")
+    tasks_per_month: Volume | None = Field(
+        None, description="The expected volume, or a list with one for each month. Monthly terms need it."
+    )
+    growth: Annotated[Figure, AfterValidator(_monthly_growth)] = Field(
+        0.0, description="How much a single volume grows each month, such as `2%`."
+    )
+    months: Annotated[Count, Field(le=MAX_MONTHS)] | None = Field(
+        None, description="The length of the term. Left out, that of a list of volumes, or one month."
+    )
     today: str | None = Field(None, description="The arm that runs now. Savings are against it.")
     task_name: str = Field("task", description="The page's word for a task, such as `ticket`.")
+
+    @property
+    def stated_months(self) -> int | None:
+        """The length of the term, if `months` or a list of volumes gives one."""
+        return len(self.tasks_per_month) if isinstance(self.tasks_per_month, list) else self.months
+
+    @property
+    def volume(self) -> float | None:
+        """The single volume, or the mean of the list. It is what `--volume` replaces."""
+        if isinstance(self.tasks_per_month, list):
+            return float(sum(self.tasks_per_month) / len(self.tasks_per_month))
+        return self.tasks_per_month
+
+    @model_validator(mode="after")
+    def _gives_one_term(self) -> Self:
+        volumes = self.tasks_per_month
+        if not isinstance(volumes, list):
+            if self.growth and not (volumes and self.months):
+                raise ValueError(
+                    "`growth` needs a first month and a term. Add `tasks_per_month` and `months`."
+                )
+            if volumes and self.months and volumes * (1 + self.growth) ** self.months > LARGEST:
+                raise ValueError("At this `growth` a month, the volume passes 1e15. Lower it.")
+        elif self.growth:
+            raise ValueError("A list gives each month's volume already. Remove `growth`.")
+        elif self.months not in (None, len(volumes)):
+            raise ValueError(
+                f"`tasks_per_month` has {len(volumes)} volumes, and `months` is {self.months}. "
+                "Give one for each month."
+            )
+        elif not any(volumes):
+            raise ValueError("`tasks_per_month` has no tasks in any month. Give the expected volumes.")
+        return self
 
 
 class Success(Section):
@@ -86,6 +143,13 @@ class Budget(Section):
         if self.failure_cost is not None:
             return "lowest-total-cost"
         return None if self.min_success is None else "lowest-charge-per-pass"
+
+    @property
+    def cost_of_nothing(self) -> Decimal | None:
+        """What a task costs if no arm is run at all, where that is a rival: under `lowest-total-cost`."""
+        if self.effective_goal != "lowest-total-cost":
+            return None
+        return self.failure_cost if self.abstention_cost is None else self.abstention_cost
 
     def rate_of(self, currency: str | None) -> Decimal | None:
         """What one unit of `currency` costs in the budget's own."""

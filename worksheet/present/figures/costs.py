@@ -96,7 +96,8 @@ def over_term(option: ArmResult, currency: str) -> Cost | None:
     """The whole contract."""
     if option.term is None or option.term.bill.value is None:
         return None
-    return Cost(option.term.bill, option.term.total, currency)
+    all_in = option.term.total if option.total_cost else None
+    return Cost(option.term.bill, all_in, currency)
 
 
 @dataclass(frozen=True)

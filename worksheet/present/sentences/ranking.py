@@ -1,86 +1,137 @@
 """The ranking of offers as a headline and a few sentences."""
 
-from worksheet.decision.budget import falls_short
+from worksheet.decision.budget import falls_short, loses_to_nothing
 from worksheet.decision.ranking import Standings
-from worksheet.display import listing, plural
+from worksheet.display import listing
 from worksheet.estimate.estimated_arm import EstimatedArm
-from worksheet.present.phrases import amount, money_range, named, rate
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import amount, money_range, named, rate, rate_range
 from worksheet.present.sentences.comparison import comparison
 from worksheet.schema.result import Result, Span
 from worksheet.schema.views import Ranking
-from worksheet.schema.worksheet import Budget
+from worksheet.schema.worksheet import Goal, Worksheet
+
+_BEST: dict[Goal, str] = {
+    "lowest-charge-per-pass": "cheapest per pass",
+    "lowest-total-cost": "cheapest all in",
+    "highest-success": "best at passing",
+}
 
 
-def ranking_of(result: Result, standings: Standings, budget: Budget) -> Ranking:
+def ranking_of(result: Result, standings: Standings, stated: Worksheet) -> Ranking:
     """The standings as `compare` gives them. `result` holds the same arms."""
-    headline, summary = _in_words(
-        standings.ranked, standings.arms, standings.cheapest, standings.volume, budget
-    )
+    headline = "No option can be ranked."
+    summary = "A rank needs a charge and a delivered rate above zero, measured or quoted."
+    if standings.ranked:
+        headline = _headline(standings, stated)
+        sentences = [
+            _figures_of_the_best(standings, stated),
+            *_rivals(standings, stated),
+            *_other_volumes(standings, stated),
+            *_unranked(standings),
+        ]
+        summary = " ".join(sentences)
     return Ranking(
         **dict(result),
         volume=standings.volume,
+        goal=standings.goal,
         headline=headline,
         summary=summary,
         cheapest=standings.cheapest,
-        head_to_head=[comparison(pair, budget.currency) for pair in standings.head_to_head],
+        head_to_head=[comparison(pair, stated.budget.currency) for pair in standings.head_to_head],
         curves=standings.curves,
     )
 
 
-def _in_words(
-    priced: list[EstimatedArm],
-    arms: list[EstimatedArm],
-    cheapest: list[Span],
-    volume: int | None,
-    budget: Budget,
-) -> tuple[str, str]:
-    """`priced` holds the arms that have a rank, cheapest first."""
-    if not priced:
-        return (
-            "No arm can be ranked.",
-            "A rank needs a charge and a delivered rate above zero, measured or quoted.",
-        )
-    best, currency = priced[0], budget.currency
-    level = [named(arm.name) for arm in priced[1:] if arm.figures.rank == 1]
-    batches = [named(arm.name) for arm in priced if arm.tariff.quotes_a_batch]
-    within = [arm for arm in priced if not falls_short(arm.figures, budget)]
-    headline = (
-        f"{named(best.name)} {'is' if best.values and not level else 'looks'} cheapest per pass"
-        + (f" at {plural(volume, 'task')} a month" if volume and not batches else "")
-        + _mark(best)
-        + ("." if best in within else ", but misses a limit.")
+def _headline(standings: Standings, stated: Worksheet) -> str:
+    best = standings.ranked[0]
+    verb = "is" if best.values and not _level_with_the_best(standings) else "looks"
+    headline = f"{named(best.name)} {verb} {_BEST[standings.goal]}"
+    if standings.volume and standings.goal != "highest-success" and not _batches(standings):
+        headline += f" at {task_noun(stated).count(standings.volume)} a month"
+    headline += _mark(best)
+    if not falls_short(best.figures, stated.budget):
+        return f"{headline}."
+    if loses_to_nothing(best.figures, stated.budget):
+        return f"{headline}, but costs more than doing nothing."
+    return f"{headline}, but misses a limit."
+
+
+def _figures_of_the_best(standings: Standings, stated: Worksheet) -> str:
+    best, currency = standings.ranked[0].figures, stated.budget.currency
+    share = f"{rate(best.delivered)} of {task_noun(stated).many}"
+    if standings.goal == "highest-success":
+        return f"It delivers a passing answer on {rate_range(best.delivered)} of {task_noun(stated).many}."
+    if standings.goal == "lowest-total-cost":
+        cost = f"{money_range(best.total_cost, currency)} per {task_noun(stated).one}"
+        return f"It costs {cost}, failures included, and delivers a passing answer on {share}."
+    return f"It costs {money_range(best.charge_per_pass, currency)} per passing answer and delivers one on {share}."
+
+
+def _rivals(standings: Standings, stated: Worksheet) -> list[str]:
+    best, *others = standings.ranked
+    level = _level_with_the_best(standings)
+    sentences = [f"The evidence cannot separate it from {listing(level, 3)}."] if level else []
+    if falls_short(best.figures, stated.budget):
+        within = [arm for arm in others if not falls_short(arm.figures, stated.budget)]
+        if within:
+            word = "best" if standings.goal == "highest-success" else "cheapest"
+            sentences.append(
+                f"The {word} that misses none is {_with_figure(within[0], standings.goal, stated)}."
+            )
+    elif others and not level:
+        sentences.append(f"Next is {_with_figure(others[0], standings.goal, stated)}.")
+    return sentences
+
+
+def _other_volumes(standings: Standings, stated: Worksheet) -> list[str]:
+    if batches := _batches(standings):
+        return [f"The batch quote of {listing(batches, 3)} says nothing about another volume."]
+    spans, volume = standings.cheapest, standings.volume
+    if not volume or not spans or standings.goal == "highest-success":
+        return []
+    if len(spans) == 1:
+        return ["Volume does not change which is cheapest."] if spans[0].to is None else []
+    changes = _nearest_changes(spans, volume)
+    return (
+        [f"The lead passes to {' and to '.join(changes)} {task_noun(stated).many} a month."]
+        if changes
+        else []
     )
-    cost = money_range(best.figures.charge_per_pass, currency)
-    sentences = [
-        f"It costs {cost} per passing answer and delivers one on {rate(best.figures.delivered)} of tasks."
-    ]
-    if level:
-        sentences.append(f"The evidence cannot separate it from {listing(level, 3)}.")
-    if rival := next((arm for arm in (priced if best in within else within) if arm is not best), None):
-        at = f"{named(rival.name)} at {amount(rival.figures.charge_per_pass, currency)}{_mark(rival)}"
-        if best not in within:
-            sentences.append(f"The cheapest that misses none is {at}.")
-        elif not level:
-            sentences.append(f"Next is {at}.")
-    if batches:
-        sentences.append(f"The batch quote of {listing(batches, 3)} says nothing about another volume.")
-    elif volume:
-        sentences += _where_it_changes(cheapest, volume)
-    if unranked := [named(arm.name) for arm in arms if arm.figures.rank is None and arm.figures.deployable]:
-        sentences.append(f"{listing(unranked, 3)} cannot be ranked.")
-    return headline, " ".join(sentences)
+
+
+def _nearest_changes(spans: list[Span], volume: int) -> list[str]:
+    here = next((index for index, span in enumerate(spans) if span.to is None or volume <= span.to), None)
+    changes = []
+    if here:
+        changes.append(f"{named(spans[here - 1].arm)} below {spans[here].start:,}")
+    if here is not None and here + 1 < len(spans):
+        changes.append(f"{named(spans[here + 1].arm)} above {spans[here].to:,}")
+    return changes
+
+
+def _unranked(standings: Standings) -> list[str]:
+    names = [named(arm.name) for arm in standings.arms if arm.figures.deployable and not arm.figures.rank]
+    return [f"{listing(names, 3)} cannot be ranked."] if names else []
+
+
+def _level_with_the_best(standings: Standings) -> list[str]:
+    return [named(arm.name) for arm in standings.ranked[1:] if arm.figures.rank == 1]
+
+
+def _batches(standings: Standings) -> list[str]:
+    return [named(arm.name) for arm in standings.ranked if arm.tariff.quotes_a_batch]
+
+
+def _with_figure(arm: EstimatedArm, goal: Goal, stated: Worksheet) -> str:
+    if goal == "highest-success":
+        figure = rate(arm.figures.delivered)
+    elif goal == "lowest-total-cost":
+        figure = amount(arm.figures.total_cost, stated.budget.currency)
+    else:
+        figure = amount(arm.figures.charge_per_pass, stated.budget.currency)
+    return f"{named(arm.name)} at {figure}{_mark(arm)}"
 
 
 def _mark(arm: EstimatedArm) -> str:
     return "" if arm.values else f", as {arm.figures.basis}"
-
-
-def _where_it_changes(cheapest: list[Span], volume: int) -> list[str]:
-    here = next((index for index, span in enumerate(cheapest) if span.to is None or volume <= span.to), None)
-    if here is None or len(cheapest) == 1:
-        return ["Volume does not change which is cheapest."] if cheapest and cheapest[0].to is None else []
-    changes = [
-        f"{named(span.arm)} below {cheapest[here].start:,}" for span in cheapest[max(here - 1, 0) : here]
-    ]
-    changes += [f"{named(span.arm)} above {cheapest[here].to:,}" for span in cheapest[here + 1 : here + 2]]
-    return [f"The lead passes to {' and to '.join(changes)} tasks a month."]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from worksheet.decision.budget import misses_a_limit
+from worksheet.decision.budget import misses_a_limit, misses_a_stated_limit
 from worksheet.decision.goals import goal_figure
 from worksheet.decision.more_tasks import more_tasks
 from worksheet.decision.verdict import Judgement, baseline
@@ -52,10 +52,10 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
 
 def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str, str]:
     rivals = [arm for arm in judged.contenders if arm is not leader]
-    are_over = [misses_a_limit(arm.figures) for arm in rivals]
+    are_over = [misses_a_stated_limit(arm.figures) for arm in rivals]
     if not rivals:
         why = "is the only measured option that can be deployed"
-        if leader.figures.limits:
+        if set(leader.figures.limits) - {"do_nothing"}:
             why += ", within every limit"
     elif all(are_over):
         why = "is the only option that meets every limit"
@@ -138,7 +138,7 @@ def _nothing_measured(judged: Judgement) -> str:
 def _obstacle(arm: EstimatedArm, judged: Judgement) -> str:
     """What keeps an arm that misses no limit from qualifying."""
     budget, result, name = judged.stated.budget, arm.figures, named(arm.name)
-    unclear = [key for key, status in result.limits.items() if status == "unclear"]
+    unclear = [key for key, status in result.limits.items() if status == "unclear" and key != "do_nothing"]
     if not value_of(result.delivered) and value_of(result.selected):
         return f"Every passing answer of {name} was too late or too dear: check the per-task limits."
     if not value_of(result.delivered):
@@ -161,6 +161,8 @@ def _none_fits(judged: Judgement) -> tuple[str, str]:
     misses = [_miss(arm, budget) for arm in arms[: 3 if len(arms) == 3 else 2]]
     if len(arms) > len(misses):
         misses.append(f"the other {len(arms) - len(misses)} each miss a limit too")
+    if all(arm.figures.limits.get("do_nothing") == "missed" for arm in arms):
+        return "No option costs less than doing nothing.", f"{'; '.join(misses)}."
     return "No option meets the limits.", f"{'; '.join(misses)}. Relax a limit, or try another arrangement."
 
 
@@ -175,6 +177,10 @@ def _miss(arm: EstimatedArm, budget: Budget) -> str:
             return f"{name} passes nothing, so it is over the {limit} limit"
         cost = phrases.amount(result.charge_per_pass, budget.currency)
         return f"{name} costs {cost} per pass, over the {limit} limit"
+    if result.limits.get("do_nothing") == "missed":
+        nothing = stated_money(budget.cost_of_nothing or 0, budget.currency)
+        all_in = phrases.amount(result.total_cost, budget.currency)
+        return f"{name} costs {all_in} each with its failures, and doing nothing costs {nothing}"
     return f"{name} needs {result.n} attempts, over the limit of {budget.max_n}"
 
 

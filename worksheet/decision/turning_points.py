@@ -1,0 +1,133 @@
+"""The volumes and failure costs at which another arm becomes the best, by the estimates."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from worksheet.decision.break_even import by_failure_cost
+from worksheet.decision.budget import looks_short
+from worksheet.decision.goals import cost_curve
+from worksheet.decision.verdict import Judgement
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.pricing.schedule import Schedule
+from worksheet.schema.result import Money, Span, value_of
+from worksheet.schema.worksheet import Budget
+from worksheet.stats.arrays import Floats, Ints
+
+_MOST_TASKS = 10**9  # a month
+_VOLUMES_TRIED = 200  # in each round of closing in
+_STRIDE = 10  # the factor that one scan covers
+_CLEARLY_LESS = 1 - 1e-11
+
+
+def with_turning_points(money: Money, judged: Judgement) -> Money:
+    """The same, with the ranges of volume and failure cost over which each arm is the best."""
+    ranges = {"by_volume": _best_by_volume(judged), "by_failure_cost": _best_by_failure_cost(judged)}
+    return money.model_copy(update=ranges)
+
+
+def _best_by_failure_cost(judged: Judgement) -> list[Span]:
+    """The arm of least total cost at each failure cost, among those that could be had."""
+    if judged.goal != "lowest-total-cost":
+        return []
+    budget = judged.stated.budget
+    arms = [arm for arm in _open_to_us(judged) if not _too_dear_a_pass(arm, budget)]
+    return by_failure_cost({arm.name: arm for arm in arms}, budget)
+
+
+def _best_by_volume(judged: Judgement) -> list[Span]:
+    """The range of volumes that holds the stated one, between those on either side of it.
+
+    There is no range where doing nothing costs least, or where no arm keeps `max_charge_per_pass`.
+    """
+    arms, schedule = _open_to_us(judged), Schedule.of(judged.stated.workflow)
+    if schedule is None or judged.goal in (None, "highest-success"):
+        return []
+    if any(arm.tariff.quotes_a_batch for arm in arms):
+        return []
+    contest = _Contest(arms, judged.stated.budget, schedule)
+    here = contest.span_around(max(round(schedule.volume), 1))
+    if here is None:
+        return []
+    below = contest.span_around(int(here.start) - 1) if here.start > 1 else None
+    above = contest.span_around(int(here.to) + 1) if here.to else None
+    return [span for span in (below, here, above) if span]
+
+
+def _open_to_us(judged: Judgement) -> list[EstimatedArm]:
+    """The priced arms, leader first, that meet the limits which money does not move."""
+    arms = sorted(judged.arms, key=lambda arm: arm is not judged.leader)
+    priced = [arm for arm in arms if value_of(arm.figures.delivered) and arm.rates is not None]
+    return [arm for arm in priced if _meets_fixed_limits(arm, judged)]
+
+
+def _meets_fixed_limits(arm: EstimatedArm, judged: Judgement) -> bool:
+    """A quote never leads, but today's way is a rival even where its figures are only assumed."""
+    figures = arm.figures
+    fixed = {
+        key: status
+        for key, status in figures.limits.items()
+        if key not in ("do_nothing", "max_charge_per_pass")
+    }
+    if arm.values:
+        return all(status == "met" for status in fixed.values())
+    floor = Budget(min_success=judged.stated.budget.min_success)
+    is_short = looks_short(figures.model_copy(update={"limits": fixed}), floor)
+    return arm.name == judged.stated.workflow.today and not is_short
+
+
+def _too_dear_a_pass(arm: EstimatedArm, budget: Budget) -> bool:
+    most = budget.max_charge_per_pass
+    return most is not None and value_of(arm.figures.charge_per_pass) > most
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """The arms on the goal, at any volume. Winners are positions in `arms`; one past the last is nobody."""
+
+    arms: list[EstimatedArm]
+    budget: Budget
+    schedule: Schedule
+
+    def span_around(self, volume: int) -> Span | None:
+        """The range over which the winner at this volume wins. A lead of under 1% of the volume can be missed."""
+        [winner] = self._winners(np.array([float(volume)]))
+        if winner == len(self.arms):
+            return None
+        start = end = None
+        if any(arm.tariff.needs_volume for arm in self.arms):
+            start = self._last_win(winner, volume, 1)
+            end = self._last_win(winner, volume, max(_MOST_TASKS, volume))
+        return Span(arm=self.arms[winner].name, start=start or 1, to=end)
+
+    def _last_win(self, winner: int, start: int, limit: int) -> int | None:
+        """The last volume from `start` toward `limit` at which it wins; None if it wins all the way."""
+        end = limit
+        while start != limit:
+            end = min(max(end, math.ceil(start / _STRIDE)), start * _STRIDE)
+            volumes = np.unique(np.geomspace(start, end, _VOLUMES_TRIED).round())
+            if end < start:
+                volumes = volumes[::-1]
+            lost = np.flatnonzero(self._winners(volumes[1:]) != winner)
+            if not len(lost):
+                start, end = end, limit
+                continue
+            start, end = int(volumes[lost[0]]), int(volumes[lost[0] + 1])
+            if abs(end - start) <= max(1, start // _MOST_TASKS):
+                return start
+        return None
+
+    def _winners(self, volumes: Floats) -> Ints:
+        """The earlier arm keeps a tie."""
+        nothing, most = self.budget.cost_of_nothing, self.budget.max_charge_per_pass
+        best = np.full(len(volumes), math.inf if nothing is None else float(nothing) / _CLEARLY_LESS**2)
+        winners = np.full(len(volumes), len(self.arms))
+        for position, arm in enumerate(self.arms):
+            figures = cost_curve(arm, self.budget.effective_goal, self.schedule).per_task(volumes)
+            wins = figures < best * _CLEARLY_LESS
+            if most is not None:
+                per_pass = cost_curve(arm, "lowest-charge-per-pass", self.schedule).per_task(volumes)
+                wins &= per_pass * _CLEARLY_LESS <= float(most)
+            best[wins], winners[wins] = figures[wins], position
+        return winners

@@ -1,0 +1,113 @@
+"""The bill as each line's units move across their interval.
+
+A bill bends at an allowance, a tier or a minimum, so its slope at the estimate says little about how far it
+could be off. These intervals reprice the whole term instead.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from worksheet.pricing.schedule import Schedule
+from worksheet.pricing.tariff import Tariff
+from worksheet.stats.arrays import Floats
+from worksheet.stats.sample import NOISE, Interval
+
+# A step runs from the lower end of an interval (-1), through the estimate (0), to the upper end (1).
+_STEPS = np.linspace(-1, 1, 41)
+_ANGLES = np.linspace(0, 2 * math.pi, 96, endpoint=False)
+_FARTHEST = 1e100  # stands in for an end that is unbounded
+
+
+class Bend(NamedTuple):
+    """How far the charge for a task strays below and above the straight line that stands in for it."""
+
+    below: float = 0.0
+    above: float = 0.0
+
+    def less(self, other: "Bend") -> "Bend":
+        """The bend of a difference between two charges."""
+        return Bend(self.below + other.above, self.above + other.below)
+
+    def added_to(self, interval: Interval, least: float = -math.inf) -> Interval:
+        """An interval that was worked out on the straight line, widened to hold the real charge."""
+        if not any(self):
+            return interval
+        return Interval(interval.value, max(interval.low - self.below, least), interval.high + self.above)
+
+
+@dataclass(frozen=True)
+class Repricer:
+    """Every charge is for one task. `reaches` holds the interval of each line's units per task."""
+
+    tariff: Tariff
+    schedule: Schedule
+    charge: float  # at the estimates
+    reaches: list[Interval]
+
+    @cached_property
+    def interval(self) -> Interval:
+        """The extremes of the charge, with the lines moving together."""
+        charges = self._charges(_STEPS[:, np.newaxis])
+        return Interval(self.charge, float(charges.min()), _bounded(float(charges.max())))
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """What one more unit of each line costs, on average across its interval."""
+        tariff, tasks = self.tariff, self._tasks
+        units = self._units(np.array([[-1.0], [0.0], [1.0]]))
+        charges = tariff.line_charges(units, tasks)
+        bills = tariff.settled(charges, np.zeros((3, self.schedule.months)))
+        # Move one line at a time, as a change to the sums, so that the work grows with the lines alone.
+        changes = np.array([np.broadcast_to(charge, bills.apart.shape) for charge in charges])
+        changes = changes - changes[:, [1]]
+        counted = np.array([line.counts_toward_minimums for line in tariff.lines]).reshape(-1, 1, 1)
+        moved = tariff.with_minimums(bills.committed[1] + changes * counted, changes * ~counted).total
+        rises, widths = (moved[:, 2] - moved[:, 0]) / tasks.sum(), units[2] - units[0]
+        slopes: Floats = np.divide(rises, widths, out=np.zeros(len(widths)), where=widths > 0)
+        return slopes
+
+    @cached_property
+    def bend(self) -> Bend:
+        """How far the charge strays below and above the straight line that `slopes` give."""
+        steps = _STEPS[:, np.newaxis]
+        straight = self.charge + (self._units(steps) - self._units(np.zeros((1, 1)))) @ self.slopes
+        strays = self._charges(steps) - straight
+        strays[np.abs(strays) <= NOISE * np.abs(straight).max()] = 0.0
+        return Bend(float(-strays.min()), _bounded(float(strays.max())))
+
+    def per_pass(self, rate: Interval, links: Floats) -> Interval:
+        """The extremes round the joint interval of the pass rate and the units, which correlate by `links`."""
+        along, across = np.append(np.cos(_ANGLES), 0.0), np.append(np.sin(_ANGLES), 0.0)
+        charges = self._charges(np.outer(along, links) + np.outer(across, np.sqrt(1 - links**2)))
+        passing = _moved(np.array(rate), along)
+        prices = np.divide(charges, passing, out=np.full(len(charges), math.inf), where=passing > 0)
+        return Interval(float(prices[-1]), float(prices.min()), _bounded(float(prices.max())))
+
+    @cached_property
+    def _tasks(self) -> Floats:
+        return np.array([self.schedule.monthly_tasks], float)
+
+    def _units(self, steps: Floats) -> Floats:
+        return _moved(np.array(self.reaches).reshape(-1, 3).T, steps)
+
+    def _charges(self, steps: Floats) -> Floats:
+        """Taken as changes from the exact charge, so that a bill that cannot move has no width."""
+        units = np.concatenate([self._units(steps), self._units(np.zeros((1, 1)))])
+        bills = self.tariff.bills(units, self._tasks.repeat(len(units), axis=0)).total
+        charges: Floats = self.charge + (bills[:-1] - bills[-1]) / self._tasks.sum()
+        return np.maximum(charges, 0)
+
+
+def _moved(intervals: Floats, steps: Floats) -> Floats:
+    value, low, high = intervals
+    end = np.where(steps > 0, np.minimum(high, _FARTHEST), low)
+    moved: Floats = value + np.abs(steps) * (end - value)
+    return moved
+
+
+def _bounded(amount: float) -> float:
+    return math.inf if amount > math.sqrt(_FARTHEST) else amount
