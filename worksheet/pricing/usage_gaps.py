@@ -68,6 +68,7 @@ def unaccounted_usage(lines: list[Line], charged: ChargedRows) -> Iterator[Findi
                 f"Add the line `{{each: call, meter: {column}, price: PRICE, per: UNITS}}`. "
                 f"If it is free, or counted in the other tokens, add `ignore: [{column}]` under `runs`."
             )
+            remedy = charged.table.usage_remedies.get(column) or remedy
             yield charged.finding("unaccounted", cause, missed, remedy)
 
 

@@ -1,27 +1,29 @@
 """Rows as one reader found them, before they are joined into the table."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Self
+from fractions import Fraction
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from worksheet.display import listing, printable
-from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
+from worksheet.display import clipped, listing, printable
+from worksheet.findings import Finding, did_you_mean, finding
 from worksheet.runs import numerals
 from worksheet.runs.cells import FORMULA_START, Cells, as_text, blanks, holds_byte
-from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES, TOKENS, column_name
-from worksheet.runs.source_file import SourceFile
+from worksheet.runs.columns import POSITIONS, column_name
+from worksheet.runs.digests import shown_task
+from worksheet.runs.source_file import TABLE_FORMATS, SourceFile
+from worksheet.runs.usual import token_kind
 from worksheet.schema.result import LeftOut, ReadAs
 
-_COST_IN = re.compile(rf"cost_?[(\[]?(?:in_)?({numerals.CURRENCY})[)\]]?", re.IGNORECASE)
-# `columns:` copies a column to these, as `{selector_score: seconds}` should; to any other it moves it.
-_COPIES = ("selector_score", "answer", "segment", "cluster", "system", "model")
+Place = tuple[str | None, int | None]  # a file, and a line of it
+Keys = dict[str, Any]  # as they would be written under `runs:`
+Note = Finding | LeftOut | ReadAs
+_MOST_LISTED = 30
 
 
 def quoted(text: object) -> str:
@@ -47,6 +49,12 @@ class Batch:
     left_out: list[LeftOut] = field(default_factory=list)
     read_as: list[ReadAs] = field(default_factory=list)
     model_graded: bool = False  # the log shows that a model gave the verdicts
+    units: dict[str, Fraction] = field(default_factory=dict)  # the size of a column's unit, if not ours
+    origins: dict[str, list[str]] = field(default_factory=dict)  # the file's names for our columns
+    guessed: Keys = field(default_factory=dict)  # the keys that would state what no key did
+    other_usage: dict[str, str] = field(default_factory=dict)  # each with its own remedy, if it has one
+    joined: dict[str, Callable[[int], Place | None]] = field(default_factory=dict)  # by position as read
+    joined_files: list[SourceFile] = field(default_factory=list)
 
     @classmethod
     def of(cls, file: SourceFile, named: Iterable[tuple[str, Cells]], size: int) -> Self:
@@ -68,75 +76,109 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def is_plain_table(self) -> bool:
+        """Whether its author named the columns. A reader of logs or traces has given them our names."""
+        return self.files[0].format in (*TABLE_FORMATS, "dataframe")
+
     def keeping(self, keep: NDArray[np.bool_]) -> Self:
+        """Only these rows."""
         if keep.all():
             return self
         mask = pa.array(keep)
         columns = {name: cells.filter(mask) for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[keep])
 
-    def renamed(self, mapping: dict[str, str]) -> Self:
-        """Apply `columns:`, and the two names that need no mapping: `task_id` and `Cost (EUR)`."""
-        pairs = {column_name(ours): column_name(theirs) for ours, theirs in mapping.items()}
-        if absent := [theirs for theirs in pairs.values() if theirs not in self.columns]:
-            raise WorksheetError(self.lacks(absent, "Correct it under `columns:`."))
-        columns = dict(self.columns)
-        for ours, theirs in pairs.items():
-            moves = theirs in ("stage", "status") or (ours in RUN_COLUMNS and ours not in _COPIES)
-            if moves and theirs in RUN_COLUMNS and theirs not in ("task", "passed"):
-                columns.pop(theirs, None)
-        if "task" not in columns and "task_id" in columns:
-            pairs.setdefault("task", "task_id")
-        if "cost" not in columns and len(priced := list(filter(_COST_IN.fullmatch, columns))) == 1:
-            pairs.setdefault("cost", priced[0])
-        columns |= {ours: self.cells(theirs) for ours, theirs in pairs.items()}
-        if (unit := _COST_IN.fullmatch(pairs.get("cost", ""))) and "currency" not in pairs:
-            columns["currency"] = pa.chunked_array([pa.repeat(unit[1].upper(), len(self))])
-        # Found from every row, so that `where` cannot change how a number is read.
-        numeric = [columns[name] for name in (*AMOUNTS, *SCORES, "passed") if name in columns]
-        marks = cache(lambda: {mark for cells in numeric for mark in numerals.decimal_marks(cells)})
+    def with_columns(self, columns: Mapping[str, Cells]) -> Self:
+        """With these columns added or replaced."""
+        return replace(self, columns=self.columns | dict(columns), repeated=self.repeated - set(columns))
+
+    def without(self, names: Collection[str]) -> Self:
+        """With these columns removed."""
+        columns = {name: cells for name, cells in self.columns.items() if name not in names}
+        return replace(self, columns=columns, repeated=self.repeated - set(names))
+
+    def numbered(self) -> "Batch":
+        """Once tasks and systems are named, a reader of traces ties its calls to their attempts here."""
+        return self
+
+    def noting(self, *notes: Note) -> Self:
+        """With these added to what is said about the rows."""
         return replace(
-            self, columns=columns, repeated=self.repeated - set(pairs), file_marks=lambda: set(marks())
+            self,
+            findings=[*self.findings, *(note for note in notes if isinstance(note, Finding))],
+            left_out=[*self.left_out, *(note for note in notes if isinstance(note, LeftOut))],
+            read_as=[*self.read_as, *(note for note in notes if isinstance(note, ReadAs))],
         )
 
     def cells(self, name: str) -> Cells:
+        """A column as it was read; blanks if there is none."""
         if name in self.repeated:
-            message = f"More than one column is called {quoted(name)}. Rename or delete all but one."
-            raise self.files[0].error(message, self.header_line)
+            cause = f"More than one column is called {quoted(name)}."
+            raise self.files[0].error(cause, self.header_line, remedy="Rename or delete all but one.")
         if name not in self.columns:
             return pa.chunked_array([pa.nulls(len(self), pa.string())])
         return self.columns[name]
 
     def texts(self, name: str) -> Cells:
+        """A column as text, without the apostrophes that keep a spreadsheet from running it."""
         texts = as_text(self.cells(name))
         if self.delimiter and holds_byte(texts, "'"):
             return pc.replace_substring_regex(texts, f"^'({FORMULA_START})", r"\1")
         return texts
 
     def numbers(self, name: str, *, words: bool) -> numerals.Parsed:
+        """A column's cells as numbers in our units. With `words`, yes and no are 1 and 0."""
         if name not in self.columns:
             return numerals.Parsed(np.full(len(self), np.nan))
-        whole = name in (*TOKENS, *POSITIONS)
+        unit = self.units.get(name, 1)
+        whole = (name in POSITIONS or token_kind(name) is not None) and unit == 1
         style = numerals.Style(words, whole, name == "cost", self.delimiter == ";", self.file_marks)
-        return numerals.parse(self.cells(name), style)
+        parsed = numerals.parse(self.cells(name), style)
+        if unit == 1:
+            return parsed
+        return replace(parsed, values=parsed.values * unit.numerator / unit.denominator)
 
     def codes(self) -> NDArray[np.int32]:
         """Each row's index into `files`."""
         return np.zeros(len(self), np.int32) if self.file_codes is None else self.file_codes[self.rows]
 
-    def finding(self, code: str, cause: str, row: int, remedy: str = "") -> Finding:
+    def place(self, row: int, column: str = "") -> Place:
+        """Where a row came from or, for a column that a join brought, that cell."""
         position = int(self.rows[row])
+        if column in self.joined and (place := self.joined[column](position)):
+            return place
         file = self.files[0 if self.file_codes is None else self.file_codes[position]]
-        line = self.line_of(position)
-        if line is None:
-            is_log = self.file_codes is not None
-            place = f"task {quoted(self.columns['task'][row])}" if is_log else f"row {position + 1:,}"
-            cause = f"{cause} (See {place}.)"
-        return finding(code, cause, file.place or None, line, remedy=remedy)
+        return file.place or None, self.line_of(position)
+
+    def finding(self, code: str, cause: str, row: int, remedy: str = "", column: str = "") -> Finding:
+        """A finding at a row's file and line. Where a file has no lines, the cause names the row."""
+        file, line = self.place(row, column)
+        if line is None and self.file_codes is not None and "task" in self.columns:
+            cause += f" (See task {quoted(shown_task(str(self.columns['task'][row])))}.)"
+        elif line is None:
+            cause += f" (See row {self.rows[row] + 1:,}.)"
+        return finding(code, cause, file, line, remedy=remedy)
+
+    def at_header(self, code: str, cause: str, remedy: str, suggested: Iterable[Keys] = ()) -> Finding:
+        """A finding about the columns."""
+        file = self.files[0].place or None
+        return finding(code, cause, file, self.header_line, remedy=remedy, suggested=suggested)
 
     def lacks(self, names: list[str], remedy: str) -> Finding:
-        found = listing(map(quoted, self.columns), most=30) or "none"
-        hint = printable(did_you_mean(names[0], self.columns))
+        """The finding for columns that a key names and the file does not have."""
         absent = listing(map(quoted, names), last="or")
-        message = f"There is no column {absent}; the columns found are {found}.{hint} {remedy}"
-        return finding("missing-column", message, self.files[0].place or None, self.header_line)
+        hint = printable(did_you_mean(names[0], self.columns))
+        cause = f"There is no column {absent}; the columns found are {self.sampled(self.columns)}.{hint}"
+        return self.at_header("missing-column", cause, remedy)
+
+    def sampled(self, names: Iterable[str]) -> str:
+        """Columns with their first few values, by which a reader will know them: `ok` (yes, no)."""
+        names = list(names)
+        described = [self._with_sample(name) for name in names[:_MOST_LISTED]]
+        return listing([*described, *names[_MOST_LISTED:]], most=_MOST_LISTED) or "none"
+
+    def _with_sample(self, name: str) -> str:
+        values = as_text(self.columns[name][:200]).drop_null().unique()[:2].to_pylist()
+        sample = ", ".join(printable(clipped(" ".join(value.split()), 16)) for value in values)
+        return f"{quoted(name)} ({sample or 'blank'})"

@@ -1,6 +1,5 @@
 """Columns of cells as Arrow arrays: text, 64-bit numbers or booleans, whatever they came from."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -78,11 +77,19 @@ def as_text(column: Cells) -> Cells:
     return column.cast(pa.string())
 
 
-def composed(texts: Cells) -> Cells:
-    """An accent typed as a separate mark is the same name."""
-    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        return texts
-    return pa.array([text and unicodedata.normalize("NFC", text) for text in texts.to_pylist()], pa.string())
+def from_numbers(values: NDArray[Any]) -> Cells:
+    """Numbers as a column, in which NaN is a blank."""
+    return pa.chunked_array([pa.array(values, mask=np.isnan(values))])
+
+
+def from_labels(codes: NDArray[np.integer], names: Sequence[str]) -> Cells:
+    """Each row's name as a column, in which the code -1 is a blank."""
+    return pa.chunked_array([pa.array(names, pa.string()).take(pa.array(codes, mask=np.less(codes, 0)))])
+
+
+def repeated(text: str, rows: int) -> Cells:
+    """A column with the same text on every row."""
+    return pa.chunked_array([pa.repeat(text, rows)])
 
 
 def blanks(column: Cells) -> NDArray[np.bool_]:

@@ -5,55 +5,22 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worksheet.display import SIGNS, listing
 from worksheet.findings import Finding, WorksheetError
-from worksheet.runs.batch import Batch, quoted
-from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS, column_name, mapped_columns
+from worksheet.runs.asking import suggesting, to_add
+from worksheet.runs.batch import quoted
+from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS
 from worksheet.runs.table import Table
-from worksheet.schema.source import RunSource
 from worksheet.schema.values import LARGEST
 
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|summe|gesamt", re.IGNORECASE)
-_LIKELY = {
-    "task": ("id", "instance_id", "question_id", "problem_id", "sample_id", "question", "problem", "case"),
-    "passed": ("pass", "correct", "is_correct", "success", "resolved", "ok", "result", "reward", "score"),
+_FLAG_REMEDIES = {
+    "selected": "Mark the delivered row 1 and the others 0.",
+    "audited": "Write the person's verdict as yes or no, and leave the other rows blank.",
+    "abstained": "Mark the rows with no answer 1.",
 }
-
-
-def absent_columns(batch: Batch, source: RunSource) -> list[str]:
-    """The required columns that a file lacks. A file of other work, with a `stage`, needs no verdicts."""
-    given = {*batch.columns, *map(column_name, source.fill)}
-    needed = ["task"] if "stage" in given and not _has_candidates(batch, source) else ["task", "passed"]
-    return [name for name in needed if name not in given]
-
-
-def is_run_table(batch: Batch, source: RunSource) -> bool:
-    """Whether a sheet has the columns that run data needs."""
-    mapped = all(name in batch.columns for name in mapped_columns(source.columns))
-    return mapped and not absent_columns(batch.renamed(source.columns), source)
-
-
-def may_be_runs(batch: Batch, source: RunSource) -> bool:
-    """Whether a table that lacks a column looks like run data gone wrong, and not like a list of tasks."""
-    telling = {"passed", *AMOUNTS, *POSITIONS, *_LIKELY["passed"], *map(column_name, source.columns.values())}
-    has_half = not {"task", "task_id", "passed"}.isdisjoint(batch.columns) or bool(source.columns)
-    return has_half and not telling.isdisjoint(batch.columns)
-
-
-def _has_candidates(batch: Batch, source: RunSource) -> bool:
-    return "generate" in Table([batch], source).labels("stage").names
-
-
-def missing_columns(batch: Batch, source: RunSource) -> list[Finding]:
-    absent = absent_columns(batch, source)
-    guesses = {
-        name: next((likely for likely in _LIKELY[name] if likely in batch.columns), "YOUR_COLUMN")
-        for name in absent
-    }
-    line = ", ".join(f"{ours}: {theirs}" for ours, theirs in guesses.items())
-    remedy = f"Rename the column, or add `columns: {{{line}}}` beside `path:` under `runs:`."
-    return [batch.lacks(absent, remedy)] if absent else []
 
 
 def check_cells(table: Table) -> None:
@@ -63,7 +30,7 @@ def check_cells(table: Table) -> None:
         _tasks,
         _totals,
         _passed,
-        _selected,
+        *(partial(_flag, name) for name in _FLAG_REMEDIES if table.has(name)),
         _cache,
         _one_currency,
         *(partial(_amount, name) for name in AMOUNTS if table.has(name)),
@@ -79,7 +46,20 @@ def check_cells(table: Table) -> None:
         raise WorksheetError(*findings)
 
 
-def currencies(table: Table) -> dict[str, int]:
+def check_tasks(table: Table) -> None:
+    """Raise if some row names no task."""
+    if findings := _tasks(table):
+        raise WorksheetError(*findings)
+
+
+def check_currency(table: Table) -> str | None:
+    """The currency of `cost`, if the data names one. Two are an error."""
+    if findings := _one_currency(table):
+        raise WorksheetError(*findings)
+    return next(iter(_currencies(table)), None)
+
+
+def _currencies(table: Table) -> dict[str, int]:
     """Each currency of `cost`, as first typed, with a row that has it."""
     if not table.has("cost"):
         return {}
@@ -105,8 +85,8 @@ def _tasks(table: Table) -> list[Finding]:
     if not len(rows):
         return []
     more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-    message = f"`task` is blank on this row{more}. Name the task on every row, and delete totals and notes."
-    return [table.finding("bad-value", message, int(rows[0]))]
+    remedy = "Name the task on every row, and delete totals and notes."
+    return [table.finding("bad-value", f"`task` is blank on this row{more}.", int(rows[0]), remedy, "task")]
 
 
 def _totals(table: Table) -> list[Finding]:
@@ -114,50 +94,58 @@ def _totals(table: Table) -> list[Finding]:
     codes, names = table.labels("task")
     last_rows = np.cumsum([len(batch) for batch in table.batches if len(batch)]) - 1
     rows = [row for row in last_rows if codes[row] >= 0 and _TOTAL.fullmatch(names[codes[row]])]
-    problem = "looks like a row of totals. Delete the row or, if it is a task, rename it."
-    return table.bad_values("task", np.array(rows, np.intp), problem)
+    remedy = "Delete the row or, if it is a task, rename it."
+    return table.bad_values("task", np.array(rows, np.intp), "looks like a row of totals.", remedy)
 
 
-def _not_verdicts(table: Table, name: str, problem: str) -> list[Finding]:
+def _not_verdicts(table: Table, name: str) -> NDArray[np.intp]:
     values = table.numbers(name)
-    return table.bad_values(name, np.flatnonzero((values != 0) & (values != 1) & ~np.isnan(values)), problem)
+    return np.flatnonzero((values != 0) & (values != 1) & ~np.isnan(values))
 
 
 def _passed(table: Table) -> list[Finding]:
-    problem = "is a score and not a verdict. Add `pass_at:` under `runs:`, with the least score that passes."
-    return _not_verdicts(table, "passed", problem)
+    rows = _not_verdicts(table, "passed")
+    if not len(rows):
+        return []
+    remedy = "Add `pass_at:` under `runs:`, with the least score that passes."
+    (found,) = table.bad_values("passed", rows, "is a score and not a verdict.", remedy)
+    full_score = max(1.0, float(np.nanmax(table.numbers("passed"))))
+    return [suggesting(found, [{"pass_at": f"{full_score:g}"}])]
 
 
-def _selected(table: Table) -> list[Finding]:
-    problem = "is neither yes nor no. Mark the delivered row 1 and the others 0."
-    return _not_verdicts(table, "selected", problem) if table.has("selected") else []
+def _flag(name: str, table: Table) -> list[Finding]:
+    return table.bad_values(name, _not_verdicts(table, name), "is neither yes nor no.", _FLAG_REMEDIES[name])
 
 
 def _amount(name: str, table: Table) -> list[Finding]:
     values = table.numbers(name)
-    problem = "is out of range. Write a number from 0 to 1e15, or leave the cell blank if it is not known."
-    return table.bad_values(name, np.flatnonzero((values < 0) | (values > LARGEST)), problem)
+    remedy = "Write a number from 0 to 1e15, or leave the cell blank if it is not known."
+    return table.bad_values(
+        name, np.flatnonzero((values < 0) | (values > LARGEST)), "is out of range.", remedy
+    )
 
 
 def _position(name: str, table: Table) -> list[Finding]:
     values = table.numbers(name)
     wrong = (values < 0) | (values > LARGEST) | (values > np.floor(values))
-    return table.bad_values(name, np.flatnonzero(wrong), "is not a position. Count 1, 2, 3 or 0, 1, 2.")
+    return table.bad_values(name, np.flatnonzero(wrong), "is not a position.", "Count 1, 2, 3 or 0, 1, 2.")
 
 
 def _cache(table: Table) -> list[Finding]:
     if not table.has("input_tokens") or not any(map(table.has, CACHE)):
         return []
     rows = np.flatnonzero((table.numbers("uncached_tokens") < -1e-6) & (table.numbers("input_tokens") >= 0))
-    problem = (
-        "is less than `cached_tokens` plus `cache_write_tokens`. It must count all input: add them to it."
-    )
-    return table.bad_values("input_tokens", rows, problem)
+    readings = [{"columns": {"input_tokens": ["input_tokens", *filter(table.has, CACHE)]}}]
+    problem = "is less than `cached_tokens` plus `cache_write_tokens`, and must count all input."
+    findings = table.bad_values("input_tokens", rows, problem, to_add(readings))
+    return [suggesting(found, readings) for found in findings]
 
 
 def _one_currency(table: Table) -> list[Finding]:
-    found = currencies(table)
+    found = _currencies(table)
     if len(found) < 2:
         return []
-    message = f"`cost` mixes currencies: {listing(map(quoted, found))}. Convert it to one, in `currency` too."
-    return [table.finding("bad-value", message, list(found.values())[1])]
+    cause = f"`cost` mixes currencies: {listing(map(quoted, found))}."
+    return [
+        table.finding("bad-value", cause, list(found.values())[1], "Convert it to one, in `currency` too.")
+    ]

@@ -10,10 +10,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
+from worksheet.runs.accounting import may_be_runs
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import as_text
-from worksheet.runs.checks import is_run_table, may_be_runs
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
+from worksheet.runs.naming import is_run_table
 from worksheet.runs.sheet_cells import Fault, read_sheet
 from worksheet.runs.source_file import SourceFile
 from worksheet.runs.workbook_marks import Mark

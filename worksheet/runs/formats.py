@@ -10,7 +10,7 @@ from worksheet.runs import traces
 from worksheet.runs.batch import Batch
 from worksheet.runs.carried import with_carried
 from worksheet.runs.delimited import read_delimited
-from worksheet.runs.source_file import SourceFile
+from worksheet.runs.source_file import TABLE_FORMATS, SourceFile
 from worksheet.runs.typed import read_parquet
 from worksheet.schema.source import RunSource
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from worksheet.runs.harnesses.log import Log
     from worksheet.runs.traces.recording import Recording
 
-TABLE_FORMATS = ("csv", "tsv", "excel", "parquet", "json", "jsonl")
 HARNESS_FORMATS = (
     "inspect",
     "promptfoo",

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from worksheet.findings import WorksheetError, finding
 
+TABLE_FORMATS = ("csv", "tsv", "excel", "parquet", "json", "jsonl")
 MOST_BYTES = 4 * 2**30
 # Real logs and tables shrink up to about 100 times. Anything may unpack to the smaller size.
 MOST_EXPANSION = 500
@@ -25,6 +26,10 @@ class NoRunData(WorksheetError):
 
 class NotRunData(WorksheetError):
     """A sound file of some other kind. Inside a folder it is passed over."""
+
+
+class UnknownFormat(NotRunData):
+    """No reader knows the file, so it may be run data all the same."""
 
 
 @dataclass
@@ -54,14 +59,15 @@ class SourceFile:
         return NotRunData(finding("unreadable", cause, self.place, remedy=remedy))
 
     def unknown_format(self) -> NotRunData:
-        return self.other_kind(
-            "This is neither a table nor the log of a harness that we know. Give CSV, Excel, Parquet or JSON "
-            "with one row for each attempt, and the columns `task` and `passed`."
-        )
+        """No reader knows this file."""
+        cause = "This is neither a table nor the log of a harness that we know."
+        remedy = "Give CSV, Excel, Parquet or JSON with one row for each attempt, and the columns `task` and `passed`."
+        return UnknownFormat(finding("unreadable", cause, self.place, remedy=remedy))
 
     def no_rows(self) -> NoRunData:
-        message = "This table has no rows yet. Add one row for each attempt."
-        return NoRunData(finding("unreadable", message, self.name))
+        """This table is only a header."""
+        remedy = "Add one row for each attempt."
+        return NoRunData(finding("unreadable", "This table has no rows yet.", self.place, remedy=remedy))
 
     def beside(self, relative: str) -> "SourceFile":
         """Another file of the same log, by its path from this one's folder."""
@@ -98,19 +104,16 @@ class SourceFile:
         """Refuse `size` bytes, unpacked from this file, if they are past the limits."""
         limit = min(most, max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * self.path.stat().st_size))
         if size > limit:
-            message = (
-                f"This file holds more than {limit // 2**20:,} MB once unpacked, the limit for its size. "
-                "Split it, or leave out prompts and completions."
+            cause = f"This file holds more than {limit // 2**20:,} MB once unpacked, the limit for its size."
+            raise self.error(
+                cause, code="too-large", remedy="Split it, or leave out prompts and completions."
             )
-            raise self.error(message, code="too-large")
 
     def check_shape(self, rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+        """Refuse a table of this size if it is past the limits."""
         if columns > MOST_COLUMNS or rows * columns > most_cells:
-            message = (
-                f"This table is past the limit of {MOST_COLUMNS:,} columns or {most_cells:,} cells. "
-                "Keep only the columns that the worksheet uses."
-            )
-            raise self.error(message, code="too-large")
+            cause = f"This table is past the limit of {MOST_COLUMNS:,} columns or {most_cells:,} cells."
+            raise self.error(cause, code="too-large", remedy="Keep only the columns that the worksheet uses.")
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -133,10 +136,13 @@ class SourceFile:
             raise self.damaged("it is nested too deeply") from error
         except OSError as error:
             cause = (error.strerror or "it is damaged").lower()
-            raise self.error(f"This file cannot be read: {cause}. Check the file and its path.") from error
+            raise self.error(
+                f"This file cannot be read: {cause}.", remedy="Check the file and its path."
+            ) from error
 
     def damaged(self, cause: str, line: int | None = None) -> WorksheetError:
-        return self.error(f"This file is damaged: {cause}. Copy or export it again.", line)
+        """This file is not what its format requires."""
+        return self.error(f"This file is damaged: {cause}.", line, remedy="Copy or export it again.")
 
     def _gunzipped(self) -> bytes:
         pieces, size = [], 0

@@ -1,19 +1,25 @@
 """Read each source of run data once."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-
-import pandas as pd
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from worksheet.findings import Finding, WorksheetError
-from worksheet.runs import NoRunData, Table, read_runs, table_from_frame
+from worksheet.runs import NoRunData, Table, read_runs
+from worksheet.runs.gathering import Progress
+from worksheet.runs.in_use import columns_in_use
 from worksheet.schema.arm import Arm
 from worksheet.schema.result import DataFile
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.source import RunSource
 
-Progress = Callable[[int, int], None]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Progress", "Reader", "reading_key"]
+
+_STAND_IN = "DataFrame"
 
 
 @dataclass
@@ -21,60 +27,67 @@ class Reader:
     """Gives each source's table, reading it once. A DataFrame stands in for the worksheet's default `runs`."""
 
     sheet: Sheet
-    frame: pd.DataFrame | None = None
+    frame: "pd.DataFrame | None" = None
     progress: Progress | None = None
     tables: dict[str, Table] = field(default_factory=dict)
     ignores_files: bool = False  # as if no arm's files existed yet
 
     def table(self, source: RunSource, *keys: str) -> Table:
+        """The table of a source, which stands at `keys` in the worksheet."""
         key = reading_key(source)
-        if key not in self.tables and source.path and source.path[0] in self.sheet.frames:
-            self.tables[key] = table_from_frame(self.sheet.frames[source.path[0]], source)
         if key not in self.tables:
-            try:
-                self.tables[key] = read_runs(source, self.sheet.folder, progress=self.progress)
-            except WorksheetError as error:
-                raise type(error)(*(self._placed(found, keys) for found in error.findings)) from None
+            self.tables[key] = self._read(source, self.sheet.frames, keys)
         return self.tables[key]
 
     def for_arm(self, name: str, arm: Arm) -> Table | None:
+        """The arm's table, or None if it has no run data."""
         default, source = self.sheet.stated.runs, self.sheet.stated.runs_of(arm)
-        if self.frame is not None and (not arm.runs or (default and arm.runs.path == default.path)):
-            if (key := reading_key(source) if source else "") not in self.tables:
-                self.tables[key] = table_from_frame(self.frame, source)
-            return self.tables[key]
-        return (
-            self.table(source, *(("arms", name) if arm.runs else ()), "runs")
-            if source and not self.ignores_files
-            else None
-        )
+        keys = ("arms", name, "runs") if arm.runs else ("runs",)
+        has_default_data = not arm.runs or (default is not None and arm.runs.paths == default.paths)
+        if self.frame is None or not has_default_data:
+            return self.table(source, *keys) if source and not self.ignores_files else None
+        key = reading_key(source) if source else ""
+        if key not in self.tables:
+            stand_in = source.at([_STAND_IN]) if source else RunSource(path=[_STAND_IN])
+            self.tables[key] = self._read(stand_in, {**self.sheet.frames, _STAND_IN: self.frame}, keys)
+        return self.tables[key]
 
     @property
     def files(self) -> list[DataFile]:
-        """What has been read. The sheets of a workbook, named `book.xlsx#Sheet`, are one file."""
-        read = {file.place: file for table in self.tables.values() for file in table.files if file.name}
+        """What has been read, joined files too. The sheets of a workbook are one file."""
+        read = {
+            file.place: file for table in self.tables.values() for file in (*table.files, *table.joined_files)
+        }
         files: dict[str, DataFile] = {}
-        for name, file in read.items():
-            name = (
-                name
-                if name.endswith(file.path.name)
-                else name[: name.rfind(file.path.name + "#") + len(file.path.name)]
-            )
-            files.setdefault(
-                name, DataFile(name=name, format=file.format, rows=0, sha256=file.digest())
-            ).rows += file.rows
+        for file in read.values():
+            if file.name:
+                listed = DataFile(name=file.name, format=file.format, rows=0, sha256=file.digest())
+                files.setdefault(file.name, listed).rows += file.rows
         return list(files.values())
 
     def has_data(self) -> bool:
+        """Whether any arm's run data exists yet."""
         for name, arm in self.sheet.stated.arms.items():
             with suppress(NoRunData):
                 if self.for_arm(name, arm):
                     return True
         return False
 
+    def _read(self, source: RunSource, frames: "Mapping[str, pd.DataFrame]", keys: tuple[str, ...]) -> Table:
+        in_use = columns_in_use(self.sheet.stated)
+        try:
+            return read_runs(source, self.sheet.folder, progress=self.progress, frames=frames, in_use=in_use)
+        except WorksheetError as error:
+            raise type(error)(*(self._placed(found, keys) for found in error.findings)) from None
+
     def _placed(self, found: Finding, keys: tuple[str, ...]) -> Finding:
-        return found if found.file else self.sheet.finding(found.code, found.message, *keys)
+        """A finding that is about no file is about the key in the worksheet."""
+        if found.file:
+            return found
+        at_key = self.sheet.finding(found.code, found.cause, *keys)
+        return replace(found, file=at_key.file, line=at_key.line)
 
 
 def reading_key(source: RunSource) -> str:
+    """The same for two sources that give the same table."""
     return source.model_dump_json(exclude={"sampling", "missing"})

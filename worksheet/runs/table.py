@@ -1,24 +1,31 @@
 """The run table: one row for each attempt or other piece of work, whatever the source."""
 
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import numerals
-from worksheet.runs.batch import Batch, quoted
-from worksheet.runs.cells import composed, distinct, from_values
-from worksheet.runs.columns import AMOUNTS, CACHE, IDS, POSITIONS, column_name
+from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
+from worksheet.runs.cells import Cells, distinct, from_values
+from worksheet.runs.columns import AMOUNTS, CACHE, FLAGS, IDS, POSITIONS, column_name
 from worksheet.runs.numerals import Floats, Parsed
+from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import Range, RunSource, Where
+
+_ROUNDING = 1e-9
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_JOINERS = "\u200c\u200d"  # part of the spelling inside a Persian word or an emoji, and stray at an end
 
 # What a blank cell means, then other words for the same.
 _USUAL = {
@@ -49,6 +56,7 @@ class Table:
 
     def __init__(self, batches: list[Batch], source: RunSource) -> None:
         self.batches = batches
+        self.source = source
         self._starts = np.cumsum([0, *map(len, batches)])
         self._fill = {column_name(name): value for name, value in source.fill.items()}
         self._pass_at = source.pass_at
@@ -57,23 +65,65 @@ class Table:
         self._labels: dict[str, Labels] = {}
         self._overrides: dict[str, Floats] = {}
         self.columns = list(dict.fromkeys([*(name for b in batches for name in b.columns), *self._fill]))
-        self.findings = [found for batch in batches for found in batch.findings]
-        self.left_out = [each for batch in batches for each in batch.left_out]
+        self.findings = list(dict.fromkeys(found for batch in batches for found in batch.findings))
+        self.left_out = list({repr(each): each for batch in batches for each in batch.left_out}.values())
         self.read_as = list(dict.fromkeys(each for batch in batches for each in batch.read_as))
         self.model_graded = any(batch.model_graded for batch in batches)
         self.cost_currency: str | None = None
-        self.guessed: dict[str, Any] = {}  # the keys of `runs` that would state how it was read
-        self.other_usage: list[str] = []  # columns of usage that are not ours, and not all zero
-        offsets = np.cumsum([0, *(len(batch.files) for batch in batches)]).tolist()
-        self.file_codes = _joined([b.codes() + offset for b, offset in zip(batches, offsets, strict=False)])
-        files = [file for batch in batches for file in batch.files]
-        rows = np.bincount(self.file_codes, minlength=len(files)) if len(files) > 1 else [len(self)]
-        self.files = [replace(file, rows=int(count)) for file, count in zip(files, rows, strict=True)]
+        self.guessed = _guessed_in_all(batches)  # the keys of `runs` that would state how it was read
+        self.usage_remedies = {name: text for batch in batches for name, text in batch.other_usage.items()}
+        self.other_usage = list(self.usage_remedies)  # columns of usage that are not ours, and not all zero
+        self.joined_files = list({file.place: file for b in batches for file in b.joined_files}.values())
+        self.files, self.file_codes = _files_of(batches)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
+    def keeping(self, keep: NDArray[np.bool_]) -> "Table":
+        """Only these rows."""
+        if keep.all():
+            return self
+        return Table([batch.keeping(keep[start:end]) for batch, start, end in self.spans()], self.source)
+
+    def with_columns(self, columns: Mapping[str, Cells]) -> "Table":
+        """With these columns, each as long as the table, added or replaced."""
+        batches = [
+            batch.with_columns({name: cells[start:end] for name, cells in columns.items()})
+            for batch, start, end in self.spans()
+        ]
+        for index, batch in enumerate(batches):
+            units = {name: unit for name, unit in batch.units.items() if name not in columns}
+            batches[index] = replace(batch, units=units)
+        return self.of_batches(batches, changed=columns)
+
+    def noting(self, *notes: Note) -> "Table":
+        """With these added to what is said about the rows."""
+        return self.of_batches([*self.batches[:-1], self.batches[-1].noting(*notes)], changed=())
+
+    def of_batches(self, batches: list[Batch], changed: Collection[str]) -> "Table":
+        """The same rows in other batches. Columns that have not `changed` are not read again."""
+        table = Table(batches, self.source)
+        table._parsed = {name: parsed for name, parsed in self._parsed.items() if name not in changed}
+        table._labels = {name: labels for name, labels in self._labels.items() if name not in changed}
+        return table
+
+    def spans(self) -> Iterator[tuple[Batch, int, int]]:
+        """Each batch, with its first row in the table and the row after its last."""
+        starts = self._starts.tolist()
+        return zip(self.batches, starts, starts[1:], strict=False)
+
+    def texts(self, name: str) -> Cells:
+        """A column as it was typed."""
+        chunks = [chunk for batch in self.batches for chunk in batch.texts(name).chunks]
+        return pa.chunked_array(chunks, pa.string())
+
+    @property
+    def candidates(self) -> NDArray[np.bool_]:
+        """The rows that are attempts, and not other work."""
+        return self.rows_labelled("stage", "generate")
+
     def has(self, column: str) -> bool:
+        """Whether the data has this column, or it is filled or derived."""
         name = column_name(column)
         return name in self.columns or (name == "uncached_tokens" and "input_tokens" in self.columns)
 
@@ -85,6 +135,7 @@ class Table:
         return self._numbers[name]
 
     def labels(self, column: str) -> Labels:
+        """A column as names. Those that look the same are the same."""
         name = column_name(column)
         if name not in self._labels:
             codes, names = self._read_labels(name)
@@ -105,6 +156,7 @@ class Table:
         return result
 
     def with_numbers(self, overrides: Mapping[str, NDArray[Any]]) -> Self:
+        """The same table with other numbers in these columns."""
         replaced = {
             column_name(name): _read_only(np.asarray(v, np.float64).view()) for name, v in overrides.items()
         }
@@ -115,26 +167,32 @@ class Table:
         table.columns = list(dict.fromkeys([*self.columns, *replaced]))
         return table
 
-    def finding(self, code: str, cause: str, row: int, remedy: str = "") -> Finding:
-        """A finding at the file and line that this row came from."""
+    def finding(self, code: str, cause: str, row: int, remedy: str = "", column: str = "") -> Finding:
+        """A finding at the file and line that this row came from, or its `column` if a join brought that."""
         batch, position = self._place(row)
-        return batch.finding(code, cause, position, remedy)
+        return batch.finding(code, cause, position, remedy, column)
 
-    def bad_values(self, column: str, rows: NDArray[np.intp], problem: str) -> list[Finding]:
+    def place(self, row: int) -> Place:
+        """The file and line that this row came from."""
+        batch, position = self._place(row)
+        return batch.place(position)
+
+    def bad_values(
+        self, column: str, rows: NDArray[np.intp], problem: str, remedy: str = ""
+    ) -> list[Finding]:
         """One finding for all of `rows`, at the first: "`cost` is `-1`, which PROBLEM"."""
         if not len(rows):
             return []
         batch, position = self._place(int(rows[0]))
-        cell = batch.cells(column)[position].as_py()
-        typed = (
-            f"{cell:.15g}"
-            if isinstance(cell, float)
-            else self._fill.get(column, "")
-            if cell is None
-            else cell
-        )
-        more = f" (This row and {len(rows) - 1:,} more.)" if len(rows) > 1 else ""
-        return [batch.finding("bad-value", f"`{column}` is {quoted(typed)}, which {problem}{more}", position)]
+        typed = batch.cells(column)[position].as_py()
+        if typed is None:
+            typed = self._fill.get(column, "")
+        elif isinstance(typed, float):
+            typed = f"{typed:.15g}"
+        cause = f"`{column}` is {quoted(typed)}, which {problem}"
+        if len(rows) > 1:
+            cause += f" (This row and {len(rows) - 1:,} more.)"
+        return [batch.finding("bad-value", cause, position, remedy, column)]
 
     def parsed(self, name: str) -> Parsed:
         """A column's cells as numbers, with those that are not set aside."""
@@ -150,9 +208,11 @@ class Table:
         return self._parsed[name]
 
     def is_numeric(self, name: str) -> bool:
+        """Whether every cell is a number, a yes or no, or blank."""
         return not len(self.parsed(name).unreadable) and not len(self.parsed(name).ambiguous)
 
     def rows_labelled(self, column: str, *wanted: str) -> NDArray[np.bool_]:
+        """The rows whose cell is one of these names."""
         codes, names = self.labels(column)
         rows = np.zeros(len(self), bool)
         for label in set(wanted).intersection(names):
@@ -168,9 +228,8 @@ class Table:
     def systems(self) -> list[str]:
         """The systems that have candidates, in order of appearance."""
         codes, names = self.labels("system")
-        return [
-            names[code] for code in pd.unique(codes[self.rows_labelled("stage", "generate")]) if code >= 0
-        ]
+        in_order = pc.unique(pa.array(codes[self.candidates])).to_pylist()
+        return [names[code] for code in in_order if code >= 0]
 
     def _place(self, row: int) -> tuple[Batch, int]:
         index = int(np.searchsorted(self._starts, row, side="right")) - 1
@@ -188,7 +247,7 @@ class Table:
             return self.numbers("input_tokens") - self.numbers(CACHE[0]) - self.numbers(CACHE[1])
         values = self._readable(name)
         if name == "passed" and self._pass_at is not None:
-            values = np.where(np.isnan(values), np.nan, values >= self._pass_at)
+            values = np.where(np.isnan(values), np.nan, _reaches(values, self._pass_at))
         if name == "passed" and self.has("status"):
             broken = self.rows_labelled("stage", "generate") & ~self.rows_labelled("status", "ok")
             values = np.where(broken & np.isnan(values), 0.0, values)
@@ -200,24 +259,28 @@ class Table:
         parsed = self.parsed(name)
         if self.is_numeric(name):
             return parsed.values
-        if name in ("passed", "selected") and self._takes_words(name):
-            problem = "is neither yes nor no. Write 1 or 0, yes or no, true or false, or pass or fail."
+        if name in FLAGS and self._takes_words(name):
+            problem, remedy = (
+                "is neither yes nor no.",
+                "Write 1 or 0, yes or no, true or false, or pass or fail.",
+            )
         else:
-            problem = "is not a number. Write a number, or leave the cell blank if it is not known."
-        two_ways = (
-            "could hold a decimal mark or a thousands separator, and the file's other numbers do not settle "
-            "it. Write thousands with no separator (1234), or decimals with a fourth digit (1.2340)."
-        )
+            problem, remedy = (
+                "is not a number.",
+                "Write a number, or leave the cell blank if it is not known.",
+            )
+        two_ways = "could hold a decimal mark or a thousands separator, and the file's other numbers do not settle it."
+        one_way = "Write thousands with no separator (1234), or decimals with a fourth digit (1.2340)."
         raise WorksheetError(
-            *self.bad_values(name, parsed.unreadable, problem),
-            *self.bad_values(name, parsed.ambiguous, two_ways),
+            *self.bad_values(name, parsed.unreadable, problem, remedy),
+            *self.bad_values(name, parsed.ambiguous, two_ways, one_way),
         )
 
     def _fill_number(self, name: str) -> float:
         value = _number(self._fill[name], name)
         if np.isnan(value):
-            message = f"`fill` gives `{name}` as {quoted(self._fill[name])}. Write a plain number there."
-            raise WorksheetError(finding("bad-value", message))
+            cause = f"`fill` gives `{name}` as {quoted(self._fill[name])}."
+            raise WorksheetError(finding("bad-value", cause, remedy="Write a plain number there."))
         return value
 
     def _read_labels(self, name: str) -> Labels:
@@ -225,14 +288,13 @@ class Table:
         if not self.has(name):
             return Labels(np.broadcast_to(np.int32(0 if usual else -1), len(self)), list(usual[:1]))
         if any(name in batch.columns for batch in self.batches):
-            chunks = [chunk for batch in self.batches for chunk in batch.texts(name).chunks]
-            codes, typed = distinct(pa.chunked_array(chunks, pa.string()))
+            codes, typed = distinct(self.texts(name))
         else:
             codes, typed = np.full(len(self), -1, np.int32), pa.array([], pa.string())
         if (usual or name in self._fill) and (codes < 0).any():
             codes = np.where(codes < 0, np.int32(len(typed)), codes)
             typed = pa.concat_arrays([typed, pa.array([""])])
-        names = composed(pc.utf8_trim_whitespace(typed))
+        names = _as_names(typed)
         names = pc.if_else(pc.equal(names, ""), pa.scalar(self._fill.get(name) or None, pa.string()), names)
         if usual:
             names = pc.utf8_lower(names).fill_null(usual[0])
@@ -244,10 +306,14 @@ class Table:
 
     def _within(self, name: str, bounds: Range) -> Floats:
         values = self.numbers(name)
-        above = -np.inf if bounds.above is None else float(bounds.above)
-        at_least = -np.inf if bounds.at_least is None else float(bounds.at_least)
-        up_to = np.inf if bounds.up_to is None else float(bounds.up_to)
-        return np.where(np.isnan(values), np.nan, (values > above) & (values >= at_least) & (values <= up_to))
+        within = np.ones(len(self), bool)
+        if bounds.above is not None:
+            within &= ~_reaches(-values, -float(bounds.above))
+        if bounds.at_least is not None:
+            within &= _reaches(values, float(bounds.at_least))
+        if bounds.up_to is not None:
+            within &= _reaches(-values, -float(bounds.up_to))
+        return np.where(np.isnan(values), np.nan, within)
 
     def _among(self, name: str, wanted: list[str]) -> Floats:
         is_id = name in (*IDS, *_USUAL, "id") or name.endswith(("_id", ".id"))
@@ -257,13 +323,57 @@ class Table:
             return np.where(np.isnan(values), np.nan, np.isin(values, figures))
         codes, names = self.labels(name)
         usual = _USUAL.get(name, ())
-        texts = {usual[0] if value.lower() in usual else value.strip().casefold() for value in wanted}
+        texts = {usual[0] if value.lower() in usual else plain_name(value).casefold() for value in wanted}
         hits = np.array([*(label.casefold() in texts for label in names), np.nan])[codes]
         if not np.isnan(figures).all():
             hits[np.isin(self.parsed(name).values, figures)] = 1
             if name in self._fill and _number(self._fill[name], name) in figures:
                 hits[self.rows_labelled(name, self._fill[name])] = 1
         return hits
+
+
+def plain_name(typed: str) -> str:
+    """A name as it looks: with no invisible marks, ordinary spaces, and each accent written one way."""
+    visible = _ODD_SPACES.sub(" ", _INVISIBLE.sub("", typed))
+    return unicodedata.normalize("NFC", visible).strip(_JOINERS).strip()
+
+
+def _as_names(typed: Cells) -> Cells:
+    if pc.all(pc.string_is_ascii(typed), min_count=0).as_py():
+        return pc.utf8_trim_whitespace(typed)
+    return pa.array([text and plain_name(text) for text in typed.to_pylist()], pa.string())
+
+
+def _reaches(values: Floats, bound: float) -> NDArray[np.bool_]:
+    """Ten scores of 0.1 add up to 0.9999999999999999, which is a full score."""
+    return values >= bound - _ROUNDING * min(1.0, abs(bound))
+
+
+def _files_of(batches: list[Batch]) -> tuple[list[SourceFile], NDArray[np.int32]]:
+    """Each file once, with its count of rows, and each row's index among them."""
+    files = {file.place: file for batch in batches for file in batch.files}
+    if len(files) == 1:
+        rows = sum(map(len, batches))
+        return [replace(file, rows=rows) for file in files.values()], np.broadcast_to(np.int32(0), rows)
+    index = {place: position for position, place in enumerate(files)}
+    parts = [np.array([index[file.place] for file in b.files], np.int32)[b.codes()] for b in batches]
+    codes = _joined(parts)
+    counts = np.bincount(codes, minlength=len(files)).tolist()
+    return [replace(file, rows=count) for file, count in zip(files.values(), counts, strict=True)], codes
+
+
+def _guessed_in_all(batches: list[Batch]) -> Keys:
+    """A key holds for every file, so it can state only what was guessed alike in all of them."""
+    guessed: Keys = {}
+    for key, first in batches[0].guessed.items():
+        alike = {
+            name: value
+            for name, value in first.items()
+            if all(batch.guessed.get(key, {}).get(name) == value for batch in batches)
+        }
+        if alike:
+            guessed[key] = alike
+    return guessed
 
 
 def _number(typed: str, column: str) -> float:

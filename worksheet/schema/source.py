@@ -41,8 +41,14 @@ class Range(Section):
 
 def _only_names_combine(columns: dict[str, str | list[str]]) -> dict[str, str | list[str]]:
     for ours, theirs in columns.items():
-        if isinstance(theirs, list) and ours.lower() not in ("task", "system", "cost"):
-            raise ValueError(f"`{ours}` takes one column. Only `task`, `system` and `cost` take a list.")
+        if (
+            isinstance(theirs, list)
+            and ours.lower() not in ("task", "system", "cost")
+            and not ours.lower().endswith("tokens")
+        ):
+            raise ValueError(
+                f"`{ours}` takes one column. Only `task`, `system`, `cost` and tokens take a list."
+            )
     return columns
 
 
@@ -111,7 +117,7 @@ class Files(Section):
     columns: Columns = Field(
         {},
         description="Our column names mapped to the file's, such as `{task: question}`. A list names a "
-        "`task` or `system` by several columns together, or adds up the parts of a `cost`.",
+        "`task` or `system` by several columns together, or adds up the parts of a `cost` or a count of tokens.",
     )
     systems: dict[str, SystemColumns] = Field(
         {}, description="Systems side by side, each with its own columns: `{Finch: {passed: Finch ok}}`."
@@ -200,7 +206,7 @@ class RunSource(Files):
         """Each listed source with the keys that it inherits, or else this one alone."""
         if not self.sources:
             return [self]
-        shared = self._stated() | {"sources": []}
+        shared: dict[str, Any] = self._stated() | {"sources": []}
         parts = []
         for part in self.sources:
             own = part._stated()

@@ -1,0 +1,76 @@
+"""Find the column that holds the cost, and see that no other cost is dropped."""
+
+import re
+
+import numpy as np
+
+from worksheet.runs import usual
+from worksheet.runs.asking import to_add
+from worksheet.runs.batch import Batch, Keys, quoted
+from worksheet.runs.columns import RUN_COLUMNS, named_columns
+from worksheet.runs.in_use import InUse
+from worksheet.runs.naming.mapping import taking
+from worksheet.runs.naming.values import numbers_in, readable
+from worksheet.runs.numerals import Floats
+from worksheet.runs.units import unit_size, without_unit
+from worksheet.schema.source import RunSource
+
+_MONEY = re.compile(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
+_NOT_A_CHARGE = re.compile(r"max|limit|budget|per_|rate|ratio|cumulative|running|saving|saved|costume")
+_HALVES = ({"inputcost", "outputcost"}, {"promptcost", "completioncost"})
+_ROUNDING = 0.005  # of the total, as parts are often rounded one by one
+
+
+def with_cost(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
+    """With `cost` taken from the one column that can be it. Other money that it does not hold stops sign-off."""
+    money = _money_columns(batch)
+    if "cost" not in batch.columns:
+        batch = taking(batch, _cost_of(money), source)
+    spoken_for = {*batch.origins.get("cost", ()), *in_use.meters, *in_use.signals, *named_columns(source)}
+    others = {name: values for name, values in money.items() if name not in spoken_for and values.any()}
+    if others and "cost" in batch.columns:
+        others = _not_within(others, np.nan_to_num(batch.numbers("cost", words=False).values))
+    for name in others:
+        batch = batch.noting(batch.at_header("unaccounted", *_dropped(batch, name)))
+    return batch
+
+
+def is_money(name: str) -> bool:
+    """Whether the name speaks of a charge, and not of a price or a limit."""
+    return bool(_MONEY.search(name)) and not _NOT_A_CHARGE.search(without_unit(name, "cost"))
+
+
+def _money_columns(batch: Batch) -> dict[str, Floats]:
+    money = {}
+    for name in readable(batch):
+        if is_money(name) and name not in RUN_COLUMNS and (values := numbers_in(batch, name)) is not None:
+            money[name] = np.nan_to_num(values) * float(unit_size(name, "cost"))
+    return money
+
+
+def _cost_of(money: dict[str, Floats]) -> Keys:
+    wholes = [name for name in money if usual.is_cost(name)]
+    if wholes and all(_same(money[name], money[wholes[0]]) for name in wholes):
+        return {"cost": wholes[0]}
+    if {usual.stem(without_unit(name, "cost")) for name in money} in _HALVES:
+        return {"cost": list(money)}
+    return {}
+
+
+def _not_within(others: dict[str, Floats], cost: Floats) -> dict[str, Floats]:
+    """Without the copies of the cost, and without its parts if they add up to it."""
+    parts = {name: values for name, values in others.items() if not _same(values, cost)}
+    return {} if _same(np.sum(list(parts.values()), axis=0), cost) else parts
+
+
+def _same(ours: Floats, theirs: Floats) -> bool:
+    return bool(np.abs(ours - theirs).sum() <= _ROUNDING * np.abs(theirs).sum())
+
+
+def _dropped(batch: Batch, name: str) -> tuple[str, str, list[Keys]]:
+    readings: list[Keys] = [{"columns": {"cost": name}}, {"ignore": [name]}]
+    cause = f"{quoted(name)} looks like a cost, and is not charged."
+    if "cost" in batch.columns:
+        readings.insert(0, {"columns": {"cost": [*batch.origins.get("cost", ["cost"]), name]}})
+        cause = f"{quoted(name)} looks like a cost, and nothing shows that `cost` includes it."
+    return cause, to_add(readings), readings

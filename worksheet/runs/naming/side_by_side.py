@@ -1,0 +1,116 @@
+"""Systems side by side, each with columns of its own, become one batch each."""
+
+import re
+from dataclasses import replace
+
+from worksheet.display import listing
+from worksheet.findings import WorksheetError
+from worksheet.runs import usual
+from worksheet.runs.asking import question
+from worksheet.runs.batch import Batch, Keys, quoted
+from worksheet.runs.cells import repeated
+from worksheet.runs.columns import column_name, mapped_columns, meant_for
+from worksheet.runs.naming.mapping import mapped
+from worksheet.runs.naming.values import numbers_in, readable, yes_or_no_share
+from worksheet.runs.naming.verdicts import verdict_columns
+from worksheet.schema.result import ReadAs
+from worksheet.schema.source import Columns, RunSource
+
+_VERDICT = "(?:is_)?(?:passed|pass|correct|success|resolved|solved|verdict|result|ok)"
+_PREFIXED = re.compile(rf"(.+?)[._:]+{_VERDICT}\??")
+_SUFFIXED = re.compile(rf"{_VERDICT}[._:(]+(.+?)\)?")
+# `format_correct` beside `answer_correct` is two checks of one answer, and `run_1_pass` is an attempt.
+_NO_SYSTEM = re.compile(
+    r"(is|all|any|n|num|total|overall|final|answers?|format|syntax|schema|json|tests?|unit_tests?|compiles?|"
+    r"build|lint|tools?|tool_calls?|safety|style|tone|citations?|retrieval|exact|strict|loose|plus|judge|"
+    r"grader|llm|auto|public|private|hidden|(run|trial|attempt|try|sample|at|step)?_?\d+)"
+)
+_ONE_SYSTEMS_OWN = ("cost", "output_tokens", "seconds")
+
+
+def split_systems(batch: Batch, source: RunSource) -> list[Batch]:
+    """One batch for each system that `systems:` names or the columns' names show; else the batch alone."""
+    systems = source.systems or _evident_systems(batch, source)
+    if not systems:
+        return [batch]
+    if absent := [
+        name for own in systems.values() for name in mapped_columns(own) if name not in batch.columns
+    ]:
+        raise WorksheetError(batch.lacks(absent, "Correct it under `systems:`."))
+    if not source.systems:
+        note = ReadAs(
+            key="systems", text=f"{listing(map(quoted, systems), most=12)} are systems side by side."
+        )
+        batch = replace(batch, guessed=batch.guessed | {"systems": systems}).noting(note)
+    affixed = _affixed(batch, list(systems))
+    owned = {name for own in systems.values() for name in mapped_columns(own)}
+    owned |= {name for own in affixed.values() for name in own.values()}
+    if len(systems) > 1:
+        _refuse_shared_usage(batch, owned)
+    batches = []
+    for system, own in systems.items():
+        stated = mapped_columns(own)
+        plain = {rest: batch.cells(name) for rest, name in affixed[system].items() if name not in stated}
+        one = mapped(batch, own, source)
+        made = {column_name(ours) for ours in own}
+        plain = {name: cells for name, cells in plain.items() if name not in made}
+        one = one.without(owned - made).with_columns(plain | {"system": repeated(system, len(batch))})
+        batches.append(one)
+    return batches
+
+
+def side_by_side_reading(batch: Batch) -> list[Keys]:
+    """For a table with no sure verdict: its columns of verdicts as systems, if there are several."""
+    systems = _by_affix(batch)
+    if len(systems) < 2:
+        unknown = [name for name in readable(batch)[:200] if meant_for(name) is None]
+        systems = {name: {"passed": name} for name in unknown if yes_or_no_share(batch, name) == 1}
+    return [{"systems": systems}] if len(systems) > 1 else []
+
+
+def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
+    stated = {*batch.columns, *map(column_name, source.columns)}
+    if stated & {"passed", "system"} or source.pass_when or source.join or verdict_columns(batch):
+        return {}
+    systems = _by_affix(batch)
+    if len(systems) < 2 or any(map(usual.is_by_people, systems)):
+        return {}
+    if any(_NO_SYSTEM.fullmatch(system) for system in systems):
+        return {}
+    return systems
+
+
+def _by_affix(batch: Batch) -> dict[str, Columns]:
+    systems: dict[str, Columns] = {}
+    for name in readable(batch):
+        found = _PREFIXED.fullmatch(name) or _SUFFIXED.fullmatch(name)
+        if found and yes_or_no_share(batch, name) > 0.5:
+            if found[1] in systems:
+                return {}
+            systems[found[1]] = {"passed": name}
+    return systems
+
+
+def _affixed(batch: Batch, systems: list[str]) -> dict[str, dict[str, str]]:
+    """Each system's columns that carry its name, by the rest of their names: `cost` for `finch_cost`."""
+    affixed: dict[str, dict[str, str]] = {system: {} for system in systems}
+    if len(systems) == 1:
+        return affixed
+    longest_first = sorted(systems, key=len, reverse=True)  # `gpt_5_mini_cost` is not `gpt_5`'s
+    for name in batch.columns:
+        for system in longest_first:
+            affix = re.escape(column_name(system))
+            if found := re.fullmatch(rf"{affix}[._:]+(.+)|(.+?)[._:]+\(?{affix}\)?", name):
+                affixed[system][column_name(found[1] or found[2])] = name
+                break
+    return affixed
+
+
+def _refuse_shared_usage(batch: Batch, owned: set[str]) -> None:
+    for name in readable(batch):
+        if name not in owned and meant_for(name) in _ONE_SYSTEMS_OWN and numbers_in(batch, name) is not None:
+            cause = (
+                f"The systems are side by side, and nothing says whose {quoted(name)} is. "
+                "Under `systems:`, a system can name it as its own."
+            )
+            raise question(batch, cause, [{"ignore": [name]}])

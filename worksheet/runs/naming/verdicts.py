@@ -1,0 +1,149 @@
+"""Find the column that holds the grader's verdict, and the one that holds people's."""
+
+import re
+
+import numpy as np
+
+from worksheet.runs import usual
+from worksheet.runs.asking import question, to_add
+from worksheet.runs.batch import Batch, Keys, quoted
+from worksheet.runs.cells import blanks, from_labels
+from worksheet.runs.columns import RUN_COLUMNS, named_columns
+from worksheet.runs.in_use import InUse
+from worksheet.runs.naming.mapping import taking
+from worksheet.runs.naming.values import distinct_readings, filled, numbers_in, readable, yes_or_no_share
+from worksheet.runs.numerals import YES
+from worksheet.runs.table import Table
+from worksheet.schema.result import ReadAs
+from worksheet.schema.source import RunSource
+
+_NAMES = (*usual.VERDICTS, *usual.MAYBE_VERDICTS, *usual.SCORES)
+_SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
+_SAYS_JUDGEMENT = re.compile(rf"{_SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
+_AUDIT_NAMES = ("audit", "human", "humanaudit")
+_OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
+_MOST_SUGGESTED = 4
+_FEW_WORDS = 8
+
+
+def verdict_columns(batch: Batch) -> list[str]:
+    """The columns that have a usual name for the verdict, and mostly hold verdicts. The surest is first."""
+    names = [name for name in _usually_named(batch) if yes_or_no_share(batch, name) > 0.5]
+    return distinct_readings(batch, sorted(names, key=lambda name: _NAMES.index(usual.stem(name))))
+
+
+def with_verdict(batch: Batch, source: RunSource) -> Batch:
+    """With `passed` taken from the one column that can be it, if there is one."""
+    if "passed" in batch.columns or source.pass_when:
+        return batch
+    scores = _scores(batch)
+    names = verdict_columns(batch)
+    if source.pass_at is not None and scores:
+        names = distinct_readings(batch, scores)
+    if not names:
+        return batch
+    if all(usual.stem(name) in usual.MAYBE_VERDICTS for name in names):
+        names += [name for name in scores if name not in names]
+    if len(names) > 1:
+        cause = f"{batch.sampled(names)} differ, and each could be the verdict."
+        raise question(batch, cause, [_reading(batch, name, source) for name in names])
+    if _reading(batch, names[0], source) != {"columns": {"passed": names[0]}}:
+        return batch  # it takes a rule as well, which only the user can give
+    return taking(batch, {"passed": names[0]}, source)
+
+
+def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
+    """For a table with no sure verdict: the keys that would make one of each likely column."""
+    others = [name for name in readable(batch)[:200] if usual.meaning(name) in (None, "passed")]
+    others = [name for name in others if name in ("status", "grade") or name not in RUN_COLUMNS]
+    yes_or_no = [name for name in others if yes_or_no_share(batch, name) > 0.5]
+    judged = [name for name in others if _SAYS_JUDGEMENT.search(name) and numbers_in(batch, name) is not None]
+    worded = [name for name in _usually_named(batch) if yes_or_no_share(batch, name) > 0]
+    likely = list(dict.fromkeys([*_scores(batch), *worded, *yes_or_no, *judged]))
+    return [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
+
+
+def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
+    """People's verdicts under another name become `audited`, or stop sign-off until they are accounted for."""
+    spoken_for = {*RUN_COLUMNS, *named_columns(source), *in_use.signals, *batch.origins.get("passed", ())}
+    names = [name for name in readable(batch) if name not in spoken_for and _may_be_audit(batch, name)]
+    sure = [name for name in names if _is_audit(batch, name)]
+    if "audited" in batch.columns:
+        names = distinct_readings(batch, ["audited", *filter(usual.is_by_people, names)])[1:]
+    elif len(sure) == 1:
+        batch = taking(batch, {"audited": sure[0]}, source)
+        names = [name for name in distinct_readings(batch, [*sure, *names])[1:] if usual.is_by_people(name)]
+    for name in names:
+        readings: list[Keys] = [{"columns": {"audited": name}}, {"ignore": [name]}]
+        cause = (
+            f"{quoted(name)} may hold people's verdicts, which would correct the grader's, and is not used."
+        )
+        remedy = to_add(readings)
+        if yes_or_no_share(batch, name) < 1:
+            remedy = f"Write each as yes or no in a column `audited`. {to_add(readings[1:])}"
+            readings = readings[1:]
+        batch = batch.noting(batch.at_header("unaccounted", cause, remedy, readings))
+    return batch
+
+
+def with_errors(batch: Batch) -> Batch:
+    """A row with a message under `error`, and no verdict or no output, is an attempt that broke."""
+    if "status" in batch.columns or "error" not in readable(batch) or "passed" not in batch.columns:
+        return batch
+    has_message = ~blanks(batch.cells("error")) & np.isnan(batch.numbers("error", words=True).values)
+    # A test's failure message is no such error: a selector must not learn the verdict from the status.
+    broke = blanks(batch.cells("passed"))
+    if outputs := [name for name in batch.columns if _OUTPUTS.fullmatch(name)]:
+        failed = batch.numbers("passed", words=True).values == 0
+        broke |= failed & np.all([blanks(batch.columns[name]) for name in outputs], axis=0)
+    broke &= has_message
+    if not broke.any():
+        return batch
+    note = ReadAs(key="columns", text="A row with an `error` and no verdict or output is a failed attempt.")
+    return batch.with_columns({"status": from_labels(broke.astype(np.int32), ["ok", "error"])}).noting(note)
+
+
+def _usually_named(batch: Batch) -> list[str]:
+    return [name for name in readable(batch) if usual.stem(name) in _NAMES]
+
+
+def _scores(batch: Batch) -> list[str]:
+    """The usually named columns that hold numbers other than 0 and 1."""
+    numeric = [name for name in _usually_named(batch) if numbers_in(batch, name) is not None]
+    return [name for name in numeric if yes_or_no_share(batch, name) < 1]
+
+
+def _reading(batch: Batch, name: str, source: RunSource) -> Keys:
+    """The keys that make a verdict of this column. Of a score or a word, only the best passes."""
+    plain: Keys = {"columns": {"passed": name}}
+    if yes_or_no_share(batch, name) == 1:
+        return plain
+    values = numbers_in(batch, name)
+    if values is not None:
+        best = max(1.0, float(np.nanmax(values, initial=1)))
+        return plain if source.pass_at is not None else plain | {"pass_at": f"{best:g}"}
+    words = Table([batch], source).labels(name).names
+    passing = [word for word in words if word.lower() in YES]
+    return {"pass_when": {name: passing}} if passing and len(words) <= _FEW_WORDS else plain
+
+
+def _is_audit(batch: Batch, name: str) -> bool:
+    is_named = usual.is_by_people(name) and bool(_SAYS_VERDICT.search(name))
+    return (is_named or usual.stem(name) in _AUDIT_NAMES) and yes_or_no_share(batch, name) == 1
+
+
+def _may_be_audit(batch: Batch, name: str) -> bool:
+    if "passed" not in batch.columns or name.startswith("score."):
+        return False
+    if name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
+        return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
+    if usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name):
+        return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
+    if 2 * batch.columns[name].null_count < len(batch) or yes_or_no_share(batch, name) < 1:
+        return False
+    # Whatever it is called, a sparse column of both verdicts that mostly agrees with the grader's is one.
+    theirs, graders = (batch.numbers(each, words=True).values for each in (name, "passed"))
+    both = ~np.isnan(theirs) & ~np.isnan(graders)
+    if len(np.unique(theirs[both])) < 2 or filled(batch, name) < 5:
+        return False
+    return usual.is_by_people(name) or bool(np.mean(theirs[both] == graders[both]) >= 0.65)

@@ -1,0 +1,73 @@
+"""Number the rows that share some columns' values."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worksheet.runs.columns import POSITIONS
+from worksheet.runs.table import Table
+
+Codes = NDArray[np.integer]
+
+POOL = ("task", "system", "repeat")  # the rows that one pool is drawn from
+ATTEMPT = (*POOL, "attempt")
+
+
+def codes_of(table: Table, name: str) -> Codes:
+    """A small number for each value of a column, and -1 for a blank."""
+    if name not in POSITIONS or not table.is_numeric(name):
+        return table.labels(name).codes
+    values = table.numbers(name)
+    filled = ~np.isnan(values)
+    codes = np.full(len(values), -1)
+    if filled.any():
+        codes[filled] = _ranks(values[filled])
+    return codes
+
+
+def combined(columns: Sequence[Codes]) -> Codes:
+    """A number from 0, with no gaps, for each combination of these codes."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        key = _ranks(key * (int(codes.max(initial=0)) + 2) + codes + 1)
+    return key
+
+
+def groups_of(table: Table, names: Iterable[str], rows: Codes, *more: Codes) -> Codes:
+    """The group of each of `rows`, by those of the columns that the table has, and by `more`."""
+    columns = [codes_of(table, name) for name in names if table.has(name)]
+    return combined([codes[rows] for codes in (*columns, *more)] or [np.zeros(len(rows), np.int8)])
+
+
+def first_of_each(groups: Codes) -> Codes:
+    """For each group, the position of its first member."""
+    first = np.zeros(int(groups.max(initial=-1)) + 1, np.intp)
+    np.maximum.at(first, groups, len(groups) - np.arange(len(groups)))
+    return len(groups) - first
+
+
+def values_in_each(groups: Codes, codes: Codes) -> Codes:
+    """For each group, how many different codes its members have. A blank is none."""
+    filled = codes >= 0
+    pairs = combined([groups[filled], codes[filled]])
+    return np.bincount(groups[filled][first_of_each(pairs)], minlength=int(groups.max(initial=-1)) + 1)
+
+
+def positions_within(groups: Codes) -> Codes:
+    """Each member's place in its group, from 1, in the order given."""
+    order = np.argsort(groups, kind="stable")
+    positions = np.empty(len(groups), np.intp)
+    positions[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order]) + 1
+    return positions
+
+
+def _ranks(values: NDArray[np.number]) -> NDArray[np.int64]:
+    """Each value's rank among the distinct ones. Small whole numbers need no sorting."""
+    if len(values) and values.min() >= 0 and values.max() < 8 * len(values) + 64:
+        whole = values.astype(np.int64, copy=False)
+        if values.dtype.kind != "f" or (whole == values).all():
+            present = np.zeros(int(whole.max()) + 1, bool)
+            present[whole] = True
+            return (np.cumsum(present, dtype=np.int64) - 1)[whole]
+    return np.unique(values, return_inverse=True)[1].astype(np.int64)

@@ -1,0 +1,89 @@
+"""Apply `grading_when:`, `pass_when:` and `abstain_when:`."""
+
+import numpy as np
+
+from worksheet.display import plural
+from worksheet.runs import traces
+from worksheet.runs.cells import from_labels, from_numbers
+from worksheet.runs.columns import column_name
+from worksheet.runs.rows.calls import by_attempt
+from worksheet.runs.rows.conditions import in_words, matching, recorded_cost, refuse_misspelling
+from worksheet.runs.table import Table
+from worksheet.schema.result import LeftOut, ReadAs
+
+
+def with_grading(table: Table) -> Table:
+    """The calls that `grading_when` names have the stage `grade`."""
+    rule = table.source.grading_when
+    if not rule:
+        return table
+    note = ReadAs(key="grading_when", text=f"Calls where {in_words(rule)} are grading, and are not charged.")
+    is_traced = all(batch.files[0].format in traces.FORMATS for batch in table.batches)
+    if is_traced and not any(column_name(name) in table.batches[0].joined for name in rule):
+        return table.noting(note)  # their reader has applied the rule, to the spans beneath as well
+    grading = matching(table, rule, "grading_when") == 1
+    codes, names = table.labels("stage")
+    if "grade" not in names:
+        refuse_misspelling(table, rule, "grading_when")
+    stage = from_labels(np.where(grading, len(names), codes), [*names, "grade"])
+    return table.with_columns({"stage": stage}).noting(note)
+
+
+def without_stray_grading(table: Table) -> Table:
+    """A judge's call may name no task. It is never charged, so it is listed and no more."""
+    if not table.has("stage"):
+        return table
+    stray = table.rows_labelled("stage", "grade") & (table.labels("task").codes < 0)
+    if not stray.any():
+        return table
+    why = (
+        f"grading_when: {in_words(table.source.grading_when)}"
+        if table.source.grading_when
+        else "stage: grade"
+    )
+    note = LeftOut(
+        what="Grading that names no task", why=why, rows=int(stray.sum()), charge=recorded_cost(table, stray)
+    )
+    return table.keeping(~stray).noting(note)
+
+
+def with_pass_rule(table: Table) -> Table:
+    """`passed` by `pass_when`, and a note of whichever rule decides."""
+    source = table.source
+    if source.pass_at is not None:
+        column = table.batches[0].origins.get("passed", ["passed"])[0]
+        if table.batches[0].is_plain_table:  # a log's reader says which of its scores it is
+            rule = f"`{column}` is at least {source.pass_at:g}"
+            return table.noting(ReadAs(key="pass_at", text=f"An answer passes if {rule}."))
+    if not source.pass_when:
+        return table
+    passed = matching(by_attempt(table), source.pass_when, "pass_when")
+    refuse_misspelling(table, source.pass_when, "pass_when")
+    note = ReadAs(key="pass_when", text=f"An answer passes if {in_words(source.pass_when)}.")
+    return table.with_columns({"passed": from_numbers(np.where(table.candidates, passed, np.nan))}).noting(
+        note
+    )
+
+
+def with_abstentions(table: Table) -> Table:
+    """A row that gave no answer has `abstained` 1, and has not passed whatever its verdict says."""
+    rule = table.source.abstain_when
+    if not rule and not table.has("abstained"):
+        return table
+    abstained = table.numbers("abstained") == 1
+    if rule:
+        abstained |= matching(table, rule, "abstain_when") == 1
+        refuse_misspelling(table, rule, "abstain_when")
+    abstained &= table.candidates
+    table = with_verdicts(table, np.where(abstained, 0.0, table.numbers("passed")))
+    if not rule:
+        return table
+    text = f"No answer was given where {in_words(rule)}: {plural(abstained.sum(), 'attempt')}."
+    table = table.with_columns({"abstained": from_numbers(abstained.astype(float))})
+    return table.noting(ReadAs(key="abstain_when", text=text))
+
+
+def with_verdicts(table: Table, passed: np.ndarray) -> Table:
+    """With these verdicts, to which `pass_at` has been applied already."""
+    batches = table.with_columns({"passed": from_numbers(passed)}).batches
+    return Table(batches, table.source.model_copy(update={"pass_at": None}))
