@@ -146,7 +146,7 @@ def test_a_bad_cell_is_found_on_its_real_line(tmp_path, name, content, line):
         ("a.csv", 'task,passed,note\na,1,"5 inch\nb,0,x\nc,0,y\n', 2, "quote"),
         ("a.csv", "task,passed,Passed\na,1,0\n", 1, "More than one column"),
         ("a.csv", "task,passed,cost\na,1,1\nb,0,2\nTotal,1,3\n", 4, "totals"),
-        ("a.csv", "question,reward\na,1\n", 1, "`columns: {task: question, passed: reward}`"),
+        ("a.csv", "ref,good\na,1\n", 1, "`columns: {task: ref, passed: good}`"),
         ("a.jsonl", '{"task": "a", "passed": 1}\n{"task": "b", "pas', 2, "cut short"),
         ("a.jsonl", '{"task": "a", "passed": 1, "passed": 0}\n', 1, "twice"),
         ("a.json", '{"made": "up"}', None, "neither a table"),

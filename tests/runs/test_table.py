@@ -161,7 +161,7 @@ def test_a_folder_passes_over_other_files_but_not_damaged_ones(tmp_path):
         "w.yaml": "arms: {}",
         "w.lock.json": '{"version": 1}',
         "tasks.csv": "task,question\na,Why?\n",
-        "other.csv": "task,correct\na,1\n",
+        "other.csv": "task,good,cost\na,1,2\n",
         "~$a.xlsx": "owner",
     }
     for name, content in files.items():
@@ -172,7 +172,7 @@ def test_a_folder_passes_over_other_files_but_not_damaged_ones(tmp_path):
     assert [file.name for file in table.files] == ["logs/a.csv", "logs/b/x.csv", "logs/judge.csv"]
     assert (table.file_codes.tolist(), numbers(table, "cost")) == ([0, 1, 1, 2], [1.25, 1.25, 0.5, 1])
     assert [found.file for found in table.findings] == ["logs/other.csv"]
-    assert "left out" in warnings(table, "partial-log")
+    assert "was not read" in warnings(table, "unaccounted")
     assert steps == sorted(steps) and steps[-1] == 1
     save(tmp_path, "logs/cut.json", '{"eval": {"mod')
     with pytest.raises(WorksheetError, match=r"cut\.json"):

@@ -108,7 +108,9 @@ def _sign_of_calls(table: Table, rows: Codes, groups: Codes) -> str | None:
     has_usage = any(table.has(name) for name in ("cost", "input_tokens", "output_tokens"))
     if not has_usage or table.has("selected") or table.source.graded == "sample":
         return None
-    if several.sum() > 1 and (graded[several] == 1).all():
+    if several.sum() < 2:
+        return None
+    if (graded[several] == 1).all():
         return "Each task has a verdict on only one of its rows"
     rate = float(np.mean(passes > 0))
     agreeing = rate ** graded[several] + (1 - rate) ** graded[several]
