@@ -37,7 +37,7 @@ def rows_of(table):
         ({"evals": {"a": [YES, NO], "b": [NO]}}, [("a", None, 0), *ONE_SYSTEM]),
         (
             {"a": YES, "b": NO, "c": {"error": "timeout"}, "d": None},
-            [*ONE_SYSTEM, ("c", None, None), ("d", None, None)],
+            [*ONE_SYSTEM, ("c", None, 0), ("d", None, None)],
         ),
         ({"x": FOUR, "y": FOUR}, TWO_SYSTEMS),
         ({task: {"x": row, "y": row} for task, row in FOUR.items()}, TWO_SYSTEMS),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 RunData: TypeAlias = "FilePath | Sequence[FilePath] | pd.DataFrame"
 
-ONLY_A_PATH = "a path here. Only `runs`, `join` and their `path` take a DataFrame"
+ONLY_A_PATH = "a path here. Only `runs`, a worksheet's `join`, and their `path` take a DataFrame"
 
 
 def wrong_type(name: str, value: object, wanted: str) -> WorksheetError:

@@ -58,8 +58,8 @@ def _with_frames_named(value: Any, place: tuple[str, ...], frames: dict[str, Any
     """A worksheet's keys with a name in place of each DataFrame, which goes into `frames`."""
     if is_frame(value):
         keys = [key for key in place if not key.isdigit()]
-        key = keys[-2:] if keys[-1] == "path" and place[-1] == "path" else keys[-1:]
-        if key[0] not in ("runs", "prior", "join", "sources"):
+        key = keys[-2] if place[-1] == "path" and len(keys) > 1 else place[-1]
+        if key not in ("runs", "prior", "join", "sources"):
             raise wrong_type(".".join(place), value, ONLY_A_PATH)
         return _name_of(value, frames)
     if isinstance(value, Mapping):

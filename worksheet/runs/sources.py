@@ -78,6 +78,8 @@ class Reader:
         try:
             return read_runs(source, self.sheet.folder, progress=self.progress, frames=frames, in_use=in_use)
         except WorksheetError as error:
+            if frames.keys() & source.paths:  # a DataFrame's findings name no file, and are about no key
+                raise
             raise type(error)(*(self._placed(found, keys) for found in error.findings)) from None
 
     def _placed(self, found: Finding, keys: tuple[str, ...]) -> Finding:

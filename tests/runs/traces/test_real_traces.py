@@ -88,7 +88,9 @@ def test_each_file_gives_its_answers(entry, tmp_path):
         if "judge-errored" in entry["path"]:
             answers = answers | entry["really"][system] | {"pass_rate": 5 / 6}
         known = {name: value for name, value in answers.items() if value is not None}
-        assert ours["seconds"] == pytest.approx(known.pop("seconds", ours["seconds"]), abs=0.004)
+        # LiteLLM's answers add up twelve durations that were each cut to whole milliseconds.
+        within = 0.012 if "litellm" in entry["path"] else 0.004
+        assert ours["seconds"] == pytest.approx(known.pop("seconds", ours["seconds"]), abs=within)
         assert {name: ours[name] for name in known} == pytest.approx(known, rel=1e-5)
         for name in ("input", "output", "cost"):
             assert answers[name] is not None or np.isnan(ours[name]), f"{name} is not in the file"

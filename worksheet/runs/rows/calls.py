@@ -112,7 +112,7 @@ def _sign_of_calls(table: Table, rows: Codes, groups: Codes) -> str | None:
         return None
     if (graded[several] == 1).all():
         return "Each task has a verdict on only one of its rows"
-    rate = float(np.mean(passes > 0))
+    rate = float(np.mean(passes[several] > 0))
     agreeing = rate ** graded[several] + (1 - rate) ** graded[several]
     is_beyond_chance = np.log(np.clip(agreeing, 1e-300, 1)).sum() < _BY_CHANCE
     if is_beyond_chance and (not table.has("attempt") or _usage_differs(table, rows, groups)):
