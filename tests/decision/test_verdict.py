@@ -30,7 +30,7 @@ def judge(budget, runs=CLEAR, more=""):
         ("max_charge_per_pass: 0.5", CLEAR, "none-fits", None, "Relax a limit"),
         ("failure_cost: 5", systems(old=(50, 2.0), new=(90, 1.0)), "supported", "new", "cheaper and better"),
         (
-            "failure_cost: 5",
+            "goal: highest-success",
             systems(old=(0, 2.0), new=(0, 1.0)),
             "further-evaluation",
             None,

@@ -16,6 +16,7 @@ TWO_MODELS = "task,passed,model,input_tokens,output_tokens,cost a,1,{},10,1,2 b,
 SUMMED = "task,passed,{},input_tokens,output_tokens,seconds a,1,4,400,10,7 b,1,1,100,10,7"
 TIERS = """tokens: [{{input: 1e6, output: 0, where: {{input_tokens: {{up_to: {0}}}}}}},
     {{input: 2e6, output: 0, where: {{input_tokens: {{above: {0}}}}}}}]"""
+CALLS = "task,stage,passed,outcome a,generate,1,resolved a,call,,resolved b,generate,0,open b,call,,"
 FEE = "{each: month, price: 10}"
 
 
@@ -52,6 +53,13 @@ def call(where="", price=1, meter=""):
         ),
         ("summed-calls", TIERS.format(200), SUMMED.format("calls")),
         ("summed-calls", TIERS.format(200), SUMMED.format("num_turns")),
+        ("summed-calls", TIERS.format(200), SUMMED.format("calls").replace(",4,", ",,")),
+        (
+            "unpriced-rows",
+            lines("{each: resolution, price: 1}"),
+            RUNS.replace("closed", "assumed_resolution"),
+        ),
+        ("priced-twice", lines(call("outcome: resolved")), CALLS),
         ("summed-calls", lines(call()), SUMMED.format("api_calls")),
         ("summed-calls", lines("{each: call, meter: seconds, step: 5, price: 1}"), SUMMED.format("calls")),
     ],
@@ -74,6 +82,8 @@ def test_a_doubted_charge_is_not_established(code, offer, runs):
         (208, lines(call(meter="cost"), call(meter="output_tokens")), RUNS),
         (5, lines(call(meter="cost")), TWO_MODELS.format("x", "y")),
         (22, "tokens: {input: 1e6, output: 1e6}", TWO_MODELS.format("gpt-4o", "gpt-4o-2024-08-06")),
+        (1, lines("{each: resolution, price: 1}"), RUNS.replace("closed", "unresolved")),
+        (1, lines("{each: resolution, price: 1}"), CALLS),
         (500, TIERS.format(400), SUMMED.format("calls")),
         (5, lines(call(meter="api_calls")), SUMMED.format("api_calls")),
         (2, lines(call("stage: generate")), SUMMED.format("api_calls")),

@@ -124,7 +124,10 @@ def summed_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
     counts = [name for name in columns if _CALL_COUNT.fullmatch(name) or _TURN_COUNT.fullmatch(name)]
     for count in counts:
         # Only terms set per call need the count, so a column of text by that name is no error.
-        summed = (charged.table.parsed(count).values > 1)[charged.rows]
+        calls = charged.table.parsed(count).values[charged.rows]
+        summed = calls > 1
+        if count == "calls":  # a log leaves this blank where it gives the sum of an unknown number
+            summed |= np.isnan(calls) & charged.using("input_tokens")
         if not summed.any():
             continue
         for line in lines:
@@ -135,7 +138,7 @@ def summed_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
                 doubted = summed & _depends_on_each_call(line, charged)
                 remedy = "Give a row for each call, with `rows: calls` under `runs`, or state one price."
             if doubted.any():
-                cause = f"The offer has terms for each call, and `{count}` shows that a row sums several."
+                cause = f"The offer has terms for each call, and by `{count}` a row may sum several."
                 yield charged.finding("summed-calls", cause, doubted, remedy)
                 return
 
