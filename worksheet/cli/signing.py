@@ -97,7 +97,7 @@ def render(
         return
     findings = [found for found in shown.findings if page != "offers" or found.code != "incomplete"]
     print_findings(findings)
-    is_draft = isinstance(shown, worksheet.Evaluation) and shown.draft
+    is_draft = bool(shown.sheet.what_if) or any(found.level == "blocker" for found in findings)
     if page != "offers" and is_draft:
         say(f"Wrote {output}, a draft with no signature lines.", err=True)
     else:
