@@ -52,6 +52,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "mixed-models",
         "self-graded",
         "unaudited-grader",
+        "unfit-sample",
         "incomplete",
     ),
     "warning": (

@@ -101,5 +101,5 @@ def test_a_forecast_of_more_labels_matches_having_them():
         labelled = (16 * times, 1, 1), (4 * times, 1, 0), (2 * times, 0, 1), (18 * times, 0, 0)
         return corrected(one_each(*labelled, (200 - 20 * times, 1, NAN), (200 - 20 * times, 0, NAN)))
 
-    assert audit(1).with_labels(160).rate == pytest.approx(audit(5).rate, abs=0.002)
-    assert audit(1).with_labels(10_000).rate == pytest.approx(audit(10).rate, abs=0.002)
+    assert audit(1).with_labels(160 / 360).rate == pytest.approx(audit(5).rate, abs=0.002)
+    assert audit(1).with_labels(1).rate == pytest.approx(audit(10).rate, abs=0.002)

@@ -61,6 +61,7 @@ class _Rows(NamedTuple):
     systems: tuple[str, ...]
     ordered: bool
     missing_fails: bool
+    graded_sample: bool = False
 
 
 def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
@@ -127,7 +128,9 @@ def _rows_for(reader: Reader, name: str, arm: Arm, planning: bool) -> _Rows | No
     source = sheet.stated.runs_of(arm)
     if source is None:  # a DataFrame, with no keys
         return _Rows(table, systems, ordered=False, missing_fails=False)
-    return _Rows(table, systems, source.sampling == "ordered", source.missing == "fail")
+    return _Rows(
+        table, systems, source.sampling == "ordered", source.missing == "fail", source.graded == "sample"
+    )
 
 
 def _without_data(sheet: Sheet, name: str, arm: Arm, error: NoRunData, planning: bool) -> list[Finding]:
@@ -189,7 +192,13 @@ def _datasets(everyone: list[_Rows], task_list: TaskList) -> dict[_Rows, Dataset
     shared: dict[_Rows, Dataset] = {}
     datasets = {}
     for rows in everyone:
-        own = Dataset(rows.table, task_list, rows.ordered, required=required if rows.missing_fails else None)
+        own = Dataset(
+            rows.table,
+            task_list,
+            rows.ordered,
+            required=required if rows.missing_fails else None,
+            graded_sample=rows.graded_sample,
+        )
         datasets[rows] = shared.setdefault(rows._replace(systems=()), own)
     return datasets
 

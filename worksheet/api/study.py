@@ -16,6 +16,7 @@ from worksheet.estimate.assumed import estimate_assumed
 from worksheet.estimate.counting import reads_answers
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.measured import estimate_measured
+from worksheet.estimate.mix import mix_problems
 from worksheet.estimate.scores import prior_moments
 from worksheet.estimate.tariffs import tariff_for
 from worksheet.findings import Finding, WorksheetError
@@ -141,5 +142,7 @@ class Study:
                 return estimate_assumed(name, arm, tariff, sheet.stated)
         with sheet.placing("arms", name, "selector"):
             measurement = self.measure(self.found.arms[name], tariff)
+        if problems := mix_problems(measurement.recording, sheet.stated.workflow.mix):
+            raise WorksheetError(*(sheet.placed(found, "workflow", "mix") for found in problems))
         prior, tables = self.prior_for(measurement.recording), list(self.found.task_list.task_of_row)
         return estimate_measured(name, measurement, tariff, sheet.stated, prior=prior, others=tables)

@@ -55,6 +55,8 @@ def selector_hurts(case: Case) -> Iterator[Finding]:
     for arm, values in case.measured:
         if arm.delivering and arm.figures.n > 1 and arm.figures.pass_at_1:
             gain = values.sample.gain(values.measurement.selected - values.measurement.pass_at_1)
+            if values.correction and values.correction.pass_at_1:
+                gain = values.correction.selected.gain_over(values.correction.pass_at_1)
             if gain.high < 0:
                 cause = f"The selector of `{arm.name}` returns {gap(gain, 'one attempt would')}."
                 yield case.about(arm.name, "selector-hurts", cause, "Check what it prefers.", "selector")

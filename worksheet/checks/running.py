@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from worksheet.checks import attempts, claims, figures, label_leak, sign_off
+from worksheet.checks import attempts, claims, figures, grader, label_leak, sign_off
 from worksheet.checks.case import Case, Check
 from worksheet.findings import ACCEPTABLE, Finding, accepted, gravest_first, with_remedy
 
@@ -13,6 +13,8 @@ ABOUT_THE_DATA: tuple[Check, ...] = (
     attempts.pool_work_rescaled,
     attempts.self_graded,
     attempts.no_rubric,
+    grader.unaudited_grader,
+    grader.unfit_sample,
     figures.few_tasks,
     figures.no_failures,
     figures.selector_hurts,

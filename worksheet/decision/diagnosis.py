@@ -29,7 +29,7 @@ def diagnosed(arm: EstimatedArm, base: EstimatedArm, budget: Budget) -> Estimate
 
 def tasks_lost(arm: ArmResult) -> dict[Bottleneck, float]:
     """The share of tasks that a measured pool loses in each way, the largest first."""
-    if not (arm.oracle and arm.n > 1 and arm.deployable and arm.basis == "measured"):
+    if arm.audit or not (arm.oracle and arm.n > 1 and arm.deployable and arm.basis == "measured"):
         return {}
     oracle, selected, delivered = map(value_of, (arm.oracle, arm.selected, arm.delivered))
     lost: dict[Bottleneck, float] = {
@@ -43,6 +43,8 @@ def tasks_lost(arm: ArmResult) -> dict[Bottleneck, float]:
 def target_for(arm: EstimatedArm, base: EstimatedArm, budget: Budget) -> Target | None:
     """The hardest of the tests that a pool must pass to be worth having."""
     figures = arm.figures
+    if arm.by_grader:  # the oracle is the grader's, so it cannot be held against corrected rates
+        return None
     if not figures.oracle or (figures.n == 1 and figures.deployable):
         return None
     targets = []

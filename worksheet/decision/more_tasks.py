@@ -5,6 +5,7 @@ to miss one or to be worse. Each is a figure whose interval has to clear a bound
 """
 
 import math
+from collections.abc import Callable, Mapping
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -36,6 +37,13 @@ class Hurdle(NamedTuple):
         spread = self.reach / z * math.sqrt(growth - 1) / growth  # only the new tasks can move the estimate
         return NormalDist().cdf((self.distance - needed) / spread)
 
+    def chance_at(self, reach: float, z: float) -> float:
+        """The chance of clearing it once more labels have cut the reach to this. They move the estimate too."""
+        if not (self.distance > 0 and reach < self.reach):
+            return 0.0
+        removed = math.sqrt(self.reach**2 - reach**2) if self.reach < math.inf else self.distance
+        return NormalDist().cdf((self.distance - max(reach, self.least)) * z / removed)
+
 
 Need = list[Hurdle]  # clearing any one of them will do
 
@@ -52,29 +60,39 @@ def more_tasks(judged: Judgement) -> int | None:
         chances = [max((hurdle.chance(growth, z) for hurdle in need), default=0.0) for need in needs]
         return math.prod(chances) >= uncertainty.power
 
-    if not needs or not is_enough(MOST_TASKS):
+    more = fewest_enough(is_enough, MOST_TASKS) if needs else None
+    return None if more is None else roughly(more)
+
+
+def fewest_enough(is_enough: Callable[[int], bool], most: int) -> int | None:
+    """The least number from 1 to `most` that is enough, if any is."""
+    if not is_enough(most):
         return None
-    low, high = 0, MOST_TASKS
+    low, high = 0, most
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if is_enough(middle) else (middle, high)
-    return roughly(high)
+    return high
 
 
-def needs_of_a_decision(judged: Judgement) -> list[Need]:
-    """What is still to be shown. If no arm looks as if it meets the limits, the decision is that none does."""
+def needs_of_a_decision(judged: Judgement, forecast: Mapping[str, EstimatedArm] | None = None) -> list[Need]:
+    """What is still to be shown. If no arm looks as if it meets the limits, the decision is that none does.
+
+    With a `forecast` of the arms, the same hurdles have the intervals that they would have then.
+    """
     budget, goal = judged.stated.budget, judged.goal
+    arms = forecast or {arm.name: arm for arm in judged.arms}
     hopeful = [arm for arm in judged.contenders if not looks_short(arm.figures, budget)]
     if not hopeful or not goal:
         open_arms = [arm for arm in judged.contenders if not misses_a_limit(arm.figures)]
-        return [_limit_hurdles(arm.figures, budget, to_meet=False) for arm in open_arms]
+        return [_limit_hurdles(arms[arm.name].figures, budget, to_meet=False) for arm in open_arms]
     winner = hopeful[0]
     if not (value_of(winner.figures.delivered) and goal_figure(winner.figures, goal)):
         return [[]]
-    needs = [[hurdle] for hurdle in _limit_hurdles(winner.figures, budget, to_meet=True)]
+    needs = [[hurdle] for hurdle in _limit_hurdles(arms[winner.name].figures, budget, to_meet=True)]
     for rival in judged.arms:
         if rival is not winner and rival.figures.deployable and not judged.loses_to(rival, winner):
-            needs.append(_ways_to_rule_out(rival, winner, judged))
+            needs.append(_ways_to_rule_out(arms[rival.name], arms[winner.name], judged))
     return needs
 
 

@@ -83,6 +83,22 @@ class Attempts:
         return self.numbers("passed")
 
     @cached_property
+    def audited(self) -> Floats:
+        """Per candidate: a person's verdict, or NaN."""
+        return self.numbers("audited")
+
+    @cached_property
+    def table_is_audited(self) -> bool:
+        """People checked some answer in the table, by these systems or by others."""
+        return self.table.has("audited") and not np.isnan(self.table.numbers("audited")).all()
+
+    @cached_property
+    def could_pass(self) -> Bools:
+        """Per candidate: there is an answer to judge, whatever the grader made of it."""
+        answered: Bools = self.ok | (self.passed == 1) | (self.audited == 1)
+        return answered if self.declined is None else answered & ~self.declined
+
+    @cached_property
     def ok(self) -> Bools:
         """Per candidate: it did not break or time out."""
         return self.take(self.table.rows_labelled("status", "ok"))

@@ -21,6 +21,7 @@ class Dataset:
     ordered: bool = False
     kept: Bools | None = None  # per task; None keeps them all
     required: Bools | None = None  # per task: it counts, as failed, even where a system has no rows
+    graded_sample: bool = False
     _recordings: dict[tuple[str, ...], Recording] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -42,14 +43,16 @@ class Dataset:
         task_of_row = self.task_list.task_of_row[self.table]
         if self.kept is None and self.required is None:
             attempts = gather(self.table, task_of_row, systems)
-            return Recording(attempts, self.ordered, self.task_list, attempts.tasks)
+            return Recording(attempts, self.ordered, self.task_list, attempts.tasks, 0, self.graded_sample)
         counted = self.task_list.attempted(self.table, systems)
         if self.required is not None:
             counted |= self.required
         kept = counted if self.kept is None else counted & self.kept
         attempts = gather(self.table, np.where(kept[task_of_row], task_of_row, -1), systems)
         cut_out = int(counted.sum() - kept.sum())
-        return Recording(attempts, self.ordered, self.task_list, np.flatnonzero(kept), cut_out)
+        return Recording(
+            attempts, self.ordered, self.task_list, np.flatnonzero(kept), cut_out, self.graded_sample
+        )
 
 
 def named_systems(table: Table) -> list[str]:

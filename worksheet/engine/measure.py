@@ -44,6 +44,7 @@ class Measurement:
     generated: Floats  # candidates
     passed_by_group: Floats  # `passed`, for each repeat of each task
     returned: Floats | None  # per candidate, if answers were followed: its chance of being the answer
+    in_limits: Floats | None  # and of being so within the limits
     paid: PaidWork
     times: DeliveryTimes
     derived: bool  # pools were drawn, not taken as recorded
@@ -93,7 +94,7 @@ def _measured(
         ordered=recording.ordered,
         every_order=every_order and redraws,
         order_matters=largest.stops or bool(rules.spending and ledger.cache),
-        follow_answers=follow_answers or bool(np.isnan(attempts.passed).any()),
+        follow_answers=follow_answers or recording.verdicts_in_doubt or bool(np.isnan(attempts.passed).any()),
     )
     return [_per_task(ledger, each, tally) for each, tally in zip(at_sizes, tallies, strict=True)]
 
@@ -103,12 +104,14 @@ def _rules(ledger: Ledger, arrangement: Arrangement, limits: TaskLimits) -> Rule
     attempts, seconds = recording.attempts, None
     if recording.table.has("seconds"):
         seconds = ledger.amounts("seconds", lambda table: table.numbers("seconds"))
+    passed = attempts.passed == 1
     return Rules(
         arrangement=arrangement,
         slots=arrangement.slots,
         sizes=attempts.sizes,
         signal=signal_for(arrangement, recording),
-        passed=attempts.passed == 1,
+        passed=passed,
+        may_pass=attempts.could_pass if recording.verdicts_in_doubt else passed,
         declined=attempts.declined,
         seconds=seconds,
         elapsed=elapsed_by_group(
@@ -127,6 +130,10 @@ def _per_task(ledger: Ledger, arrangement: Arrangement, tally: Tally) -> Measure
     attempts, per_task = recording.attempts, recording.per_task
     in_pool, exposed = pass_at_n(recording, arrangement), exposure(recording, arrangement, tally)
     chances = outcome_chances(tally, in_pool.oracle)
+    returned = in_limits = None
+    if len(tally.returned):
+        draws = tally.draws[attempts.group]
+        returned, in_limits = tally.returned / draws, tally.returned_in_limits / draws
     measurement = Measurement(
         recording,
         arrangement,
@@ -140,7 +147,8 @@ def _per_task(ledger: Ledger, arrangement: Arrangement, tally: Tally) -> Measure
         abstained_holding=per_task(chances.abstained_holding),
         generated=per_task(attempts.by_group(exposed.opens + exposed.follows)),
         passed_by_group=chances.passed,
-        returned=tally.returned / tally.draws[attempts.group] if len(tally.returned) else None,
+        returned=returned,
+        in_limits=in_limits,
         paid=PaidWork(ledger, exposed),
         times=tally.times,
         derived=tally.derived,
@@ -158,7 +166,17 @@ def _refuse_unscored(measurement: Measurement) -> None:
         return
     reads_verdicts = measurement.arrangement.column == "passed"
     needed = measurement.paid.exposure.made if reads_verdicts else measurement.returned > 0
-    if len(rows := attempts.rows[np.isnan(attempts.passed) & needed]):
-        cause = "An answer to task {task} has no `passed`, and an arm could deliver it."
-        remedy = "Score it, or give it a `status` such as `error` to count it as a failure."
-        raise WorksheetError(at_rows(attempts.table, "unscored", cause, rows, remedy))
+    unscored = np.isnan(attempts.passed) & needed
+    cause = "An answer to task {task} has no `passed`, and an arm could deliver it."
+    remedy = "Score it, or give it a `status` such as `error` to count it as a failure."
+    if reads_verdicts:
+        remedy += " The arm's rule reads every verdict."
+    elif measurement.recording.graded_sample:
+        graded = needed & attempts.could_pass & ~np.isnan(attempts.passed)
+        unscored &= ~np.isin(attempts.system, attempts.system[graded])
+        cause = "The answer to task {task} has no `passed`, and nor has any other of its system."
+        remedy = "Grade a random sample of each system's answers."
+    else:
+        remedy += " If only a random part was graded, add `graded: sample` under `runs`."
+    if unscored.any():
+        raise WorksheetError(at_rows(attempts.table, "unscored", cause, attempts.rows[unscored], remedy))

@@ -28,6 +28,7 @@ class Rules:
     sizes: Ints
     signal: Signal
     passed: Bools
+    may_pass: Bools  # more than `passed`, where the verdicts are in doubt
     declined: Bools | None
     seconds: Amounts | None
     elapsed: Floats | None  # per group
@@ -48,6 +49,7 @@ class Delivery(NamedTuple):
     pick: Pick
     selected: NDArray[Any]  # the share that passes
     passed: NDArray[Any]  # and is within the limits
+    in_limits: Bools | bool  # whether a pass would be
     declined: NDArray[Any] | None  # the share on which the picked candidate gave no answer
 
 
@@ -124,20 +126,24 @@ class Pools:
         """What each pool returns. `n` is above `size` where a pool stopped early."""
         rules, on_time = self.rules, None
         for pick in self._picks():
-            passed = selected = pick.share * _at(self.passes, pick.attempt)
+            selected = pick.share * _at(self.passes, pick.attempt)
+            in_limits: Bools | bool = True
             if rules.max_seconds is not None:
                 if on_time is None or self._races:
                     time = self._time_of(pick, n) if self._races else self._waiting_time(n)
                     on_time, untimed = ~(time > rules.max_seconds * ON_THE_LIMIT), np.isnan(time)
-                self.pass_untimed |= bool(untimed.any() and (untimed * selected).any())
-                passed = passed * on_time
+                if untimed.any():
+                    may_pass = pick.share * _at(rules.may_pass[self.draws.candidates], pick.attempt)
+                    self.pass_untimed |= bool((untimed * may_pass).any())
+                in_limits = on_time
             if rules.spending and self.charge:
                 charge = self._charge_of_pass(self.charge, rules.spending, pick)
-                passed = passed * ~(charge > rules.spending.limit * ON_THE_LIMIT)
+                in_limits = in_limits & ~(charge > rules.spending.limit * ON_THE_LIMIT)
+            passed = selected if in_limits is True else selected * in_limits
             declined = None
             if rules.declined is not None:
                 declined = pick.share * _at(rules.declined[self.draws.candidates], pick.attempt)
-            yield Delivery(pick, selected, passed, declined)
+            yield Delivery(pick, selected, passed, in_limits, declined)
 
     def times(self, n: int) -> list[tuple[Floats, NDArray[Any] | float]]:
         """Seconds to delivery, each with its share of the pool."""

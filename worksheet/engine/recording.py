@@ -23,6 +23,7 @@ class Recording:
     task_list: TaskList
     tasks: Ints  # those that count, ascending; one with no attempts counts as failed
     cut_out: int = 0  # further tasks that were run, and are no part of this
+    graded_sample: bool = False  # only a random part of the answers has a verdict
 
     @property
     def table(self) -> Table:
@@ -33,6 +34,11 @@ class Recording:
     def tasks_run(self) -> int:
         """How many tasks the whole run had, those that are cut out included."""
         return len(self.tasks) + self.cut_out
+
+    @property
+    def verdicts_in_doubt(self) -> bool:
+        """An answer may pass though its `passed` does not say so."""
+        return self.graded_sample or self.attempts.table_is_audited
 
     @cached_property
     def other_work(self) -> OtherWork:

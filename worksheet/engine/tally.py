@@ -37,7 +37,7 @@ class Tally:
         self.abstained, self.abstained_holding = np.zeros((2, groups))
         # Per candidate: how often it was generated as its system's first, generated later, and returned.
         self.opened, self.followed = np.zeros((2, candidates if stops else 0))
-        self.returned = np.zeros(candidates if follow_answers else 0)
+        self.returned, self.returned_in_limits = np.zeros((2, candidates if follow_answers else 0))
         self.sampled = np.zeros(groups, bool)
         self.derived = self.pass_untimed = False
         self.times = DeliveryTimes(attempts)
@@ -48,7 +48,7 @@ class Tally:
         self.draws[groups] += len(pools.held)
         self.held[groups] += _total(pools.held)
         self._add_abstentions(pools, pools.abstained)
-        for pick, selected, passed, declined in pools.deliveries(self.n):
+        for pick, selected, passed, in_limits, declined in pools.deliveries(self.n):
             total = _total(selected)
             self.selected[groups] += total
             self.passed[groups] += total if passed is selected else _total(passed)
@@ -57,7 +57,11 @@ class Tally:
                 self._add_abstentions(pools, declined)
                 answered = pick.share * (declined == 0)
             if len(self.returned):
-                self.returned[draws.candidates] += _by_attempt(draws, pick.attempt, answered)
+                returned = _by_attempt(draws, pick.attempt, answered)
+                self.returned[draws.candidates] += returned
+                if in_limits is not True:
+                    returned = _by_attempt(draws, pick.attempt, answered * in_limits)
+                self.returned_in_limits[draws.candidates] += returned
         if generated is not None:
             self.opened[draws.candidates] += generated[0]
             self.followed[draws.candidates] += generated[1]

@@ -7,29 +7,37 @@ from worksheet.estimate.rounding import figure, optional_figure, tidy
 from worksheet.schema.result import Repeats, Segment
 from worksheet.stats.arrays import Ints
 from worksheet.stats.charges import charge_per_pass
+from worksheet.stats.passes import Passes
 from worksheet.stats.sample import Interval
 
 
 def by_segment(values: TaskValues) -> dict[str, Segment]:
     """The delivered rate and the charge per pass on each segment's tasks."""
-    return {
-        name: Segment(
+    segments = {}
+    for name, tasks in values.measurement.recording.segments.items():
+        passes = values.passes_on(tasks)
+        segments[name] = Segment(
             tasks=len(tasks),
-            delivered=figure(values.sample.subset(tasks).rate(values.passed[tasks])),
-            charge_per_pass=optional_figure(_charge_per_pass(values, tasks)),
+            delivered=figure(passes.rate),
+            charge_per_pass=optional_figure(_charge_per_pass(values, tasks, passes)),
         )
-        for name, tasks in values.measurement.recording.segments.items()
-    }
+    return segments
 
 
-def _charge_per_pass(values: TaskValues, tasks: Ints) -> Interval | None:
-    priced, passed = values.priced, values.passed[tasks]
+def _charge_per_pass(values: TaskValues, tasks: Ints, passes: Passes) -> Interval | None:
+    priced = values.priced
     if not priced:
         return None
     fixed_by_contract = priced.per_pass.low == priced.per_pass.high
-    if fixed_by_contract and passed.any():
+    if fixed_by_contract and passes.rate.value:
         return priced.per_pass
-    return charge_per_pass(values.sample.subset(tasks), priced.charges[tasks], passed)
+    charges = priced.charges[tasks] + values.pass_price * (passes.per_task - values.passed[tasks])
+    on_tasks = charge_per_pass(passes.sample, charges, passes.per_task)
+    if passes.parts and not passes.rate.value:
+        return on_tasks._replace(
+            low=on_tasks.low * passes.sample.rate(passes.per_task).high / passes.rate.high
+        )
+    return passes.log_doubt.times(-1).widen_logs(on_tasks)
 
 
 def by_repeat(values: TaskValues) -> Repeats | None:

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from worksheet.engine.measure import Measurement
+from worksheet.estimate.correction import Correction
 from worksheet.estimate.scores import Scores
 from worksheet.findings import Finding
 from worksheet.pricing.priced import Priced
 from worksheet.pricing.tariff import Rates, Tariff
 from worksheet.schema.result import ArmResult, value_of
-from worksheet.stats.arrays import Floats
+from worksheet.stats.arrays import Floats, Ints
+from worksheet.stats.passes import Passes
 from worksheet.stats.sample import Interval, Sample
 
 
@@ -27,6 +29,28 @@ class TaskValues:
     worst_loss: float
     priced: Priced | None
     scores: Scores | None
+    passes: Passes  # `passed`, with what unchecked answers leave in doubt
+    correction: Correction | None  # if there is an audit, or only a sample was graded
+    priced_on_tasks: Priced | None  # without that doubt
+    failure_cost: float
+    pass_price: float = 0.0  # what a pass adds to the bill, where the passes are in doubt
+
+    @property
+    def pass_cost(self) -> float:
+        """What a pass in place of a failure adds to the total cost; usually below zero."""
+        return self.pass_price - self.failure_cost
+
+    @property
+    def unused_passes(self) -> Floats:
+        """The pool held a pass and none was returned. Like the oracle, this rests on the grader's word."""
+        recorded = self.correction.recorded if self.correction else self.measurement
+        return recorded.oracle - recorded.selected
+
+    def passes_on(self, tasks: Ints) -> Passes:
+        """The passes on some of the tasks."""
+        if self.correction:
+            return self.correction.on_tasks(tasks)
+        return Passes(self.sample.subset(tasks), self.passed[tasks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +63,7 @@ class EstimatedArm:
     rates: Rates | None  # units per task on each of the tariff's lines
     values: TaskValues | None = None  # if it was measured
     findings: tuple[Finding, ...] = ()
+    by_grader: "EstimatedArm | None" = None  # the same without the audit, if there is one
 
     @property
     def delivering(self) -> TaskValues | None:

@@ -8,9 +8,12 @@ import numpy as np
 from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
 from worksheet.estimate.breakdowns import by_repeat, by_segment
+from worksheet.estimate.correction import Correction, correction_for
 from worksheet.estimate.counting import count_units
+from worksheet.estimate.doubt import allowing_for
 from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
 from worksheet.estimate.losses import loss, worst_loss
+from worksheet.estimate.mix import mix_weights
 from worksheet.estimate.resources import grading_work, statuses, time_to_delivery, tokens_used
 from worksheet.estimate.rounding import figure, optional_figure, tidy
 from worksheet.estimate.scores import Scores, mean_score, scores_of
@@ -20,7 +23,7 @@ from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.tariff import Tariff
 from worksheet.runs import Table
 from worksheet.schema.result import ArmResult, Estimate, LimitStatus, Outcomes
-from worksheet.schema.worksheet import Budget, Uncertainty, Worksheet
+from worksheet.schema.worksheet import Budget, Worksheet
 from worksheet.stats.arrays import Floats
 from worksheet.stats.charges import total_cost
 from worksheet.stats.passes import Passes
@@ -38,19 +41,30 @@ def estimate_measured(
     prior: Floats | None = None,
     no_price: str | None = None,
     others: Sequence[Table] = (),
+    use_audit: bool = True,
 ) -> EstimatedArm:
     """An arm's figures at these prices, and at the worksheet's volume and failure cost.
 
     `prior` is for Bayes@N. `no_price` says why the tariff does not hold for this arrangement, if it does not.
-    `others` are the tables of the other arms.
+    `others` are the tables of the other arms. Without `use_audit`, the grader's word stands.
     """
     recording, schedule = measurement.recording, Schedule.of(stated.workflow)
-    sample = sample_of(recording, stated.uncertainty)
+    sample = sample_of(recording, stated)
+    accepted = "unaudited-grader" in stated.decision.accepts
+    correction = correction_for(measurement, sample, use_audit=use_audit, accepts_unaudited=accepted)
+    by_grader = None
+    if correction and correction.uses_audit:
+        by_grader = estimate_measured(
+            name, measurement, tariff, stated, prior=prior, no_price=no_price, others=others, use_audit=False
+        )
+    if correction:
+        measurement = correction.measurement
     counted = count_units(measurement, tariff, others)
     unknown = no_price or counted.unknown
     priced = None if unknown else price(tariff, counted.units, Passes(sample, measurement.passed), schedule)
     scores = scores_of(measurement, stated.success.rubric, prior)
-    values = _task_values(name, measurement, sample, priced, scores, stated)
+    values = _task_values(name, measurement, sample, priced, scores, correction, stated)
+    priced = values.priced
     rates = priced.rates if priced else None
     fields = _attempt_figures(values, stated.success.rubric) | _charge_figures(values)
     if measurement.arrangement.deployable:
@@ -58,15 +72,16 @@ def estimate_measured(
     figures = ArmResult(**fields, charge_unknown=unknown)
     if priced and schedule:
         figures = with_term(figures, priced.statement, figure(priced.per_task))
-    return EstimatedArm(name, figures, tariff, rates, values, tuple(counted.findings))
+    return EstimatedArm(name, figures, tariff, rates, values, tuple(counted.findings), by_grader)
 
 
-def sample_of(recording: Recording, uncertainty: Uncertainty) -> Sample:
+def sample_of(recording: Recording, stated: Worksheet) -> Sample:
     """The estimator for means over a recording's tasks."""
-    clusters = recording.task_list.clusters
+    clusters, uncertainty = recording.task_list.clusters, stated.uncertainty
     if clusters is not None:
         clusters = clusters[recording.tasks]
-    return Sample(len(recording.tasks), uncertainty.confidence, uncertainty.strict, clusters)
+    weights = mix_weights(recording, stated.workflow.mix)
+    return Sample(len(recording.tasks), uncertainty.confidence, uncertainty.strict, clusters, weights)
 
 
 def rate_of(sample: Sample, shares: Floats) -> Estimate | None:
@@ -80,13 +95,14 @@ def _task_values(
     sample: Sample,
     priced: Priced | None,
     scores: Scores | None,
+    correction: Correction | None,
     stated: Worksheet,
 ) -> TaskValues:
     passed, abstained, budget = measurement.passed, measurement.abstained, stated.budget
     if stated.workflow.delivers == "answer":
         abstained = np.zeros(len(passed))
     losses = None if budget.failure_cost is None else np.maximum(loss(budget, passed, abstained), 0)
-    return TaskValues(
+    values = TaskValues(
         name,
         measurement,
         sample,
@@ -97,14 +113,19 @@ def _task_values(
         worst_loss(budget),
         priced,
         scores,
+        Passes(sample, passed),
+        correction,
+        priced_on_tasks=priced,
+        failure_cost=float(budget.failure_cost or 0),
     )
+    return allowing_for(values, correction.delivered) if correction else values
 
 
 def _attempt_figures(values: TaskValues, rubric: dict[str, float]) -> Fields:
     """What holds whether or not the arm can be deployed."""
     measurement, sample = values.measurement, values.sample
     recording, arrangement = measurement.recording, measurement.arrangement
-    return {
+    fields: Fields = {
         "n": arrangement.n,
         "tasks": sample.tasks,
         "deployable": arrangement.deployable,
@@ -127,6 +148,10 @@ def _attempt_figures(values: TaskValues, rubric: dict[str, float]) -> Fields:
         "seconds": time_to_delivery(measurement, sample),
         "grading": grading_work(recording),
     }
+    if correction := values.correction:
+        for key, passes in ("first_attempt", correction.first_attempt), ("pass_at_1", correction.pass_at_1):
+            fields[key] = figure(passes.rate) if passes else None
+    return fields
 
 
 def _charge_figures(values: TaskValues) -> Fields:
@@ -153,8 +178,10 @@ def _delivery_figures(values: TaskValues, budget: Budget) -> Fields:
         "segments": by_segment(values),
         "repeats": by_repeat(values),
     }
+    if correction := values.correction:
+        fields |= {"selected": figure(correction.selected.rate), "audit": correction.audit}
     if not np.isnan(measurement.oracle).any():
-        fields["unused_passes"] = _count(sample.total(measurement.oracle) - selected)
+        fields["unused_passes"] = _count(sample.total(values.unused_passes))
         fields["unused_in_abstained"] = (
             _count(sample.total(measurement.abstained_holding)) if abstained else 0.0
         )
@@ -162,6 +189,7 @@ def _delivery_figures(values: TaskValues, budget: Budget) -> Fields:
         fields["charge_per_pass"] = figure(priced.per_pass)
     if priced and values.losses is not None:
         total = total_cost(sample, priced.marginal, values.losses, values.worst_loss)
+        total = values.passes.doubt.times(values.pass_cost).widen(total, least=0)
         fields["total_cost"] = figure(priced.bend.added_to(total, least=0))
     return fields
 

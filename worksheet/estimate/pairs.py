@@ -10,6 +10,7 @@ from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
 from worksheet.pricing.repricing import Bend
 from worksheet.stats.arrays import Floats
 from worksheet.stats.charges import Charged, charge_per_extra_pass, charge_ratio, repriced_ratio
+from worksheet.stats.passes import Doubt, Passes
 from worksheet.stats.sample import NOISE, Interval, Sample
 
 LEVEL = 1e-9  # per-task shares this close are a tie
@@ -44,29 +45,35 @@ class Pair:
     @cached_property
     def gain(self) -> Interval:
         """The difference in delivered rate."""
-        return self.sample.gain(self.extra_passes)
+        return self._gain(self.new.passes, self.base.passes)
 
     def gains_by_segment(self) -> dict[str, Interval]:
         """The same on each segment's tasks."""
         segments = self.new.measurement.recording.segments
         return {
-            name: self.sample.subset(tasks).gain(self.extra_passes[tasks]) for name, tasks in segments.items()
+            name: self._gain(self.new.passes_on(tasks), self.base.passes_on(tasks))
+            for name, tasks in segments.items()
         }
+
+    @property
+    def is_corrected(self) -> bool:
+        """Some verdicts are estimated, so what happened on any one task is not known."""
+        return any(self.new.passes.doubt) or any(self.base.passes.doubt)
 
     @cached_property
     def wins(self) -> int:
         """Tasks on which `new` delivers a pass more often."""
-        return int((self.extra_passes > LEVEL).sum())
+        return self._tasks_ahead(self.extra_passes)
 
     @cached_property
     def losses(self) -> int:
         """Tasks on which it does so less often."""
-        return int((self.extra_passes < -LEVEL).sum())
+        return self._tasks_ahead(-self.extra_passes)
 
     @property
     def ties(self) -> int:
         """Tasks on which the two are level."""
-        return self.sample.tasks - self.wins - self.losses
+        return max(self.sample.tasks - self.wins - self.losses, 0)
 
     @property
     def elo(self) -> float | None:
@@ -113,23 +120,30 @@ class Pair:
     @cached_property
     def charge_ratio(self) -> Interval | None:
         """One charge per pass over the other, if both are finite and above zero."""
-        mine, theirs = self.new.priced, self.base.priced
+        mine, theirs = self.new.priced_on_tasks, self.base.priced_on_tasks
         if not (mine and theirs and all(0 < each.per_pass.value < math.inf for each in (mine, theirs))):
             return None
         if self.same_answers:
-            return repriced_ratio(self.sample, mine.marginal, theirs.marginal)
-        return charge_ratio(
-            self.sample,
-            Charged(mine.per_pass, mine.marginal, self.new.passed),
-            Charged(theirs.per_pass, theirs.marginal, self.base.passed),
-        )
+            ratio = repriced_ratio(self.sample, mine.marginal, theirs.marginal)
+        else:
+            ratio = charge_ratio(
+                self.sample,
+                Charged(mine.per_pass, mine.marginal, self.new.passed),
+                Charged(theirs.per_pass, theirs.marginal, self.base.passed),
+            )
+        # 1% more passes take 1% off a charge per pass, less the share of it that is billed by the pass.
+        own_factor = self.new.pass_price / mine.per_pass.value - 1
+        base_factor = self.base.pass_price / theirs.per_pass.value - 1
+        return self._doubt(own_factor, base_factor, logs=True).widen_logs(ratio)
 
     @cached_property
     def charge_per_extra_pass(self) -> Interval | None:
         """What each further pass costs, for an arm that is dearer and may pass more."""
         if self.extra_charges is None or self.same_answers or self.same_charge:
             return None
-        return charge_per_extra_pass(self.sample, self.extra_charges, self.extra_passes, self.gain)
+        return charge_per_extra_pass(
+            self.sample, self.extra_charges, self.extra_passes, self.gain, self._charge_doubt
+        )
 
     def break_even(self, abstention_cost: float | None) -> Interval | None:
         """The failure cost above which `new` has the lower total cost."""
@@ -137,7 +151,9 @@ class Pair:
             return self.charge_per_extra_pass
         abstentions = self.new.abstained - self.base.abstained
         extra_costs = self.extra_charges + abstention_cost * abstentions
-        return charge_per_extra_pass(self.sample, extra_costs, self.extra_passes + abstentions)
+        fewer_failures = self.extra_passes + abstentions
+        gain = self._doubt(1, 1).widen(self.sample.gain(fewer_failures), -1, 1)
+        return charge_per_extra_pass(self.sample, extra_costs, fewer_failures, gain, self._charge_doubt)
 
     @cached_property
     def total_cost_difference(self) -> Interval | None:
@@ -146,14 +162,38 @@ class Pair:
             return None
         unseen_failure = 0.0 if self.same_answers else self.new.worst_loss
         extra_costs = self.extra_charges + self.new.losses - self.base.losses
-        return self._bend.added_to(self.sample.cost_difference(extra_costs, unseen_failure))
+        on_tasks = self.sample.cost_difference(extra_costs, unseen_failure)
+        return self._bend.added_to(self._doubt(self.new.pass_cost, self.base.pass_cost).widen(on_tasks))
 
     @property
     def all_in_difference(self) -> Interval | None:
         """Per task: in total cost if a failure has a cost, and otherwise in the charge alone."""
         if self.extra_charges is None or self.total_cost_difference:
             return self.total_cost_difference
-        return self._bend.added_to(self.sample.cost_difference(self.extra_charges, 0.0))
+        on_tasks = self.sample.cost_difference(self.extra_charges, 0.0)
+        return self._bend.added_to(self._charge_doubt.widen(on_tasks))
+
+    def _gain(self, new: Passes, base: Passes) -> Interval:
+        if self.same_answers:
+            return new.sample.gain(new.per_task - base.per_task)
+        return new.gain_over(base)
+
+    def _tasks_ahead(self, lead: Floats) -> int:
+        """Where verdicts are estimated, a task counts by the size of its lead, so that the counts give the gain."""
+        if self.is_corrected:
+            return round(float(np.maximum(lead, 0).sum()))
+        return int((lead > LEVEL).sum())
+
+    def _doubt(self, own_factor: float, base_factor: float, *, logs: bool = False) -> Doubt:
+        """What unchecked answers leave open about a difference that moves with each rate by its factor."""
+        new, base = self.new.passes, self.base.passes
+        if self.same_answers:
+            return (new.log_doubt if logs else new.doubt).times(own_factor - base_factor)
+        return new.doubt_over(base, own_factor, base_factor, logs=logs)
+
+    @property
+    def _charge_doubt(self) -> Doubt:
+        return self._doubt(self.new.pass_price, self.base.pass_price)
 
     @property
     def _bend(self) -> Bend:

@@ -35,7 +35,7 @@ def _rows(values: TaskValues) -> "pd.DataFrame":
         "over_limit": measurement.selected - values.passed,
         "failed": 1 - measurement.selected - values.abstained,
         "abstained": values.abstained,
-        "unused_passes": measurement.oracle - measurement.selected,
+        "unused_passes": values.unused_passes,
     }
     for column, shares in delivery.items():
         frame[column] = shares.round(12) + 0.0 if measurement.arrangement.deployable else np.nan

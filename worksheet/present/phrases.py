@@ -132,3 +132,17 @@ def failure_cost_scope(arms: Iterable[ArmResult]) -> str:
     if any(set(arm.limits) - {"do_nothing"} for arm in rivals):
         scope += ", limits aside"
     return scope
+
+
+def would_settle(tasks: int | None, labels: int | None, noun: Noun) -> str | None:
+    """The further tasks, or checked answers, that would turn an open verdict into a decision."""
+    if tasks and labels:
+        return f"About {tasks:,} more {noun.many}, with {labels:,} more answers checked, would settle it."
+    if labels:
+        return f"Checking about {display.plural(labels, 'more answer')} would settle it."
+    return f"About {tasks:,} more {noun.many} would settle it." if tasks else None
+
+
+def grader_favoured(name: str) -> str:
+    """That the audit changed the leader."""
+    return f"Unchecked, the grader would have favoured {named(name)}."

@@ -56,7 +56,7 @@ def price(tariff: Tariff, units: list[Floats], passes: Passes, schedule: Schedul
     varying = [_scattered(used, passes) if line.billed else used for line, used in lines]
     marginal, bend = on_tasks(unit_prices, varying), Bend()
     per_task = mean_charge(sample, marginal)
-    per_pass = charge_per_pass(sample, marginal, passes.per_task, passes.rate)
+    per_pass = charge_per_pass(sample, marginal, passes.per_task)
     if sample.n > 1 and (tariff.needs_volume or any(map(_counts_a_share, tariff.lines))):
         reaches = [_reach(sample, line, used) for line, used in zip(tariff.lines, varying, strict=True)]
         repricer = Repricer(tariff, schedule, mean, reaches)

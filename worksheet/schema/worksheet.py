@@ -15,6 +15,7 @@ from worksheet.schema.values import (
     ANY_CASE,
     LARGEST,
     ONE_OR_MORE,
+    Cell,
     Cells,
     Count,
     Currency,
@@ -48,6 +49,15 @@ Volume = Annotated[
 ]
 
 
+def _whole_mix(mix: dict[str, float]) -> dict[str, float]:
+    if len({name.casefold() for name in mix}) < len(mix):
+        raise ValueError("`mix` names a segment twice. Give each one share.")
+    total = sum(mix.values())
+    if mix and abs(total - 1) > 0.015:  # three shares of 33% will do
+        raise ValueError(f"The shares of `mix` add up to {100 * total:.4g}%. Make them add up to 100%.")
+    return mix
+
+
 class Workflow(Section):
     """Who gets the output, and in what form."""
 
@@ -67,6 +77,9 @@ class Workflow(Section):
     )
     today: str | None = Field(None, description="The arm that runs now. Savings are against it.")
     task_name: str = Field("task", description="The page's word for a task, such as `ticket`.")
+    mix: Annotated[dict[Cell, Rate], AfterValidator(_whole_mix)] = Field(
+        {}, description="Each `segment`'s share of real work, to which every figure is weighted."
+    )
 
     @property
     def stated_months(self) -> int | None:

@@ -57,11 +57,13 @@ def allocate(size: int, stakes: Floats, labelled: Ints, unlabelled: Ints) -> Int
 
 
 def is_lopsided(answers: Answers, kinds: Ints) -> bool:
-    """Whether the audit favours some kind of answer by more than a random draw plausibly would."""
-    graded = ~np.isnan(answers.verdicts)
+    """Whether the audit or the graded sample favours some kind of answer more than a random draw would."""
+    kinds, answers = kinds[answers.chances > 0], answers.deliverable()
+    graded, units = ~np.isnan(answers.verdicts), answers.units
+    if not graded.all() and crowds(graded, kinds, answers.strata, units):
+        return True
     parts = 2 * answers.strata[graded] + answers.verdicts[graded].astype(int)
-    checked = ~np.isnan(answers.audited[graded])
-    return crowds(checked, kinds[graded], parts, answers.units[graded])
+    return crowds(~np.isnan(answers.audited[graded]), kinds[graded], parts, units[graded])
 
 
 def crowds(checked: Bools, kinds: Ints, parts: Ints, units: Ints) -> bool:

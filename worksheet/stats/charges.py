@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from worksheet.stats.arrays import Floats
-from worksheet.stats.sample import NOISE, Interval, Sample, mix
+from worksheet.stats.passes import NO_DOUBT, Doubt
+from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mix
 
 
 class Charged(NamedTuple):
@@ -21,35 +22,39 @@ def mean_charge(sample: Sample, charges: Floats) -> Interval:
     """The mean charge. It is wider above than below, because a sample tends to lack the dearest tasks."""
     mean = sample.mean(charges)
     u = sample.margin(charges) / mean if mean else 0.0
-    return Interval(mean, mean * _exp(-u), mean * _exp(u + u * u))
+    return Interval(mean, mean * bounded_exp(-u), mean * bounded_exp(u + u * u))
 
 
-def charge_per_pass(
-    sample: Sample, charges: Floats, passes: Floats, rate: Interval | None = None
-) -> Interval:
-    """The mean charge over the rate of `passes`, or over `rate` where more is in doubt than the tasks."""
-    p, p_low, p_high = rate or sample.rate(passes)
+def charge_per_pass(sample: Sample, charges: Floats, passes: Floats) -> Interval:
+    """The mean charge over the pass rate."""
+    p, p_low, p_high = sample.rate(passes)
     mean = sample.mean(charges)
     if mean <= 0:
         return Interval(0.0, 0.0, 0.0) if p > 0 else Interval(math.inf, 0.0, math.inf)
     u = sample.margin(charges) / mean
     if p <= 0:
-        return Interval(math.inf, mean * _exp(-u) / p_high if p_high > 0 else math.inf, math.inf)
+        return Interval(math.inf, mean * bounded_exp(-u) / p_high if p_high > 0 else math.inf, math.inf)
     r = _cautious_correlation(sample, charges, passes)
     down = mix(u, math.log(p_high / p), r)
     up = mix(u + u * u, math.log(p / p_low), r) if p_low > 0 else math.inf
-    return Interval(mean / p, mean / p * _exp(-down), mean / p * _exp(up))
+    return Interval(mean / p, mean / p * bounded_exp(-down), mean / p * bounded_exp(up))
 
 
 def charge_per_extra_pass(
-    sample: Sample, extra_charges: Floats, extra_passes: Floats, gain: Interval | None = None
+    sample: Sample,
+    extra_charges: Floats,
+    extra_passes: Floats,
+    gain: Interval | None = None,
+    doubt: Doubt = NO_DOUBT,
 ) -> Interval | None:
     """The extra charge over the paired gain, for an arm that costs more and may pass more.
 
     Both are differences and may lie near zero, so the limits are Fieller's, on the plain scale.
-    A lower limit of zero means that the arm may cost nothing extra.
+    A lower limit of zero means that the arm may cost nothing extra. `gain` and `doubt`, which is about
+    the extra charge, bring in what an audit leaves open.
     """
-    gain = gain or sample.gain(extra_passes)
+    on_tasks = sample.gain(extra_passes)
+    gain = gain or on_tasks
     extra = sample.mean(extra_charges)
     if extra <= 0 or gain.high <= 0:
         return None
@@ -59,8 +64,10 @@ def charge_per_extra_pass(
         return Interval(value, math.nan, math.nan)
     typical = sample.mean(np.abs(extra_charges))
     u = below / typical
-    above = typical * (_exp(u + u * u) - 1)
+    above = typical * (bounded_exp(u + u * u) - 1)
+    below, above = math.hypot(below, doubt.below), math.hypot(above, doubt.above)
     r = _cautious_correlation(sample, extra_charges, extra_passes)
+    r *= (on_tasks.high - on_tasks.low) / (gain.high - gain.low)  # only the tasks' part is correlated
 
     low, high = 0.0, math.inf
     if below < extra:
@@ -92,9 +99,11 @@ def charge_ratio(sample: Sample, a: Charged, b: Charged) -> Interval:
         return float(sample.n * real + pseudo_tasks[i] @ pseudo_tasks[j])
 
     r = moment(0, 1) / math.sqrt(moment(0, 0) * moment(1, 1))
-    (below_a, above_a), (below_b, above_b) = _log_reach(a.per_pass), _log_reach(b.per_pass)
+    (below_a, above_a), (below_b, above_b) = a.per_pass.log_reach, b.per_pass.log_reach
     ratio = a.per_pass.value / b.per_pass.value
-    return Interval(ratio, ratio * _exp(-mix(below_a, above_b, r)), ratio * _exp(mix(above_a, below_b, r)))
+    return Interval(
+        ratio, ratio * bounded_exp(-mix(below_a, above_b, r)), ratio * bounded_exp(mix(above_a, below_b, r))
+    )
 
 
 def repriced_ratio(sample: Sample, charges_a: Floats, charges_b: Floats) -> Interval:
@@ -102,7 +111,7 @@ def repriced_ratio(sample: Sample, charges_a: Floats, charges_b: Floats) -> Inte
     mean_a, mean_b = sample.mean(charges_a), sample.mean(charges_b)
     u = sample.margin(charges_a / mean_a - charges_b / mean_b)
     reach = 0.0 if u < NOISE else u + u * u
-    return Interval(1.0, _exp(-reach), _exp(reach)).scaled(mean_a / mean_b)
+    return Interval(1.0, bounded_exp(-reach), bounded_exp(reach)).scaled(mean_a / mean_b)
 
 
 def total_cost(sample: Sample, charges: Floats, losses: Floats, worst_loss: float) -> Interval:
@@ -128,13 +137,3 @@ def _residuals(sample: Sample, arm: Charged, pseudo_passes: tuple[int, int]) -> 
     """For the real tasks, and for two pseudo-tasks at the mean charge that only one arm each passes."""
     rate = (sample.n * sample.mean(arm.passes) + 1) / (sample.n + 2)
     return arm.charges / sample.mean(arm.charges) - arm.passes / rate, 1 - np.array(pseudo_passes) / rate
-
-
-def _log_reach(interval: Interval) -> tuple[float, float]:
-    below = math.inf if interval.low == 0 else math.log(interval.value / interval.low)
-    return below, math.log(interval.high / interval.value)
-
-
-def _exp(x: float) -> float:
-    """A limit a billion times off says nothing, and is given as none."""
-    return math.exp(math.copysign(math.inf, x) if abs(x) > 21 else x)

@@ -44,6 +44,10 @@ class Answers:
             self.audited[chosen],
         )
 
+    def deliverable(self) -> "Answers":
+        """Those that have some chance of being delivered."""
+        return self.subset(self.chances > 0)
+
     def on_tasks(self, tasks: Ints) -> "Answers":
         """The answers to some of the tasks, as a sample of their own."""
         places = np.full(self.sample.tasks, -1)
@@ -60,19 +64,23 @@ class Answers:
         return sum_by(self.tasks, self.chances * values, self.sample.tasks)
 
 
-def corrected(answers: Answers, *, trust_grader: bool = False) -> Passes:
+def corrected(answers: Answers, *, trust_grader: bool = False, guesses: Floats | None = None) -> Passes:
     """The passes that people would have found, had they checked every answer.
 
     The audit corrects the graded answers, unless `trust_grader`. These then stand for any ungraded ones.
+    A part with no label takes its `guesses`, or else the grader's word, and may be wholly wrong.
     """
     weights = answers.weights
     values = np.where(np.isnan(answers.audited), answers.verdicts, answers.audited)
     known = ~np.isnan(values)
+    unsupported = np.nan_to_num(answers.verdicts) if guesses is None else guesses
     parts: list[Part] = []
     errors = np.zeros(_count_units(answers.sample))
 
-    def fill(members: Bools, labels: Floats, guess: float, share: float) -> None:
-        part, pulls = _part(answers.subset(members), labels[members], guess, share)
+    def fill(members: Bools, labels: Floats, verdict: int | None, share: float) -> None:
+        guess = float(np.average(unsupported[members], weights=weights[members]))
+        unchecked = Part(verdict, share, Interval(guess, 0.0, 1.0), 0.0, int(members.sum()), 0)
+        part, pulls = _checked(unchecked, answers.subset(members), labels[members])
         values[members & np.isnan(labels)] = part.rate.value
         parts.append(part)
         errors[:] += pulls
@@ -80,26 +88,31 @@ def corrected(answers: Answers, *, trust_grader: bool = False) -> Passes:
     for stratum in np.unique(answers.strata[weights > 0]):
         within = (answers.strata == stratum) & (weights > 0)
         stratum_share = float(weights[within].sum())
-        for verdict in (1.0, 0.0):
+        for verdict in (1, 0):
             members = within & (answers.verdicts == verdict)
             if members.any() and not trust_grader:
                 share_of_known = weights[members].sum() / weights[within & known].sum()
                 fill(members, answers.audited, verdict, stratum_share * float(share_of_known))
         if not known[within].all():
-            fill(within, values.copy(), 0.0, stratum_share)
-    per_task = answers.per_task(np.nan_to_num(values))
-    return Passes(answers.sample, per_task, tuple(parts), errors)
+            fill(within, values.copy(), None, stratum_share)
+    values = np.nan_to_num(values)
+    return Passes(answers.sample, answers.per_task(values), tuple(parts), errors, values)
 
 
-def _part(answers: Answers, labels: Floats, guess: float, share: float) -> tuple[Part, Floats]:
-    """A part, and how far each unit pulls its estimate. With no label, `guess` stands with no support."""
+def _checked(part: Part, answers: Answers, labels: Floats) -> tuple[Part, Floats]:
+    """The part as its labels show it, and how far each unit pulls its estimate."""
     is_checked, units = ~np.isnan(labels), _count_units(answers.sample)
     if not is_checked.any():
-        return Part(share, Interval(guess, 0.0, 1.0), 0.0, len(labels), 0), np.zeros(units)
+        return part, np.zeros(units)
     checked, found = answers.subset(is_checked), labels[is_checked]
-    weights = checked.weights
-    share_checked = 1.0 if is_checked.all() else float(weights.sum() / answers.weights.sum())
-    part = Part(share, checked.as_sample().rate(found), share_checked, len(labels), len(found))
+    sample, weights = checked.as_sample(), checked.weights
+    part = replace(
+        part,
+        rate=sample.rate(found),
+        checked=1.0 if is_checked.all() else float(weights.sum() / answers.weights.sum()),
+        labels=len(found),
+        worth=sample.n / len(found),
+    )
     pulls = part.leverage * (found - part.rate.value) * weights / weights.sum()
     return part, sum_by(checked.units, pulls, units)
 

@@ -1,14 +1,14 @@
 """An arm's passes on each task, and the doubt that remains when only some answers were checked."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from worksheet.stats.arrays import Floats
-from worksheet.stats.sample import NOISE, Interval, Sample, mix
+from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mix
 
 
 class Doubt(NamedTuple):
@@ -19,6 +19,8 @@ class Doubt(NamedTuple):
 
     def times(self, factor: float) -> "Doubt":
         """The doubt about a multiple of the figure. A negative factor swaps the sides."""
+        if factor == 0:  # even of a doubt that has no bound
+            return Doubt()
         if factor < 0:
             return Doubt(-factor * self.above, -factor * self.below)
         return Doubt(factor * self.below, factor * self.above)
@@ -32,16 +34,28 @@ class Doubt(NamedTuple):
         high = value + math.hypot(high - value, self.above)
         return Interval(value, max(low, least), min(high, most))
 
+    def widen_logs(self, interval: Interval) -> Interval:
+        """The same for a positive figure, where this is the doubt about its logarithm."""
+        if not any(self) or not 0 < interval.value < math.inf:
+            return interval
+        below, above = map(math.hypot, interval.log_reach, self)
+        return Interval(1.0, bounded_exp(-below), bounded_exp(above)).scaled(interval.value)
+
+
+NO_DOUBT = Doubt()
+
 
 @dataclass(frozen=True)
 class Part:
     """Answers that look alike until they are checked, such as those of one system that the grader passed."""
 
+    verdict: int | None  # the grader's; None for the step from a graded sample to all answers
     share: float  # of the tasks
     rate: Interval  # of true passes, as the checked answers show it
     checked: float  # the share of the part that was checked
     answers: int
     labels: int  # the answers that were checked
+    worth: float = 1.0  # of a label, as a share of an independent one
 
     @property
     def leverage(self) -> float:
@@ -63,6 +77,7 @@ class Passes:
     per_task: Floats
     parts: tuple[Part, ...] = ()
     errors: Floats | None = None  # how far the checked answers of each unit pull the estimate
+    per_answer: Floats = field(default_factory=lambda: np.zeros(0))  # each one's chance of being a pass
 
     @cached_property
     def doubt(self) -> Doubt:
@@ -79,6 +94,28 @@ class Passes:
             return self.parts[0].rate  # nothing tells the tasks apart, so the checked ones are the sample
         return self.doubt.widen(self.sample.rate(self.per_task), 0.0, 1.0)
 
+    @cached_property
+    def log_doubt(self) -> Doubt:
+        """What `rate` adds to the tasks' own interval, on the log scale."""
+        if not any(self.doubt) or not self.rate.value:
+            return Doubt()
+        whole, of_tasks = self.rate.log_reach, self.sample.rate(self.per_task).log_reach
+        below, above = (math.sqrt(max(a * a - b * b, 0)) for a, b in zip(whole, of_tasks, strict=True))
+        return Doubt(below, above)
+
+    def error_rate(self, verdict: int) -> Interval | None:
+        """The share of the answers with this verdict that deserve the other; None if none was checked."""
+        parts = [part for part in self.parts if part.verdict == verdict]
+        if not any(part.labels for part in parts):
+            return None
+        shares = np.array([part.share for part in parts])
+        rates, lows, highs = np.array([part.rate for part in parts]).T * shares / shares.sum()
+        value = float(rates.sum())
+        passing = Interval(value, value - math.hypot(*(rates - lows)), value + math.hypot(*(highs - rates)))
+        if verdict == 0:
+            return passing
+        return Interval(1 - passing.value, 1 - passing.high, 1 - passing.low)
+
     def error_correlation(self, other: "Passes") -> float:
         """How far the two estimates err together, because the same tasks were checked for both."""
         if self.errors is None or other.errors is None:
@@ -88,12 +125,15 @@ class Passes:
             return 0.0
         return float(self.errors @ other.errors) / spread
 
-    def doubt_over(self, base: "Passes", own_factor: float = 1, base_factor: float = 1) -> Doubt:
-        """The doubt about this rate less that of `base`, each first multiplied by its factor."""
-        own, theirs = self.doubt.times(own_factor), base.doubt.times(base_factor)
+    def doubt_over(
+        self, base: "Passes", own_factor: float = 1, base_factor: float = 1, *, logs: bool = False
+    ) -> Doubt:
+        """The doubt about this rate less that of `base`, or their `logs`, each multiplied by its factor."""
+        own, own_unseen = self._scaled_doubt(own_factor, logs)
+        theirs, their_unseen = base._scaled_doubt(base_factor, logs)
         r = self.error_correlation(base) * math.copysign(1, own_factor * base_factor)
         # The errors seen so far may all be shared, and the next one may not be.
-        least = min(self._unseen_error * abs(own_factor), base._unseen_error * abs(base_factor))
+        least = min(own_unseen, their_unseen)
         below = max(mix(own.below, theirs.above, r), least)
         above = max(mix(own.above, theirs.below, r), least)
         return Doubt(below, above)
@@ -103,29 +143,31 @@ class Passes:
         gain = self.sample.gain(self.per_task - base.per_task)
         return self.doubt_over(base).widen(gain, -1.0, 1.0)
 
-    def with_labels(self, extra: float) -> "Passes":
-        """As it would be with this many more answers checked, if they confirm the estimates."""
-        unchecked = [part.share * (1 - part.checked) for part in self.parts]
-        if sum(unchecked) < NOISE:
-            return self
+    def with_labels(self, share: float) -> "Passes":
+        """As it would be with labels on this share of the unchecked answers, if they confirm the estimates.
+
+        Where people audit a graded sample, the labels are theirs, and the sample stays as it is.
+        """
+        audited = any(part.verdict is not None for part in self.parts)
         parts = tuple(
-            self._grown(part, extra * share / sum(unchecked))
-            for part, share in zip(self.parts, unchecked, strict=True)
+            part if audited and part.verdict is None else self._grown(part, share) for part in self.parts
         )
         return replace(self, parts=parts)
 
-    def _grown(self, part: Part, extra: float) -> Part:
+    def _grown(self, part: Part, share: float) -> Part:
         """`per_task` does not gain the spread of the new labels, so the part's doubt has to keep it."""
-        labels = min(part.labels + math.ceil(extra), part.answers)
+        labels = part.labels + round(share * (part.answers - part.labels))
         if labels == part.labels:
             return part
         checked = part.checked * math.sqrt(labels / part.labels) if part.labels else 0.0
-        rate = self.sample.proportion(part.rate.value, labels)
+        rate = self.sample.proportion(part.rate.value, labels * part.worth)
         return replace(part, rate=rate, checked=min(checked, 1.0), labels=labels)
 
-    @property
-    def _unseen_error(self) -> float:
-        """The reach of a paired interval on the checked answers, had they shown no disagreement."""
+    def _scaled_doubt(self, factor: float, logs: bool) -> tuple[Doubt, float]:
+        """The doubt, and the reach of a paired interval on labels that showed no disagreement."""
         labels = sum(part.labels for part in self.parts)
         leverage = sum(part.leverage for part in self.parts)
-        return self.sample.z * math.sqrt(2) * leverage / (labels + 2)
+        unseen = abs(factor) * self.sample.z * math.sqrt(2) * leverage / (labels + 2)
+        if logs:
+            return self.log_doubt.times(factor), math.log1p(unseen / self.rate.value)
+        return self.doubt.times(factor), unseen

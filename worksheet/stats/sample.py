@@ -22,7 +22,19 @@ class Interval(NamedTuple):
     high: float
 
     def scaled(self, factor: float, shift: float = 0) -> "Interval":
+        """The interval of the figure times a positive factor, plus a shift."""
         return Interval(*(end * factor + shift for end in self))
+
+    @property
+    def log_reach(self) -> tuple[float, float]:
+        """How far the ends lie below and above a positive estimate, on the log scale."""
+        below = math.inf if self.low <= 0 else math.log(self.value / self.low)
+        return below, math.log(self.high / self.value)
+
+
+def bounded_exp(x: float) -> float:
+    """e to the x, except that a limit a billion times off says nothing and is given as none."""
+    return math.exp(math.copysign(math.inf, x) if abs(x) > 21 else x)
 
 
 def mix(a: float, b: float, correlation: float) -> float:
@@ -67,6 +79,8 @@ class Sample:
         """The sample of some of the tasks, with their clusters and weights."""
         clusters = None if self.clusters is None else self.clusters[chosen]
         weights = None if self.weights is None else self.weights[chosen]
+        if weights is not None and len(weights) and weights.min() == weights.max():
+            weights = None  # as within one segment, even one that has no share of the work
         tasks = int(chosen.sum()) if chosen.dtype == bool else len(chosen)
         return replace(self, tasks=tasks, clusters=clusters, weights=weights)
 

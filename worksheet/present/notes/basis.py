@@ -76,7 +76,7 @@ def _weighting(stated: Worksheet, result: Result) -> Iterator[Note]:
         yield Note(
             f"the figures are for these {held.tasks:,} alone; {tuned} were kept for tuning.", "Held out:"
         )
-    if mix := getattr(stated.workflow, "mix", None):
+    if mix := stated.workflow.mix:
         shares = (f"{segment} {display.stated_percent(share)}" for segment, share in mix.items())
         yield Note(f"{display.listing(shares, 12)}.", "Weighted to our mix:")
 
@@ -102,18 +102,20 @@ def _grader(stated: Worksheet, result: Result, subject: str | None) -> Note | No
 
 
 def _audit(result: Result, subject: str | None) -> str | None:
-    """Options can share answers, so counts are given for one option and never summed."""
+    """Options can share answers, so counts are never summed. Those of the subject come first."""
     audits = {name: option.audit for name, option in result.arms.items() if option.audit}
     if not audits:
         return None
-    name = subject if subject in audits else next(iter(audits))
-    audit = audits[name]
-    answers = (
-        display.plural(audit.answers, "answer")
-        if len(result.arms) == 1
-        else (f"{audit.answers:,} of {named(name)}’s answers")
-    )
-    return f"People checked {answers} and found it wrong on {audit.wrong:,}; the rates allow for that."
+    counts = {
+        name: f"{audits[name].wrong:,} of {audits[name].answers:,}"
+        for name in sorted(audits, key=lambda name: name != subject)
+    }
+    if len(set(counts.values())) == 1:
+        found = f"{next(iter(counts.values()))} answers{' for each option' if len(counts) > 1 else ''}"
+    else:
+        each = (f"{count} answers by {named(name)}" for name, count in counts.items())
+        found = display.listing(each, 3)
+    return f"People checked it and found it wrong on {found}; the figures allow for that."
 
 
 def _left_out(result: Result) -> Note | None:

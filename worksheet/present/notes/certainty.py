@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from worksheet.present.content import Note, joined, sentence
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, most_to_lose, named, names
+from worksheet.present.phrases import BEST_AT, grader_favoured, most_to_lose, named, names, would_settle
 from worksheet.present.rounding import rough_money
 from worksheet.schema.result import ArmResult, Verdict, value_of
 
@@ -97,14 +97,12 @@ def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     if spot.option.limits.get("do_nothing") == "unclear" or _straddles_nothing(spot):
         yield "It may cost more than doing nothing."
     if verdict.arm_by_grader:
-        yield f"Unchecked, the grader would have favoured {named(verdict.arm_by_grader)}."
+        yield grader_favoured(verdict.arm_by_grader)
     if unmeasured := [name for name in verdict.tied if spot.result.arms[name].basis != "measured"]:
         yield f"To settle it, measure {names(unmeasured)}."
-    if verdict.more_labels:
-        yield f"Checking about {verdict.more_labels:,} more answers would settle it."
-    if verdict.more_tasks:
-        yield f"About {verdict.more_tasks:,} more {task_noun(spot.stated).many} would settle it."
-    elif verdict.tied and not unmeasured and not verdict.more_labels:
+    if more := would_settle(verdict.more_tasks, verdict.more_labels, task_noun(spot.stated)):
+        yield more
+    elif verdict.tied and not unmeasured:
         yield f"More {task_noun(spot.stated).many} are unlikely to settle it."
 
 

@@ -71,7 +71,7 @@ def _price(pair: Pair, currency: str, noun: Noun, brief: bool) -> str:
 
 
 def _breadth(pair: Pair, noun: Noun) -> str | None:
-    if pair.gain.value <= 0:
+    if pair.gain.value <= 0 or pair.is_corrected:
         return None
     name = named(pair.new.name)
     if few := pair.tasks_behind_gain(_FEW_TASKS):

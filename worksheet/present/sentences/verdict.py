@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from worksheet.decision.budget import misses_a_limit, misses_a_stated_limit
 from worksheet.decision.goals import goal_figure
-from worksheet.decision.more_tasks import more_tasks
+from worksheet.decision.more_labels import arm_by_grader, more_evidence
 from worksheet.decision.verdict import Judgement, baseline
 from worksheet.display import stated_money, stated_percent
 from worksheet.estimate.estimated_arm import EstimatedArm
@@ -23,7 +23,8 @@ _LARGEST_LOG = 700  # past this, exp() overflows
 
 def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
     """A judgement as the result holds it."""
-    leader, goal, more = judged.leader, judged.goal, more_tasks(judged)
+    leader, goal, needed = judged.leader, judged.goal, more_evidence(judged)
+    more = phrases.would_settle(needed.tasks, needed.labels, task_noun(judged.stated))
     if leader and goal and judged.tied:
         headline, reason = _close_call(judged, leader, goal, more)
     elif leader and goal:
@@ -34,6 +35,8 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
         headline, reason = _none_fits(judged)
     else:
         headline, reason = _further_evaluation(judged, more)
+    if by_grader := arm_by_grader(judged):
+        reason += f" {phrases.grader_favoured(by_grader)}"
     chosen = next((arm for arm in judged.arms if arm.name == judged.stated.decision.choice), leader)
     return Verdict(
         status=judged.status,
@@ -45,7 +48,9 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
         ruled_out=[arm.name for arm in judged.ruled_out],
         signable=[arm.name for arm in judged.signable],
         most_to_lose=_most_to_lose(judged, chosen),
-        more_tasks=more,
+        more_tasks=needed.tasks,
+        more_labels=needed.labels,
+        arm_by_grader=by_grader,
         overridden=judged.overridden,
     )
 
@@ -71,7 +76,7 @@ def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str
     return f"Choose {named(leader.name)}. The evidence supports it.", reason
 
 
-def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: int | None) -> tuple[str, str]:
+def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: str | None) -> tuple[str, str]:
     tasks, tied = task_noun(judged.stated).many, judged.tied
     rivals = named(tied[0].name) if len(tied) == 1 else f"{len(tied)} other options"
     sentences = [f"{named(leader.name)} {_delivery(leader, judged)}."]
@@ -86,7 +91,7 @@ def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: int |
     elif unpriced := [arm for arm in tied if not goal_figure(arm.figures, goal)]:
         sentences.append(f"To settle it, establish the charge of {_names(unpriced)}.")
     elif more:
-        sentences.append(f"About {more:,} more {tasks} would settle it.")
+        sentences.append(more)
     elif len(judged.signable) > len(tied):
         sentences.append(f"More {tasks} are unlikely to settle it, so choose on other grounds.")
     else:
@@ -114,7 +119,7 @@ def _most_to_lose(judged: Judgement, arm: EstimatedArm | None) -> float | None:
     return tidy(math.expm1(most)) if most < _LARGEST_LOG else None
 
 
-def _further_evaluation(judged: Judgement, more: int | None) -> tuple[str, str]:
+def _further_evaluation(judged: Judgement, more: str | None) -> tuple[str, str]:
     open_arms = [arm for arm in judged.contenders if not misses_a_limit(arm.figures)]
     if not open_arms:
         return "Evaluate further: nothing that can be deployed has been measured.", _nothing_measured(judged)
@@ -122,7 +127,7 @@ def _further_evaluation(judged: Judgement, more: int | None) -> tuple[str, str]:
     if len(open_arms) > 2:
         sentences.append(f"Nor does {_names(open_arms[2:], 'or')} qualify yet.")
     if more:
-        sentences.append(f"About {more:,} more {task_noun(judged.stated).many} would settle it.")
+        sentences.append(more)
     return "Evaluate further: no option can be recommended yet.", " ".join(sentences)
 
 

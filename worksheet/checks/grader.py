@@ -1,0 +1,75 @@
+"""Whether the verdicts can be trusted: a model's must be audited, by a sample that can stand for the arm."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from worksheet.checks.case import Case
+from worksheet.display import listing
+from worksheet.estimate.correction import Correction, favour
+from worksheet.findings import Finding
+from worksheet.stats.arrays import Ints
+from worksheet.stats.audit_design import is_lopsided
+
+_DRAW_A_SAMPLE = "Have people check a sample: `worksheet audit WORKSHEET -o sample.xlsx` draws one."
+_ONLY_CORRECTIONS = 8  # a grader that is right half of the time is wrong this often in a row 1 time in 256
+
+
+def unaudited_grader(case: Case) -> Iterator[Finding]:
+    """A model's verdicts are in doubt until people check some. So are those of an arm that an audit missed."""
+    delivering = [(arm, values) for arm, values in case.measured if arm.delivering]
+    checked = [arm for arm, _ in delivering if arm.figures.audit and arm.figures.audit.answers]
+    grader_errs = any(arm.figures.audit and arm.figures.audit.wrong for arm in checked)
+    unchecked = []
+    for arm, values in delivering:
+        recording = values.measurement.recording
+        by_model = case.sheet.stated.success.grader == "model" or recording.table.model_graded
+        if arm not in checked and (by_model or grader_errs) and recording.attempts.could_pass.any():
+            unchecked.append(f"`{arm.name}`")
+    if not unchecked:
+        return
+    if checked:
+        cause = f"People checked the grader on other options, but on no answer of {listing(unchecked)}."
+    else:
+        cause = "A model graded the answers, and nobody has checked how often it is wrong."
+    yield case.sheet.finding("unaudited-grader", cause, "success", "grader", remedy=_DRAW_A_SAMPLE)
+
+
+def unfit_sample(case: Case) -> Iterator[Finding]:
+    """Labels stand for an arm's other answers only if they were drawn at random from them."""
+    for arm, values in case.measured:
+        correction = values.correction
+        if not (arm.delivering and correction):
+            continue
+        if fault := _fault(correction, case):
+            if correction.uses_audit:
+                sample, remedy = "checked", _DRAW_A_SAMPLE
+            else:
+                sample, remedy = "graded", "Grade a random sample of all its answers."
+            cause = f"The {sample} answers cannot stand for `{arm.name}`: {fault}."
+            yield case.about(arm.name, "unfit-sample", cause, remedy)
+
+
+def _fault(correction: Correction, case: Case) -> str | None:
+    if segments := correction.passed_over():
+        return f"they crowd into some segments, and none is from {listing(segments)}"
+    for chooser, kinds in selections(correction, case):
+        if is_lopsided(correction.answers, kinds):
+            return f"they lean to what {chooser}, and it can deliver other answers"
+    audit = correction.audit
+    if audit and audit.wrong == audit.answers >= _ONLY_CORRECTIONS and any(correction.delivered.doubt):
+        return "every one contradicts the grader, as if `audited` had been left blank wherever people agreed"
+    return None
+
+
+def selections(correction: Correction, case: Case) -> Iterator[tuple[str, Ints]]:
+    """Each way in which someone chose among the arm's candidates, with each candidate's kind by that choice."""
+    attempts = correction.recording.attempts
+    if attempts.records_choices:
+        yield "the data marks as `selected`", (attempts.numbers("selected") == 1).astype(np.int64)
+    for arm, values in case.measured:
+        theirs = values.measurement.recording.attempts
+        if values.correction and theirs.table is attempts.table and arm.figures.n > 1:
+            by_row = np.zeros(len(attempts.table), np.int64)
+            by_row[theirs.rows] = favour(values.measurement)
+            yield f"`{arm.name}` returns", by_row[attempts.rows]
