@@ -66,8 +66,8 @@ class LabelRules:
         if not texts or column in self._in_rules or column in ("fingerprint", "answer"):
             return values
         if column in self.named or column in ("task", "system"):
-            shown = {text: shown_task(text) for text in texts}
-            return [shown[value] if isinstance(value, str) else value for value in values]
+            shown: dict[Value, Value] = {text: shown_task(text) for text in texts}
+            return list(map(shown.get, values, values))
         if _PRIVATE_NAME.search(column):
             return None
         new = texts - self._harmless

@@ -23,11 +23,12 @@ Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens", "cost")
-_SPAN_TEXTS = ("trace", "id", "parent", "name")
+_SPAN_TEXTS = ("trace", "name")
 _SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": float}
 _CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
 _SPANS_AT_ONCE = 2_000
 _MOST_LABELS = 200
+NO_ID = hash(None)
 
 
 class Label(NamedTuple):
@@ -86,18 +87,25 @@ def record(stream: Stream, found: Iterable[Span | Score]) -> Recording:
 
 
 def _piece(spans: list[Span], lines: list[int], stream: Stream, recording: Recording) -> Piece:
-    texts = {name: text_cells(_each(spans, name)) for name in _SPAN_TEXTS}
-    numbers = {name: np.array(_each(spans, name), kind) for name, kind in _SPAN_NUMBERS.items()}
+    texts = {name: text_cells(field_of_each(spans, name)) for name in _SPAN_TEXTS}
+    numbers = {name: np.array(field_of_each(spans, name), kind) for name, kind in _SPAN_NUMBERS.items()}
     numbers["line"] = np.array(lines, np.int32)
+    numbers |= {name: id_numbers(field_of_each(spans, name)) for name in ("id", "parent")}
     call_spans = [position for position, span in enumerate(spans) if span.call is not None]
     calls = [spans[position].call for position in call_spans]
-    of_calls = {name: text_cells(_each(calls, name)) for name in _CALL_TEXTS}
-    of_calls |= {name: np.array(_each(calls, name), float) for name in (*USAGE, "calls")}
+    of_calls = {name: text_cells(field_of_each(calls, name)) for name in _CALL_TEXTS}
+    of_calls |= {name: np.array(field_of_each(calls, name), float) for name in (*USAGE, "calls")}
     return Piece(texts, numbers, np.array(call_spans, np.intp), of_calls, _labels(spans, stream, recording))
 
 
-def _each(structs: list[Any], name: str) -> list[Any]:
+def field_of_each(structs: list[Any], name: str) -> list[Any]:
+    """One field of each of these spans, calls or scores."""
     return list(map(attrgetter(name), structs))
+
+
+def id_numbers(ids: list[str | None]) -> NDArray[np.int64]:
+    """Span ids as 64-bit hashes, which take far less time and memory to match than their text."""
+    return np.fromiter(map(hash, ids), np.int64, len(ids))
 
 
 def text_cells(texts: list[str | None]) -> Cells:
@@ -111,9 +119,10 @@ def _labels(spans: list[Span], stream: Stream, recording: Recording) -> dict[str
         if span.labels:
             for key, value in span.labels.items():
                 by_key[key][position] = value
-    by_column: dict[str, dict[int, Value]] = defaultdict(dict)
+    by_column: dict[str, dict[int, Value]] = {}
     for key, values in by_key.items():
-        by_column[stream.rules.column(key)] |= values
+        column = stream.rules.column(key)
+        by_column[column] = by_column[column] | values if column in by_column else values
     labels = {}
     for name, values in by_column.items():
         is_wanted = name in recording.labels or name in stream.rules.named

@@ -10,7 +10,7 @@ from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
 from worksheet.runs.traces.attempts import Attempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score, Value
-from worksheet.runs.traces.recording import Flags, Floats, Indexes, text_cells
+from worksheet.runs.traces.recording import Flags, Floats, Indexes, field_of_each, id_numbers, text_cells
 from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, number_cells, taken
 
 _WORDS = dict.fromkeys(("yes", "true", "pass", "passed", "correct"), 1.0)
@@ -44,8 +44,8 @@ class Scored:
 def gather_scores(scores: list[Score], attempts: Attempts) -> tuple[list[Scored], int]:
     """The scores by name, with people's apart, and how many belong to no trace that is here."""
     spans = attempts.spans
-    traces = spans.trace.codes_of(text_cells([score.trace for score in scores]))
-    span = spans.find(traces, spans.id.codes_of(text_cells([score.span for score in scores])))
+    traces = spans.trace.codes_of(text_cells(field_of_each(scores, "trace")))
+    span = spans.find(traces, id_numbers(field_of_each(scores, "span")))
     first_of_trace = first_in_group(len(spans.trace.values), spans.trace.codes[attempts.head], attempts.head)
     attempt = at(attempts.of_span, np.where(span == NONE, at(first_of_trace, traces, NONE), span), NONE)
     groups: dict[tuple[str, bool], list[int]] = defaultdict(list)
@@ -60,21 +60,27 @@ def gather_scores(scores: list[Score], attempts: Attempts) -> tuple[list[Scored]
 
 
 def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored:
-    given = [_plain(score.value) for score in scores]
-    codes_of = {value: code for code, value in enumerate(dict.fromkeys([None, *given]))}
-    codes = np.array([codes_of[value] for value in given])
-    with_value = np.flatnonzero(codes != codes_of[None])
+    codes, given = _coded(field_of_each(scores, "value"))
+    own_codes, own_given = _coded(field_of_each(scores, "passed"))
+    with_value = np.flatnonzero(codes != given.index(None))
     chosen = first_in_group(size, attempt[with_value], with_value)
     differs = codes[with_value] != codes[chosen[attempt[with_value]]]
     disputed = marked(size, attempt[with_value[differs]])
     failed = marked(size, attempt) & (chosen == NONE)
     chosen[disputed] = NONE
-    values = at(_numbers(given), chosen, np.nan)
-    own = at(_numbers([_plain(score.passed) for score in scores]), chosen, np.nan)
-    has_text = any(isinstance(value, str) for value in codes_of)
-    cells = taken(from_values(given), chosen) if has_text else number_cells(values)
+    values = at(_numbers(given)[codes], chosen, np.nan)
+    own = at(_numbers(own_given)[own_codes], chosen, np.nan)
+    has_text = any(isinstance(value, str) for value in given)
+    cells = taken(from_values(given), at(codes, chosen, NONE)) if has_text else number_cells(values)
     verdicts = np.where(np.isnan(own), values, own)
     return Scored(scores[0].name, by, scores[0].overall, cells, values, verdicts, failed, disputed)
+
+
+def _coded(values: list[Value | None]) -> tuple[Indexes, list[float | str | None]]:
+    """Each value's place among the distinct plain values, and those values."""
+    places: dict[float | str | None, int] = {None: 0}
+    code_of = {value: places.setdefault(_plain(value), len(places)) for value in dict.fromkeys(values)}
+    return np.fromiter(map(code_of.__getitem__, values), np.intp, len(values)), list(places)
 
 
 def _plain(value: Value | None) -> float | str | None:
@@ -92,7 +98,7 @@ def _numbers(values: list[float | str | None]) -> Floats:
 
 def _who(scores: list[Score], span: Indexes, attempts: Attempts) -> str:
     """Who gave these scores. Where the format does not say, a scorer that called a model is one."""
-    stated = {score.by for score in scores}
+    stated = set(field_of_each(scores, "by"))
     for by in (PERSON, MODEL, CODE):
         if by in stated:
             return by

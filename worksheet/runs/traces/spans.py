@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.cells import Cells, distinct
 from worksheet.runs.traces.recording import (
+    NO_ID,
     USAGE,
     Flags,
     Floats,
@@ -54,45 +55,46 @@ class Spans:
         in_file = [sum(len(piece.numbers["line"]) for piece in each.pieces) for each in recordings]
         starts = np.cumsum([0, *(len(piece.numbers["line"]) for piece in pieces)])[:-1]
         self.file = np.repeat(np.arange(len(recordings), dtype=np.int32), in_file)
-        self.line, self.kind, self.start, self.end, self.failed, version = (
+        self.line, self.kind, self.start, self.end, self.failed, version, ids, parents = (
             np.concatenate([piece.numbers.pop(name) for piece in pieces])
-            for name in ("line", "kind", "start", "end", "failed", "version")
+            for name in ("line", "kind", "start", "end", "failed", "version", "id", "parent")
         )
-        self.trace, self.id, self.name = (_texts(pieces, name) for name in ("trace", "id", "name"))
+        self.trace, self.name = (_texts(pieces, name) for name in ("trace", "name"))
         self._keep_calls(pieces, starts)
         self._keep_labels(pieces, starts, {name for each in recordings for name in each.private})
 
         # A paged export, or one made twice, has a span more than once.
-        keys = self._keys(self.trace.codes, self.id.codes)
-        order = np.lexsort((version, keys))
+        keys = _keys(self.trace.codes, ids)
+        order = np.lexsort((version, keys)) if version.any() else np.argsort(keys, kind="stable")
         self._by_key = order[np.append(keys[order][1:] != keys[order][:-1], True)]
         self._sorted_keys = keys[self._by_key]
         self.stands = marked(len(self), self._by_key)
 
-        parents = joined_cells([piece.texts.pop("parent") for piece in pieces])
-        self.parent = self.find(self.trace.codes, self.id.codes_of(parents))
-        self.is_orphan = np.asarray(parents.is_valid().to_numpy()) & (self.parent == NONE)
-        self.root = self._roots()
+        self.parent = self.find(self.trace.codes, parents)
+        self.is_orphan = (parents != NO_ID) & (self.parent == NONE)
+        self._refuse_loops()
 
     def __len__(self) -> int:
         return len(self.line)
 
     def find(self, traces: NDArray[Any], ids: NDArray[Any]) -> Indexes:
-        """The spans with these codes of trace and id, or NONE."""
-        keys = self._keys(traces, ids)
+        """The spans with these codes of their traces and `id_numbers`, or NONE."""
+        keys = _keys(traces, ids)
         places = np.searchsorted(self._sorted_keys, keys).clip(max=len(self._sorted_keys) - 1)
-        is_found = (self._sorted_keys[places] == keys) & (ids != NONE) & (traces != NONE)
+        is_found = (self._sorted_keys[places] == keys) & (ids != NO_ID) & (traces != NONE)
         return np.where(is_found, self._by_key[places], NONE)
 
     def nearest(self, among: Flags) -> Indexes:
         """For each span, itself or its nearest ancestor among these, or NONE."""
+        if not among.any():
+            return np.full(len(self), NONE)
         step = np.where(among, self.indexes, self.parent)
+        climbing = np.flatnonzero((step != NONE) & ~among[step])
         # Each round doubles the distance covered, so a chain of any depth takes few.
         for _ in range(len(self).bit_length()):
-            further = at(step, step, NONE)
-            if np.array_equal(further, step):
-                break
-            step = further
+            further = step[step[climbing]]
+            step[climbing] = further
+            climbing = climbing[(further != NONE) & ~among[further]]
         return step
 
     def nearest_above(self, among: Flags) -> Indexes:
@@ -124,16 +126,12 @@ class Spans:
     def indexes(self) -> Indexes:
         return np.arange(len(self))
 
-    def _keys(self, traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
-        return np.asarray(traces.astype(np.int64) * len(self.id.values) + ids)
-
-    def _roots(self) -> Indexes:
+    def _refuse_loops(self) -> None:
         is_top = self.parent == NONE
         roots = self.nearest(is_top)
-        if len(looping := np.flatnonzero(~is_top[roots])):
+        if len(looping := np.flatnonzero(~at(is_top, roots, False))):
             cause = "This file is damaged: a span is its own ancestor."
             raise WorksheetError(self.finding("unreadable", cause, looping[0], "Export it again."))
-        return roots
 
     def _keep_calls(self, pieces: list[Piece], starts: Indexes) -> None:
         holders = np.concatenate([p.call_spans + start for p, start in zip(pieces, starts, strict=True)])
@@ -162,13 +160,22 @@ class Spans:
         }
 
 
+def _keys(traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
+    """One number for a trace and an id. Two among a million spans share one once in 30 million files."""
+    return np.asarray(traces.astype(np.int64) << 32 ^ ids)
+
+
 def _texts(pieces: list[Piece], name: str) -> Texts:
     return Texts(joined_cells([piece.texts.pop(name) for piece in pieces]))
 
 
 def at(values: NDArray[Any], positions: NDArray[Any], blank: Any) -> NDArray[Any]:
     """`values[positions]`, with `blank` where the position is NONE."""
-    return np.asarray(np.append(values, np.array(blank, values.dtype))[positions])
+    if not len(values):
+        return np.full(len(positions), blank, values.dtype)
+    found: NDArray[Any] = values[positions]
+    found[positions == NONE] = blank
+    return found
 
 
 def taken(cells: Cells, positions: NDArray[Any]) -> Cells:

@@ -19,7 +19,7 @@ from worksheet.runs.traces.model import (
     Score,
     Span,
 )
-from worksheet.runs.traces.readers.otlp import KIND_OF_NAME
+from worksheet.runs.traces.readers.otlp import LANGFUSE_GRADING
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.times import seconds_at
 from worksheet.runs.traces.usage import read_usage, total_cost
@@ -107,7 +107,7 @@ def _whole_trace(record: _Record, stream: Stream) -> Iterator[Span | Score]:
 def _span(record: _Record, trace: str | None, stream: Stream) -> Span:
     if not trace or not record.id:
         raise stream.file.damaged("an observation lacks its own id or its trace's", stream.line)
-    kind = KIND_OF_NAME.get(record.name or "") or _KINDS.get(record.type or "", STEP)
+    kind = GRADING if record.name == LANGFUSE_GRADING else _KINDS.get(record.type or "", STEP)
     labels = _labels(record, stream)
     span = Span(trace, record.id, record.parent_observation_id or None, record.name, kind, labels=labels)
     span.start, span.end = seconds_at(record.start_time), seconds_at(record.end_time)

@@ -11,7 +11,7 @@ from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage, total_cost
 
-# What each attribute tells: a field of `Call`, or something that `_span` looks for.
+# What each attribute tells: a field of `Call`, or something that `_describe` looks for.
 _MEANINGS = {
     "model": ["gen_ai.response.model", "llm.model_name", "embedding.model_name"],
     "requested_model": ["gen_ai.request.model", "llm.request.model_name", "langfuse.observation.model.name"],
@@ -72,7 +72,7 @@ _KINDS = dict.fromkeys(("chat", "text_completion", "generate_content", "embeddin
 _KINDS |= dict.fromkeys(("LLM", "EMBEDDING", "generation", "embedding"), CALL)
 _KINDS |= dict.fromkeys(("EVALUATOR", "evaluator"), GRADING)
 _EMBEDDINGS = ("embeddings", "EMBEDDING", "embedding")
-KIND_OF_NAME = {"experiment-item-evaluation": GRADING}  # in a Langfuse experiment
+LANGFUSE_GRADING = "experiment-item-evaluation"  # the span above an experiment's evaluators
 _ERROR = (2, "STATUS_CODE_ERROR")
 _PARENT_IS_REMOTE = 0x200
 
@@ -161,14 +161,38 @@ def read(stream: Stream) -> Iterator[Span | Score]:
             _, of_resource = _sorted(resource.resource.attributes if resource.resource else None, uses)
             for scope in resource.scope_spans:
                 recorder = scope.scope.name if scope.scope else None
-                for given in scope.spans:
-                    said, labels = _sorted(given.attributes, uses)
-                    span = _span(given, said, labels, recorder, stream)
-                    if span.parent is None:
-                        span.labels = of_resource | labels
-                    yield span
-                    if given.events or span.kind == GRADING or "score_name" in said:
-                        yield from _scores(given, said, uses, stream)
+                yield from _spans(scope.spans, recorder, of_resource, uses, stream)
+
+
+def _spans(
+    spans: list[_Span], recorder: str | None, of_resource: Labels, uses: _Uses, stream: Stream
+) -> Iterator[Span | Score]:
+    for given in spans:
+        said, labels = _sorted(given.attributes, uses)
+        is_root = not given.parent_span_id or given.flags & _PARENT_IS_REMOTE
+        if is_root:
+            labels = of_resource | labels
+        span = Span(
+            given.trace_id,
+            given.span_id,
+            None if is_root else given.parent_span_id,
+            given.name,
+            GRADING if given.name == LANGFUSE_GRADING else STEP,
+            given.start_time_unix_nano / 1e9 or None,
+            given.end_time_unix_nano / 1e9 or None,
+            given.status is not None and given.status.code in _ERROR,
+            None,
+            labels,
+        )
+        if said:
+            _describe(span, said, labels, recorder, stream)
+        yield span
+        for event in given.events or ():
+            if event.name == "gen_ai.evaluation.result":
+                yield from _evaluation(span, _sorted(event.attributes, uses)[0])
+        if "score_name" in said or span.kind == GRADING:
+            yield from _evaluation(span, said)
+            yield from _langfuse_evaluations(span, said, stream)
 
 
 def _sorted(attributes: list[_Attribute] | None, uses: _Uses) -> tuple[dict[str, Any], Labels]:
@@ -196,27 +220,14 @@ def _sorted(attributes: list[_Attribute] | None, uses: _Uses) -> tuple[dict[str,
     return said, labels
 
 
-def _span(given: _Span, said: dict[str, Any], labels: Labels, recorder: str | None, stream: Stream) -> Span:
-    span = Span(
-        given.trace_id,
-        given.span_id,
-        None if given.flags & _PARENT_IS_REMOTE else given.parent_span_id or None,
-        given.name,
-        KIND_OF_NAME.get(given.name, STEP),
-        given.start_time_unix_nano / 1e9 or None,
-        given.end_time_unix_nano / 1e9 or None,
-        given.status is not None and given.status.code in _ERROR,
-        None,
-        labels,
-    )
+def _describe(span: Span, said: dict[str, Any], labels: Labels, recorder: str | None, stream: Stream) -> None:
+    """Give a span its kind, its call and its question."""
     if recorder == "langfuse-sdk":  # it writes metadata as JSON
         for name, value in labels.items():
             if name.startswith("metadata.") and isinstance(
                 inner := stream.embedded(value), str | int | float
             ):
                 labels[name] = inner
-    if not said:
-        return span
     kind = said.get("kind") or said.get("operation", "")
     if kind:
         span.kind = _KINDS.get(kind, span.kind)
@@ -229,7 +240,6 @@ def _span(given: _Span, said: dict[str, Any], labels: Labels, recorder: str | No
             span.call.output_tokens = 0.0
     if span.parent is None and span.kind != CALL:
         labels |= question_labels(stream.embedded(said.get("input"))) | answer_labels(said.get("output"))
-    return span
 
 
 def _call(said: dict[str, Any], labels: Labels, stream: Stream) -> Call:
@@ -246,15 +256,17 @@ def _call(said: dict[str, Any], labels: Labels, stream: Stream) -> Call:
     return call
 
 
-def _scores(span: _Span, said: dict[str, Any], uses: _Uses, stream: Stream) -> Iterator[Score]:
-    events = [event for event in span.events or () if event.name == "gen_ai.evaluation.result"]
-    for result in (said, *(_sorted(event.attributes, uses)[0] for event in events)):
-        if "score_name" in result:
-            label = result.get("score_label")
-            value = result.get("score_value", label)
-            yield Score(span.trace_id, span.span_id, str(result["score_name"]), value, passed=label)
-    # A Langfuse evaluator's output is its scores.
+def _evaluation(span: Span, said: dict[str, Any]) -> Iterator[Score]:
+    if "score_name" in said:
+        label = said.get("score_label")
+        yield Score(
+            span.trace, span.id, str(said["score_name"]), said.get("score_value", label), passed=label
+        )
+
+
+def _langfuse_evaluations(span: Span, said: dict[str, Any], stream: Stream) -> Iterator[Score]:
+    """The output of a Langfuse evaluator is its scores."""
     if said.get("kind") == "evaluator" and isinstance(output := stream.embedded(said.get("output")), list):
         for result in map(plain_labels, output):
             if "name" in result:
-                yield Score(span.trace_id, span.span_id, str(result["name"]), result.get("value"))
+                yield Score(span.trace, span.id, str(result["name"]), result.get("value"))
