@@ -31,7 +31,8 @@ def grading_spans(spans: Spans, source: RunSource, rules: LabelRules) -> Indexes
     matches = Table([batch], RunSource(path=source.path)).matches(source.grading_when) == 1
     if "span" in columns and not matches.any() and source.grading_when != _NOTHING_GRADES:
         names = spans.name.values[:999].to_pylist()
-        hint = did_you_mean(str(source.grading_when.get("span")), names)
+        wanted = source.grading_when.get("span")
+        hint = did_you_mean(wanted[0], names) if isinstance(wanted, list) else ""
         cause = f"`grading_when` fits no span. The spans are called {listing(map(quoted, names), most=12)}."
         remedy = f"{hint} Correct it, or remove it."
         raise WorksheetError(spans.finding("bad-value", cause, 0, remedy.strip()))

@@ -52,7 +52,7 @@ class Span(msgspec.Struct, gc=False):
     failed: bool = False
     call: Call | None = None
     labels: Labels | None = None  # what the user attached; each becomes a column
-    version: float = 0.0
+    version: int = 0
 
 
 class Score(msgspec.Struct, gc=False):

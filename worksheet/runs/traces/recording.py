@@ -24,9 +24,10 @@ Floats = NDArray[np.float64]
 
 USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens", "cost")
 _SPAN_TEXTS = ("trace", "name")
-_SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": float}
+_SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": np.int64}
 _CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
 _SPANS_AT_ONCE = 2_000
+_BYTES_AT_ONCE = 2**22  # labels may hold prompts until they are sifted
 _MOST_LABELS = 200
 NO_ID = hash(None)
 
@@ -66,6 +67,7 @@ def record(stream: Stream, found: Iterable[Span | Score]) -> Recording:
     recording = Recording(stream.file, stream.findings)
     spans: list[Span] = []
     lines: list[int] = []
+    next_piece = _BYTES_AT_ONCE
     try:
         for each in found:
             if isinstance(each, Score):
@@ -73,9 +75,10 @@ def record(stream: Stream, found: Iterable[Span | Score]) -> Recording:
                 continue
             spans.append(each)
             lines.append(stream.line)
-            if len(spans) == _SPANS_AT_ONCE:
+            if len(spans) == _SPANS_AT_ONCE or stream.size > next_piece:
                 recording.pieces.append(_piece(spans, lines, stream, recording))
                 spans, lines = [], []
+                next_piece = stream.size + _BYTES_AT_ONCE
     except msgspec.ValidationError as error:
         cause = f"This is not laid out as {stream.file.format} files are: {printable(str(error))[:200]}."
         raise stream.file.error(cause, stream.line, remedy="Export it again, unedited.") from error

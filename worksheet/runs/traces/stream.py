@@ -18,18 +18,20 @@ from worksheet.schema.source import RunSource
 
 T = TypeVar("T")
 
-LONGEST_LINE = 2**29
+_LONGEST_LINE = 2**29
+_LONGEST_READ = _LONGEST_LINE + 1024  # so that a line that is cut here is past the limit
 _BUFFER_BYTES = 2**20
 _REPORT_EVERY_BYTES = 2**24
 
 
 class Stream:
-    """`line` is where the record that was given last starts."""
+    """`line` is where the record that was given last starts, and `size` is how many bytes have been read."""
 
     def __init__(self, file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> None:
         self.file = file
         self.rules = LabelRules(source)
         self.line = 1
+        self.size = 0
         self.findings: list[Finding] = []
         self._advance = advance
         self._traces = 0
@@ -50,7 +52,7 @@ class Stream:
 
     def rows(self) -> Iterator[dict[str, str]]:
         """Each row of a CSV."""
-        csv.field_size_limit(LONGEST_LINE)
+        csv.field_size_limit(_LONGEST_LINE)
         reader = csv.reader((text.decode() for _, text in self._lines()), strict=True)
         try:
             header = next(reader)
@@ -111,15 +113,15 @@ class Stream:
             is_packed = disk.read(2) == b"\x1f\x8b"
             disk.seek(0)
             stream = gzip.GzipFile(fileobj=disk) if is_packed else disk
-            line = size = reported = 0
-            text = stream.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
+            line = reported = 0
+            text = stream.readline(_LONGEST_READ).removeprefix(codecs.BOM_UTF8)
             while text:
                 line += 1
-                size += len(text)
-                if size - reported > _REPORT_EVERY_BYTES:
-                    self.file.check_size(len(text) + len(codecs.BOM_UTF8) + 1, LONGEST_LINE)
-                    self.file.check_size(size)
+                self.size += len(text)
+                if self.size - reported > _REPORT_EVERY_BYTES:
+                    self.file.check_size(len(text), _LONGEST_LINE)
+                    self.file.check_size(self.size)
                     self._advance(disk.tell())
-                    reported = size
+                    reported = self.size
                 yield line, text
-                text = stream.readline(LONGEST_LINE)
+                text = stream.readline(_LONGEST_READ)

@@ -1,7 +1,7 @@
 """Braintrust's spans, of experiments or logs. Scores are on the spans of their scorers."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -23,6 +23,7 @@ from worksheet.runs.traces.model import (
 from worksheet.runs.traces.stream import Stream
 
 _NULL = Raw(b"null")
+_Version = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
 class _Metrics(Struct):
@@ -57,16 +58,16 @@ class _Row(Struct):
     error: Any = None
     input: Raw = _NULL
     output: Raw = _NULL
-    version: float | None = msgspec.field(default=None, name="_xact_id")
+    version: _Version | None = msgspec.field(default=None, name="_xact_id")
 
 
 def read(stream: Stream) -> Iterator[Span | Score]:
     """A row is a span. Paged fetches can give a row again, in an older version."""
-    scores: dict[tuple[str, str], tuple[float, list[Score]]] = {}
+    scores: dict[tuple[str, str], tuple[int, list[Score]]] = {}
     for row in stream.paged_records(_Row, strict=False):
         span = _span(row, stream)
         yield span
-        if row.scores and span.version >= scores.get((span.trace, span.id), (0.0,))[0]:
+        if row.scores and span.version >= scores.get((span.trace, span.id), (0,))[0]:
             its = [Score(span.trace, span.id, name, value) for name, value in row.scores.items()]
             if row.span_attributes and row.span_attributes.type == "review":
                 its = [msgspec.structs.replace(score, by=PERSON) for score in its if score.value is not None]
@@ -81,7 +82,7 @@ def _span(row: _Row, stream: Stream) -> Span:
     labels = plain_labels(row.metadata, "metadata.") | tag_labels(row.tags)
     span = Span(row.root_span_id, row.span_id, parent, attributes.name, _kind(attributes), labels=labels)
     span.start, span.end, span.failed = metrics.start, metrics.end, bool(row.error)
-    span.version = row.version or 0.0
+    span.version = row.version or 0
     if attributes.type == "llm" or metrics.prompt_tokens is not None:
         model = labels.pop("metadata.model", None)
         span.call = _call(metrics, None if model is None else str(model))
