@@ -227,3 +227,18 @@ def test_a_file_cut_in_a_line_is_refused_at_that_line(tmp_path):
     content = "\n".join(map(json.dumps, ALL["otlp.jsonl"][:3]))[:-30]
     found = refusal(tmp_path, content, "otlp.jsonl")
     assert (found.code, found.line) == ("unreadable", 3)
+
+
+def test_langfuses_list_of_traces_needs_its_observations(tmp_path):
+    whole = ALL["langfuse.jsonl"][:2]
+    observations = [
+        each | {"parentObservationId": each.get("parentObservationId")}
+        for t in whole
+        for each in t["observations"]
+    ]
+    listed = {"htmlPath": "/", "timestamp": "", "observations": ["call", "judge", "asked"]}
+    traces = save(tmp_path, "traces.json", {"data": [each["trace"] | listed for each in whole]})
+    assert set(numbers(read(tmp_path, traces), "input_tokens")) == {None}
+    table = read(tmp_path, [save(tmp_path, "observations.json", {"data": observations}), traces])
+    assert numbers(table, "input_tokens") == [1000, 50, 2000, 50]
+    assert numbers(table, "passed", "generate") == [1, 0]

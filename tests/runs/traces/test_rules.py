@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from tests.runs.reading import numbers, read, refusal, save, table_of, texts
-from tests.runs.traces.made_up_traces import chat, export, root, span
+from tests.runs.traces.made_up_traces import attributes, chat, export, root, span
 
 JUDGE = {"grading_when": {"span": "judge"}}
 
@@ -153,7 +153,8 @@ def test_one_trace_may_hold_a_whole_evaluation(tmp_path):
         case, at = f"case {number}", (number, number + 1)
         spans.append(span("run", case, "top", {"app.task_id": task}, at=at, scores={"correct": number % 2}))
         spans.append(span("run", f"call {number}", case, chat(10 + number, 1), at=at))
-    table = traced(tmp_path, *spans)
+    assert "task" in refused(tmp_path, *spans).message
+    table = traced(tmp_path, *spans, columns={"task": "app.task_id"})
     assert texts(table, "task") == ["a", "a", "b"]
     assert numbers(table, "passed") == [0, 1, 0]
     assert numbers(table, "input_tokens") == [10, 11, 12]
@@ -232,3 +233,26 @@ def test_memory_does_not_follow_the_size_of_prompts(tmp_path):
     tracemalloc.stop()
     assert len(table) == 400
     assert peak < (tmp_path / name).stat().st_size / 4
+
+
+def test_a_score_may_be_a_log_record(tmp_path):
+    said = attributes({"gen_ai.evaluation.name": "correct", "gen_ai.evaluation.score.label": "fail"})
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"traceId": "a", "attributes": said}]}]}]}
+    assert numbers(table_of(tmp_path, [logs, export(root("a", None))], "spans.jsonl"), "passed") == [0]
+
+
+def test_openinferences_metadata_may_name_the_task(tmp_path):
+    call = span("a", "call", "root", chat(5, 1) | {"metadata": '{"task_id": 7}'})
+    assert texts(traced(tmp_path, span("a", "root", scores={"correct": 1}), call), "task") == ["7"]
+
+
+def test_two_calls_with_one_id_are_not_guessed_between(tmp_path):
+    calls = [span("a", "call", "root", chat(given, 1)) for given in (5, 6)]
+    assert refused(tmp_path, root("a"), *calls).code == "ambiguous"
+
+
+def test_a_judges_own_trace_with_no_task_is_listed_as_left_out(tmp_path):
+    judge = span("other", "root", None, chat(50, 5, cost=0.5), name="judge")
+    table = traced(tmp_path, root("a", values=chat(5, 1)), judge, **JUDGE)
+    assert numbers(table, "input_tokens") == [5]
+    assert [(each.rows, each.charge) for each in table.left_out] == [(1, 0.5)]

@@ -2,7 +2,7 @@
 
 A reader turns its file into spans and scores (`model`), which are kept as columns (`recording`). The
 recordings of all files are then taken together: spans are grouped into attempts (`attempts`), each call is
-counted once (`counting`), a score is chosen as the verdict (`verdicts`), and the rows are written (`rows`).
+counted once (`counting`), a score is chosen as the verdict (`verdicts`), and the rows are written (`merge`).
 """
 
 from collections.abc import Callable

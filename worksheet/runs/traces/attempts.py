@@ -79,8 +79,8 @@ class Attempts:
         """How long the system took: its task's span if it has one, or the head's less any grading."""
         spans = self.spans
         start, end = spans.start[self.head], spans.end[self.head]
-        # A trace whose root was not exported runs from the first of its spans to the last.
-        loose = np.flatnonzero(spans.is_orphan & spans.stands)
+        # A trace with several roots, or none, runs from the first of its spans to the last.
+        loose = np.flatnonzero((spans.parent == NONE) & spans.stands)
         np.fmin.at(start, self.of_span[loose], spans.start[loose])
         np.fmax.at(end, self.of_span[loose], spans.end[loose])
         task = self.first(np.flatnonzero(self.is_own & (spans.kind == TASK)))
@@ -89,7 +89,7 @@ class Attempts:
         return np.where(seconds.round(6) >= 0, np.abs(seconds.round(6)), np.nan)
 
     def cut_short(self) -> list[Finding]:
-        """A blocker if some traces lack the root that others have. Roots are written last, so are lost first."""
+        """A blocker if some traces lack the root that others have. A root is written last."""
         is_orphan = self.spans.is_orphan[self.head] & self.having(self.calls)
         is_whole = ~self.spans.is_orphan[self.head] & self.having(self.calls)
         if not is_orphan.any() or not is_whole.any():
@@ -117,10 +117,10 @@ class Attempts:
         return np.bincount(attempt[order][:-1][running], stretches, len(self)).astype(float)
 
     def _trace_heads(self) -> Indexes:
-        """For each span, its trace's root or, failing that, the trace's first span that has no parent here."""
+        """For each span, its trace's root. Of several spans with no parent here, it is the last to end."""
         spans = self.spans
         tops = np.flatnonzero(spans.stands & (spans.parent == NONE))
-        tops = tops[np.lexsort((spans.start[tops], spans.is_orphan[tops], ~self.is_own[tops]))]
+        tops = tops[np.lexsort((-spans.end[tops], spans.is_orphan[tops], ~self.is_own[tops]))]
         traces = spans.trace.codes
         return first_in_group(len(spans.trace.values), traces[tops], tops)[traces]
 

@@ -20,7 +20,11 @@ FORMATS = tuple(READERS)
 # A format, and keys that together mark it. A dot leads into an object or a list of objects.
 _MARKS = (
     ("otlp", "resourceSpans"),
+    ("otlp", "resourceLogs"),
+    ("otlp", "resourceMetrics"),
     ("langfuse", "trace.projectId", "trace.id"),
+    ("langfuse", "htmlPath", "id", "timestamp"),
+    ("langfuse", "data.htmlPath", "data.id", "data.timestamp"),
     ("langfuse", "observations.traceId", "observations.startTime"),
     ("langfuse", "parentObservationId", "traceId"),
     ("langfuse", "data.parentObservationId", "data.traceId"),

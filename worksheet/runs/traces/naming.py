@@ -18,16 +18,29 @@ _TASK_LABEL = re.compile(r"(.*\.)?(task|(task|case|test_case|example|question|sa
 _DATE_SUFFIX = re.compile(r"[-@](\d{4}-?\d\d-?\d\d|\d{4})$")
 
 
-def task_labels(spans: Spans, rules: LabelRules) -> list[str]:
+def attempt_labels(rules: LabelRules) -> list[str]:
+    """The labels that are stated to name the system and the task."""
+    return [name for ours in ("system", "task") for name in rules.mapped.get(ours, [ours])]
+
+
+def task_labels(attempts: Attempts, rules: LabelRules) -> list[str]:
     """The labels that name the task: those in `columns`, the format's own, or the one with a usual name."""
+    spans = attempts.spans
     if "task" in rules.mapped:
-        return rules.mapped["task"]
+        return [name for name in rules.mapped["task"] if name in spans.labels]
     if "task" in spans.labels:
         return ["task"]
     usual = [name for name in spans.labels if _TASK_LABEL.fullmatch(name)]
-    if all(_same(spans, usual[0], name) for name in usual[1:]):
+    if usual and all(_same(spans, usual[0], name) for name in usual[1:]) and _is_steady(attempts, usual[0]):
         return usual[:1]
     return []
+
+
+def _is_steady(attempts: Attempts, name: str) -> bool:
+    """Whether no trace has two values of this label. An agent's own steps may be called tasks too."""
+    holders, cells = attempts.spans.labels[name]
+    values, attempt = distinct(cells)[0], attempts.of_span[holders]
+    return np.array_equal(values, first_in_group(len(attempts), attempt, values)[attempt])
 
 
 def _same(spans: Spans, first: str, second: str) -> bool:
@@ -35,10 +48,11 @@ def _same(spans: Spans, first: str, second: str) -> bool:
     return np.array_equal(one.spans, other.spans) and bool(as_text(one.cells).equals(as_text(other.cells)))
 
 
-def task_columns(attempts: Attempts, rules: LabelRules) -> tuple[dict[str, Cells], list[ReadAs]]:
+def task_columns(
+    attempts: Attempts, names: list[str], rules: LabelRules
+) -> tuple[dict[str, Cells], list[ReadAs]]:
     """The columns that name each attempt's task. A trace's id is never taken for it, as it hides repeats."""
     labels = attempts.spans.labels
-    names = [name for name in task_labels(attempts.spans, rules) if name in labels]
     if "task" in rules.mapped:
         return {name: _task_label(attempts, name) for name in names}, []
     if names:
@@ -64,7 +78,9 @@ def _task_label(attempts: Attempts, name: str) -> Cells:
 def fingerprints(attempts: Attempts) -> Cells:
     """The digest of each attempt's own input."""
     spans = attempts.spans
-    return taken(spans.labels[FINGERPRINT].cells, spans.label_places(FINGERPRINT)[attempts.head])
+    places = spans.label_places(FINGERPRINT)
+    holder = attempts.first(np.flatnonzero(places != NONE))
+    return taken(spans.labels[FINGERPRINT].cells, at(places, holder, NONE))
 
 
 def own_system(attempts: Attempts) -> Cells | None:

@@ -5,12 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from worksheet.display import plural
+from worksheet.findings import Finding, finding
 from worksheet.runs.cells import Cells, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
 from worksheet.runs.traces.attempts import Attempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score, Value
-from worksheet.runs.traces.recording import Flags, Floats, Indexes, field_of_each, id_numbers, text_cells
+from worksheet.runs.traces.recording import (
+    Flags,
+    Floats,
+    Indexes,
+    Recording,
+    field_of_each,
+    id_numbers,
+    text_cells,
+)
 from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, number_cells, taken
 
 _WORDS = dict.fromkeys(("yes", "true", "pass", "passed", "correct"), 1.0)
@@ -41,8 +51,9 @@ class Scored:
         return bool(np.isin(given, (0, 1)).all()) and len(given) >= len(self.cells) - self.cells.null_count
 
 
-def gather_scores(scores: list[Score], attempts: Attempts) -> tuple[list[Scored], int]:
-    """The scores by name, with people's apart, and how many belong to no trace that is here."""
+def gather_scores(recordings: list[Recording], attempts: Attempts) -> tuple[list[Scored], list[Finding]]:
+    """The scores by name, with people's apart, and a blocker if some belong to no trace that is here."""
+    scores = [score for recording in recordings for score in recording.scores]
     spans = attempts.spans
     traces = spans.trace.codes_of(text_cells(field_of_each(scores, "trace")))
     span = spans.find(traces, id_numbers(field_of_each(scores, "span")))
@@ -56,7 +67,11 @@ def gather_scores(scores: list[Score], attempts: Attempts) -> tuple[list[Scored]
     for positions in groups.values():
         its = [scores[position] for position in positions]
         found.append(_scored(its, attempt[positions], len(attempts), _who(its, span[positions], attempts)))
-    return found, int((attempt == NONE).sum())
+    if (attempt != NONE).all():
+        return found, []
+    cause = f"These files lack the traces of {plural((attempt == NONE).sum(), 'score')}."
+    remedy = "Export the traces and the scores of the same period."
+    return found, [finding("partial-log", cause, spans.files[0].name, remedy=remedy)]
 
 
 def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored:

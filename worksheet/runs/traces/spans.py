@@ -69,6 +69,7 @@ class Spans:
         self._by_key = order[np.append(keys[order][1:] != keys[order][:-1], True)]
         self._sorted_keys = keys[self._by_key]
         self.stands = marked(len(self), self._by_key)
+        self._refuse_unlike_copies(ids, version)
 
         self.parent = self.find(self.trace.codes, parents)
         self.is_orphan = (parents != NO_ID) & (self.parent == NONE)
@@ -125,6 +126,17 @@ class Spans:
     @cached_property
     def indexes(self) -> Indexes:
         return np.arange(len(self))
+
+    def _refuse_unlike_copies(self, ids: NDArray[np.int64], version: NDArray[np.int64]) -> None:
+        copies = np.flatnonzero(~self.stands)
+        originals = self.find(self.trace.codes[copies], ids[copies])
+        given = self.usage["input_tokens"]
+        unlike = (version[copies] == version[originals]) & (given[copies] > 0)
+        unlike &= given[copies] != given[originals]
+        if unlike.any():
+            cause = "Two spans have the same id and different tokens, so they could be one call or two."
+            remedy = "Keep only the later export, or give each span its own id."
+            raise WorksheetError(self.finding("ambiguous", cause, copies[np.argmax(unlike)], remedy))
 
     def _refuse_loops(self) -> None:
         is_top = self.parent == NONE

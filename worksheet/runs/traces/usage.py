@@ -25,7 +25,7 @@ def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
     fields = plain_labels(usage)
     numbers = {name: value for name, value in fields.items() if not isinstance(value, str | bool)}
     counts = msgspec.convert(numbers, dict[str, Amount])
-    tier = fields.get("service_tier")
+    tier = "fast" if fields.get("speed") == "fast" else fields.get("service_tier")
     call = Call(model, service_tier=tier if isinstance(tier, str) else None)
     given_input, given_output, total = (_take(counts, names) for names in (_INPUT, _OUTPUT, _TOTAL))
     is_nested = any("_tokens_details." in name for name in counts)

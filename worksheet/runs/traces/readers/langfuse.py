@@ -44,6 +44,7 @@ class _Record(Struct, rename="camel"):
     trace: "_Record | None" = None
     observations: "list[_Record | str] | None" = None
     scores: "list[_Record | str] | None" = None
+    html_path: str | None = None
     tags: list[str] | None = None
     release: str | None = None
     version: str | None = None
@@ -71,7 +72,7 @@ class _Record(Struct, rename="camel"):
 def read(stream: Stream) -> Iterator[Span | Score]:
     """Whole traces, or observations and scores on their own, in any mix."""
     for record in stream.paged_records(_Record):
-        if record.trace or record.observations is not None:
+        if record.trace or record.html_path or record.observations is not None:
             yield from _whole_trace(record, stream)
         elif record.start_time is not None:
             yield _span(record, record.trace_id, stream)
@@ -85,9 +86,12 @@ def _whole_trace(record: _Record, stream: Stream) -> Iterator[Span | Score]:
     trace = record.trace or record
     observations = record.observations or trace.observations or []
     scores = trace.scores or record.scores or []
-    if not trace.id or any(isinstance(each, str) for each in (*observations, *scores)):
-        cause = "This trace lists its observations or scores without their contents."
-        raise stream.file.error(cause, stream.line, remedy="Fetch each trace whole, by its id.")
+    if not trace.id:
+        raise stream.file.damaged("a trace has no id", stream.line)
+    # A list of traces gives only the ids of their observations and scores, which are in other files.
+    # Until an observation is found there, it is a call of unknown usage.
+    listed = [each for each in observations if isinstance(each, str)]
+    yield from (Span(trace.id, each, kind=CALL, version=-1) for each in listed)
     spans = [_span(each, trace.id, stream) for each in observations if isinstance(each, _Record)]
     roots = [span for span in spans if span.parent is None]
     if len(roots) != 1:

@@ -46,9 +46,9 @@ def read(stream: Stream) -> Iterator[Span]:
         labels["request_id"] = row.request_id
         if str(row.cache_hit).lower() == "true":
             labels[REPLAYED] = True
-        span = Span(
-            row.request_id, "call", None, row.model_group or row.model, CALL, call=call, labels=labels
-        )
+        # A local server may give one id to several responses.
+        trace = f"{row.request_id} {row.start or ''}".strip()
+        span = Span(trace, "call", None, row.model_group or row.model, CALL, call=call, labels=labels)
         span.start, span.end = seconds_at(row.start), seconds_at(row.end)
         span.failed = "failure" in (row.status, metadata.get("status"))
         yield span

@@ -114,6 +114,8 @@ def _whole_trace(trace: _Trace, added: dict[str, str], stream: Stream) -> Iterat
         raise stream.file.error(cause, stream.line, remedy="Export whole traces, once the run has ended.")
     spans = [_span(span, info.trace_id, stream) for span in given]
     root = min(spans, key=lambda span: span.parent is not None)
+    if "mlflow.trace.sourceScorer" in info.tags:
+        root.kind = GRADING
     root.failed |= info.state == "ERROR"
     if root.start is not None and info.execution_duration_ms is not None:
         root.end = root.start + info.execution_duration_ms / 1000

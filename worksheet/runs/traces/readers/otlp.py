@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
 from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score, Span
@@ -50,13 +50,19 @@ _MEANINGS = {
     "output": ["output.value", "langfuse.observation.output"],
     "langfuse_usage": ["langfuse.observation.usage_details"],
     "langfuse_cost": ["langfuse.observation.cost_details"],
+    "metadata": ["metadata"],
     "score_name": ["gen_ai.evaluation.name"],
     "score_value": ["gen_ai.evaluation.score.value"],
     "score_label": ["gen_ai.evaluation.score.label"],
 }
 _MEANING_OF = {key: meaning for meaning, keys in _MEANINGS.items() for key in keys}
 _LABEL_OF = {"langfuse.experiment.item.id": "task", "langfuse.experiment.name": "system"}
-_METADATA = ("langfuse.observation.metadata.", "langfuse.trace.metadata.")
+_METADATA = (
+    "langfuse.observation.metadata.",
+    "langfuse.trace.metadata.",
+    "traceloop.association.properties.",
+    "ai.telemetry.metadata.",
+)
 # Attributes that libraries write. They hold prompts and addresses, and are columns only if they are named.
 _LIBRARIES = (
     *("gen_ai.", "llm.", "input.", "output.", "embedding.", "retrieval.", "tool.", "openinference."),
@@ -129,8 +135,24 @@ class _ResourceSpans(Struct, rename="camel", gc=False):
     scope_spans: list[_ScopeSpans] = []
 
 
-class _Export(Struct, rename="camel", gc=False):
+class _LogRecord(Struct, rename="camel", gc=False):
+    trace_id: str = ""
+    span_id: str | None = None
+    attributes: list[_Attribute] | None = None
+
+
+class _ScopeLogs(Struct, rename="camel", gc=False):
+    log_records: list[_LogRecord] = []
+
+
+class _ResourceLogs(Struct, rename="camel", gc=False):
+    scope_logs: list[_ScopeLogs] = []
+
+
+class _Export(Struct, rename="camel", gc=False, forbid_unknown_fields=True):
     resource_spans: list[_ResourceSpans] = []
+    resource_logs: list[_ResourceLogs] = []
+    resource_metrics: Raw = Raw()
 
 
 class _Uses(dict[str, tuple[str | None, str | None] | None]):
@@ -162,6 +184,9 @@ def read(stream: Stream) -> Iterator[Span | Score]:
             for scope in resource.scope_spans:
                 recorder = scope.scope.name if scope.scope else None
                 yield from _spans(scope.spans, recorder, of_resource, uses, stream)
+        for logs in export.resource_logs:
+            for record in (record for scope in logs.scope_logs for record in scope.log_records):
+                yield from _evaluation(record.trace_id, record.span_id, _sorted(record.attributes, uses)[0])
 
 
 def _spans(
@@ -189,9 +214,9 @@ def _spans(
         yield span
         for event in given.events or ():
             if event.name == "gen_ai.evaluation.result":
-                yield from _evaluation(span, _sorted(event.attributes, uses)[0])
+                yield from _evaluation(span.trace, span.id, _sorted(event.attributes, uses)[0])
         if "score_name" in said or span.kind == GRADING:
-            yield from _evaluation(span, said)
+            yield from _evaluation(span.trace, span.id, said)
             yield from _langfuse_evaluations(span, said, stream)
 
 
@@ -228,6 +253,8 @@ def _describe(span: Span, said: dict[str, Any], labels: Labels, recorder: str | 
                 inner := stream.embedded(value), str | int | float
             ):
                 labels[name] = inner
+    if "metadata" in said:
+        labels |= plain_labels(stream.embedded(said["metadata"]), "metadata.")
     kind = said.get("kind") or said.get("operation", "")
     if kind:
         span.kind = _KINDS.get(kind, span.kind)
@@ -256,12 +283,10 @@ def _call(said: dict[str, Any], labels: Labels, stream: Stream) -> Call:
     return call
 
 
-def _evaluation(span: Span, said: dict[str, Any]) -> Iterator[Score]:
+def _evaluation(trace: str, span: str | None, said: dict[str, Any]) -> Iterator[Score]:
     if "score_name" in said:
         label = said.get("score_label")
-        yield Score(
-            span.trace, span.id, str(said["score_name"]), said.get("score_value", label), passed=label
-        )
+        yield Score(trace, span, str(said["score_name"]), said.get("score_value", label), passed=label)
 
 
 def _langfuse_evaluations(span: Span, said: dict[str, Any], stream: Stream) -> Iterator[Score]:
