@@ -41,6 +41,7 @@ class LabelRules:
             column_name(ours): [column_name(name) for name in names_in(theirs)]
             for ours, theirs in source.columns.items()
         }
+        self.has_join = bool(source.join)
         joined_by = [name for join in source.join for name in join.by]
         self.of_every_row = set(map(column_name, [*source.where, *source.grading_when, *joined_by]))
         self.amounts: set[str] = set()

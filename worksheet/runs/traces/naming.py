@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from worksheet.findings import WorksheetError
 from worksheet.runs.batch import quoted
 from worksheet.runs.cells import Cells, as_text, distinct
 from worksheet.runs.traces.attempts import Attempts
@@ -31,9 +32,18 @@ def task_labels(attempts: Attempts, rules: LabelRules) -> list[str]:
     if "task" in spans.labels:
         return ["task"]
     usual = [name for name in spans.labels if _TASK_LABEL.fullmatch(name)]
-    if usual and all(_same(spans, usual[0], name) for name in usual[1:]) and _is_steady(attempts, usual[0]):
+    if not usual or not all(_same(spans, usual[0], name) for name in usual[1:]):
+        return []
+    if _is_steady(attempts, usual[0]):
         return usual[:1]
-    return []
+    if rules.has_join:  # the tasks may be named there
+        return []
+    cause = f"{quoted(usual[0])} has several values in one trace, which could be attempts or an agent's steps."
+    remedy = (
+        f"If each is an attempt, add `columns: {{task: {usual[0]}}}` under `runs:`. "
+        "Otherwise name the attribute that is the task of the whole trace."
+    )
+    raise WorksheetError(spans.finding("ambiguous", cause, spans.labels[usual[0]].spans[0], remedy))
 
 
 def _is_steady(attempts: Attempts, name: str) -> bool:

@@ -90,13 +90,13 @@ def record(stream: Stream, found: Iterable[Span | Score]) -> Recording:
 
 
 def _piece(spans: list[Span], lines: list[int], stream: Stream, recording: Recording) -> Piece:
-    texts = {name: text_cells(field_of_each(spans, name)) for name in _SPAN_TEXTS}
+    texts = {name: _coded_texts(field_of_each(spans, name)) for name in _SPAN_TEXTS}
     numbers = {name: np.array(field_of_each(spans, name), kind) for name, kind in _SPAN_NUMBERS.items()}
     numbers["line"] = np.array(lines, np.int32)
     numbers |= {name: id_numbers(field_of_each(spans, name)) for name in ("id", "parent")}
     call_spans = [position for position, span in enumerate(spans) if span.call is not None]
     calls = [spans[position].call for position in call_spans]
-    of_calls = {name: text_cells(field_of_each(calls, name)) for name in _CALL_TEXTS}
+    of_calls = {name: _coded_texts(field_of_each(calls, name)) for name in _CALL_TEXTS}
     of_calls |= {name: np.array(field_of_each(calls, name), float) for name in (*USAGE, "calls")}
     return Piece(texts, numbers, np.array(call_spans, np.intp), of_calls, _labels(spans, stream, recording))
 
@@ -114,6 +114,11 @@ def id_numbers(ids: list[str | None]) -> NDArray[np.int64]:
 def text_cells(texts: list[str | None]) -> Cells:
     """A column of text, even if it is empty."""
     return from_values(texts).cast(pa.string())
+
+
+def _coded_texts(texts: list[str | None]) -> Cells:
+    """Names and trace ids repeat, so each is kept once."""
+    return text_cells(texts).dictionary_encode()
 
 
 def _labels(spans: list[Span], stream: Stream, recording: Recording) -> dict[str, Label]:
