@@ -163,7 +163,7 @@ class _Gathered:
 
             self.batches += self.naming(merged(self.logs, self.source))
         if self.recordings:
-            from worksheet.runs.traces.rows import trace_batch
+            from worksheet.runs.traces.merge import trace_batch
 
             self.batches += self.naming(trace_batch(self.recordings, self.source))
         if not self.batches:

@@ -256,3 +256,11 @@ def test_a_judges_own_trace_with_no_task_is_listed_as_left_out(tmp_path):
     table = traced(tmp_path, root("a", values=chat(5, 1)), judge, **JUDGE)
     assert numbers(table, "input_tokens") == [5]
     assert [(each.rows, each.charge) for each in table.left_out] == [(1, 0.5)]
+
+
+def test_an_attempt_may_take_several_traces(tmp_path):
+    first = [root("first", None, {"app.task_id": "a"}), span("first", "call", "root", chat(7, 1))]
+    table = traced(tmp_path, *first, *judged(), rows="calls", **JUDGE)
+    assert numbers(table, "passed", "generate") == [1]
+    assert numbers(table, "input_tokens") == [7, 100, 50]
+    assert texts(table, "stage") == ["call", "generate", "grade"]

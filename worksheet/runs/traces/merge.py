@@ -13,7 +13,7 @@ from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
 from worksheet.runs.traces.recording import Flags, Floats, Recording
-from worksheet.runs.traces.rows import Rows
+from worksheet.runs.traces.rows import GENERATE, Rows
 from worksheet.runs.traces.scores import Scored, gather_scores
 from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked, number_cells, taken
 from worksheet.runs.traces.verdicts import choose_verdicts
@@ -45,8 +45,10 @@ def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
 
     columns = {name: cells.take(rows.attempt) for name, cells in task.items()}
     columns |= _columns(rows, rules, scores, verdicts.columns, set(task))
-    if source.rows == "calls" and not rows.has_further_calls:
-        columns.pop("stage", None)  # each trace is one call, and the rows are grouped as a table's are
+    # Under `rows: calls` an attempt may take several traces, so the calls are grouped as a table's are.
+    is_regrouped = source.rows == "calls"
+    if (rows.stage != GENERATE).any():
+        columns["stage"] = rows.stages(as_candidates=is_regrouped)
     findings = [found for recording in recordings for found in recording.findings]
     findings += [*attempts.findings, *attempts.cut_short(), *score_findings, *verdicts.findings]
     findings += [*_replays(attempts), *unmarked_judges(spans, attempts.calls & attempts.is_own, source)]
@@ -61,7 +63,7 @@ def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
         left_out=_left_out(attempts, ~is_kept),
         read_as=[*task_read_as, *verdicts.read_as],
         model_graded=verdicts.model_graded,
-        attempt_codes=rows.attempt,
+        attempt_codes=None if is_regrouped else rows.attempt,
     )
 
 

@@ -38,7 +38,9 @@ def task_labels(attempts: Attempts, rules: LabelRules) -> list[str]:
         return usual[:1]
     if rules.has_join:  # the tasks may be named there
         return []
-    cause = f"{quoted(usual[0])} has several values in one trace, which could be attempts or an agent's steps."
+    cause = (
+        f"{quoted(usual[0])} has several values in one trace, which could be attempts or an agent's steps."
+    )
     remedy = (
         f"If each is an attempt, add `columns: {{task: {usual[0]}}}` under `runs:`. "
         "Otherwise name the attribute that is the task of the whole trace."

@@ -1,6 +1,6 @@
 """The batch that traces give, whose attempts are numbered once their tasks and systems are known."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,14 +15,14 @@ from worksheet.runs.traces.spans import NONE, first_in_group, number_cells
 class TraceBatch(Batch):
     """`attempt_codes` tells, by position as read, which rows are of one attempt."""
 
-    attempt_codes: Indexes = field(default_factory=lambda: np.empty(0, np.intp))
+    attempt_codes: Indexes | None = None
 
     def numbered(self) -> "TraceBatch":
         """Give every row its candidate's task and system, and number the attempts at each task.
 
         This waits until `columns` and `join` have been applied, as either may be what names them.
         """
-        if "stage" not in self.columns or "task" not in self.columns:
+        if self.attempt_codes is None or "stage" not in self.columns or "task" not in self.columns:
             return self
         attempt = self.attempt_codes[self.rows]
         is_candidate = np.asarray(pc.equal(self.columns["stage"], "generate").to_numpy(), bool)

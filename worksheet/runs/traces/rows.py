@@ -11,8 +11,7 @@ from worksheet.runs.traces.model import REPLAYED
 from worksheet.runs.traces.recording import USAGE, Flags, Floats, text_cells
 from worksheet.runs.traces.spans import NONE, at, marked, number_cells, taken
 
-_STAGES = ["generate", "call", "grade"]
-_GENERATE, _CALL, _GRADE = range(3)
+GENERATE, _CALL, _GRADE = range(3)
 _ORDINARY_TIERS = ("default", "standard", "auto", "standard_only", "on_demand")
 
 
@@ -31,12 +30,12 @@ class Rows:
         order = np.lexsort((at(spans.start, call, 0), stage, attempt))
         self.attempt, self.stage, self.call = attempt[order], stage[order], call[order]
         self.span = np.where(self.call == NONE, attempts.head[self.attempt], self.call)
-        self.candidate_attempt = np.where(self.stage == _GENERATE, self.attempt, NONE)
+        self.candidate_attempt = np.where(self.stage == GENERATE, self.attempt, NONE)
 
-    @property
-    def has_further_calls(self) -> bool:
-        """Whether any attempt made more than one call of its own."""
-        return bool((self.stage == _CALL).any())
+    def stages(self, *, as_candidates: bool) -> Cells:
+        """The `stage` column. With `as_candidates`, every call of the system's is a candidate."""
+        names: list[str | None] = ["generate", "generate" if as_candidates else "call", "grade"]
+        return taken(text_cells(names), self.stage)
 
     def of_calls(self) -> dict[str, Cells]:
         """The columns that every trace has."""
@@ -53,8 +52,6 @@ class Rows:
             "service_tier": self._tiers(),
             "seconds": number_cells(self._seconds()),
         }
-        if (self.stage != _GENERATE).any():
-            columns["stage"] = taken(text_cells([*_STAGES]), self.stage)
         usage = self._usage(errored)
         if "cost" in usage:
             columns["currency"] = taken(text_cells(["USD"]), np.zeros(len(self.stage), np.intp))
@@ -67,7 +64,7 @@ class Rows:
         of_attempt = self.attempts.label_places(name)[self.attempt]
         if (is_text(cells) or name in rules.of_every_row) and name not in rules.amounts:
             return taken(cells, np.where(places == NONE, of_attempt, places))
-        is_free = (places == NONE) & (self.stage == _GENERATE) & ~np.isin(of_attempt, places)
+        is_free = (places == NONE) & (self.stage == GENERATE) & ~np.isin(of_attempt, places)
         places = np.where(is_free, of_attempt, places)
         # Where an attempt inherits a number, its other rows do not repeat it.
         keys = self.attempt * (len(cells) + 1) + places

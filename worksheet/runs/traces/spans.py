@@ -30,7 +30,8 @@ class Texts:
     """A column of text as codes into its distinct values, with NONE for a blank."""
 
     def __init__(self, cells: Cells) -> None:
-        self.codes, self.values = distinct(cells.unify_dictionaries())
+        self.codes, values = distinct(cells.unify_dictionaries())
+        self.values = values.cast(pa.string())
 
     def __getitem__(self, position: int) -> str:
         code = self.codes[position]
