@@ -129,7 +129,21 @@ def vendors():
     write("vendors/pilots.csv", rows)
 
 
+def routing():
+    """Each model is surer on the tickets that it gets right, so a small one can pass the hard ones on."""
+    random = np.random.default_rng(5)
+    rows = []
+    for task, _, ease, length in tickets(random, 1000):
+        for system, skill, price in (("small", -0.3, 0.5), ("medium", 0.7, 4), ("large", 1.7, 25)):
+            passed = passes(random, ease + skill)
+            confidence = 1 / (1 + np.exp(-random.normal(1.8 if passed else -0.6, 1.3)))
+            outcome = {"passed": passed, "confidence": round(confidence, 2)}
+            rows.append({"task": task, "system": system} | outcome | {"cost": round(length * price / 1e6, 5)})
+    write("routing/answers.csv", rows)
+
+
 if __name__ == "__main__":
     support_replies()
     confident_tone()
     vendors()
+    routing()

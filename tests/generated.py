@@ -5,11 +5,19 @@ from pathlib import Path
 
 from worksheet.schema.recheck import Recheck
 from worksheet.schema.result import Result
+from worksheet.schema.search import Search
 from worksheet.schema.views import Plan, Ranking, Sweep
 from worksheet.schema.worksheet import Worksheet
 
 ROOT = Path(__file__).parent.parent
-RESULTS = {"result": Result, "compare": Ranking, "plan": Plan, "sweep": Sweep, "recheck": Recheck}
+RESULTS = {
+    "result": Result,
+    "compare": Ranking,
+    "plan": Plan,
+    "sweep": Sweep,
+    "search": Search,
+    "recheck": Recheck,
+}
 SECTIONS = {
     "Worksheet": "Top level",
     "Workflow": "`workflow`",

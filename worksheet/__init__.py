@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from worksheet.api.planning import plan
     from worksheet.api.reading import import_runs, read_runs
     from worksheet.api.rendering import render
-    from worksheet.api.tuning import sweep
+    from worksheet.api.searching import search
+    from worksheet.api.sweeping import sweep
     from worksheet.api.verifying import verify
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "quick_look",
     "read_runs",
     "render",
+    "search",
     "sweep",
     "verify",
 ]
@@ -46,7 +48,8 @@ _MODULES = {
     "quick_look": "evaluating",
     "read_runs": "reading",
     "render": "rendering",
-    "sweep": "tuning",
+    "search": "searching",
+    "sweep": "sweeping",
     "verify": "verifying",
 }
 

@@ -11,7 +11,8 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.task_rows import task_rows
 from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
-from worksheet.schema.result import ArmResult, DataFile, Estimate, Result
+from worksheet.schema.result import ArmResult, DataFile, Estimate, Figures, Result
+from worksheet.schema.search import Search
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.views import Plan, Ranking, Sweep
 from worksheet.schema.what_if import Amount, what_if
@@ -96,15 +97,16 @@ class EvaluationPlan(Evaluation, Plan):
     """What `plan` returns."""
 
 
-class SweptArm(Sweep):
-    """What `sweep` returns."""
+class _WithInputs(Figures):
+    """A result that knows the files that it came from, so that no output is written over one."""
 
     _sheet: Sheet = PrivateAttr()
     _inputs: list[Path] = PrivateAttr()
 
     @classmethod
-    def of(cls, sweep: Sweep, sheet: Sheet, data: list[DataFile]) -> Self:
-        made = cast(Self, cls.model_construct(**dict(sweep)))
+    def of(cls, result: Sweep | Search, sheet: Sheet, data: list[DataFile]) -> Self:
+        """Tie a result to its worksheet and run data."""
+        made = cast(Self, cls.model_construct(**dict(result)))
         made._sheet, made._inputs = sheet, _input_paths(sheet, data)
         return made
 
@@ -115,11 +117,20 @@ class SweptArm(Sweep):
 
     @property
     def inputs(self) -> list[Path]:
+        """Every file that it was computed from."""
         return self._inputs
 
+
+class SweptArm(_WithInputs, Sweep):
+    """What `sweep` returns."""
+
     def table(self) -> "pd.DataFrame":
-        """One row for each `n`, with the columns of an evaluation's table."""
-        return _figures_table("n", {point.n: point for point in self.points})
+        """One row for each `n` or threshold, with the columns of an evaluation's table."""
+        return _figures_table(self.over, {getattr(point, self.over): point for point in self.points})
+
+
+class SearchResult(_WithInputs, Search):
+    """What `search` returns."""
 
 
 def _figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":

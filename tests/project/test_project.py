@@ -29,6 +29,7 @@ LAYERS = [
     "engine",
     "estimate",
     "decision",
+    "tuning",
     "present",
     "checks",
     "starting",

@@ -12,7 +12,7 @@ from worksheet.evidence.disclosure import disclosed_result
 from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
 from worksheet.present.content import Form
-from worksheet.results import Evaluation, SweptArm
+from worksheet.results import Evaluation, SearchResult, SweptArm
 from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
@@ -30,7 +30,7 @@ _FORMS: dict[str, Form] = {
 
 
 def render(
-    source: Source | Evaluation | SweptArm,
+    source: Source | Evaluation | SweptArm | SearchResult,
     output: FilePath,
     runs: StandIn = None,
     *,
@@ -40,7 +40,7 @@ def render(
     volume: int | None = None,
     failure_cost: Amount | None = None,
     progress: Progress | None = None,
-) -> Evaluation | SweptArm:
+) -> Evaluation | SweptArm | SearchResult:
     """Write one page as PDF, HTML or Markdown, by the output's suffix, and return what it shows.
 
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
@@ -48,6 +48,7 @@ def render(
     `volume` and `failure_cost` replace the worksheet's own, which makes the page a draft.
     """
     from worksheet.pages.writing import write_out
+    from worksheet.present.kinds.search import search_page
     from worksheet.present.kinds.sweep import sweep_page
 
     path = path_argument("output", output)
@@ -57,10 +58,16 @@ def render(
         remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
         raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
     is_what_if = volume is not None or failure_cost is not None
-    if isinstance(source, SweptArm):
+    if isinstance(source, SweptArm | SearchResult):
         if is_what_if:
-            raise TypeError("A sweep is shown as it is. Change the worksheet, and sweep again.")
-        written = write_out(sweep_page(source.sheet.stated, source), form=form, paper=paper)
+            cause, remedy = (
+                "A sweep or a search is shown as it is.",
+                "Change the worksheet, and run it again.",
+            )
+            raise WorksheetError(finding("schema", cause, remedy=remedy))
+        stated = source.sheet.stated
+        content = sweep_page(stated, source) if isinstance(source, SweptArm) else search_page(stated, source)
+        written = write_out(content, form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
     if not isinstance(source, Evaluation):

@@ -142,7 +142,16 @@ class Study:
                 return estimate_assumed(name, arm, tariff, sheet.stated)
         with sheet.placing("arms", name, "selector"):
             measurement = self.measure(self.found.arms[name], tariff)
+        return self.estimate_from(name, measurement, tariff)
+
+    def estimate_from(
+        self, name: str, measurement: Measurement, tariff: Tariff, no_price: str | None = None
+    ) -> EstimatedArm:
+        """The figures of a measurement. `no_price` says why the tariff does not hold for it, if it does not."""
+        sheet = self.sheet
         if problems := mix_problems(measurement.recording, sheet.stated.workflow.mix):
             raise WorksheetError(*(sheet.placed(found, "workflow", "mix") for found in problems))
         prior, tables = self.prior_for(measurement.recording), list(self.found.task_list.task_of_row)
-        return estimate_measured(name, measurement, tariff, sheet.stated, prior=prior, others=tables)
+        return estimate_measured(
+            name, measurement, tariff, sheet.stated, prior=prior, others=tables, no_price=no_price
+        )

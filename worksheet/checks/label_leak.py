@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from worksheet.checks.case import Case
-from worksheet.engine.measure import Measurement
+from worksheet.engine.recording import Recording
 from worksheet.engine.selectors import signal_column
 from worksheet.findings import Finding
 from worksheet.runs import column_name
@@ -22,8 +22,11 @@ def label_leak(case: Case) -> Iterator[Finding]:
         arrangement = values.measurement.arrangement
         if not arrangement.deployable or arrangement.selector.label_access != "none":
             continue
+        recording, source = values.measurement.recording, case.source_of(arm.name)
         for column in filter(None, (arrangement.column, arrangement.selector.weight)):
-            if how := leak_in(column, values.measurement, case.source_of(arm.name)):
+            # An answer that is a number has no better end.
+            is_answer = arrangement.rule == "majority" and column == arrangement.column
+            if how := leak_in(column, recording, source, None if is_answer else arrangement.direction):
                 cause = f"`{arm.name}` claims no access to the labels, but its signal `{column}` {how}."
                 remedy = (
                     "Set `label_access` to `production` if the live system has this check, "
@@ -32,9 +35,9 @@ def label_leak(case: Case) -> Iterator[Finding]:
                 yield case.about(arm.name, "label-leak", cause, remedy, "selector")
 
 
-def leak_in(column: str, measurement: Measurement, source: RunSource | None) -> str | None:
-    """How a signal gives the verdict away, if it does."""
-    name, recording = column_name(column), measurement.recording
+def leak_in(column: str, recording: Recording, source: RunSource | None, direction: int | None) -> str | None:
+    """How a signal gives the verdict away, if it does. `direction` is 1 if high is better, and -1 if low is."""
+    name = column_name(column)
     if name in ("passed", "grade", "audited") or (
         source and any(_decides(name, part) for part in source.parts)
     ):
@@ -42,9 +45,8 @@ def leak_in(column: str, measurement: Measurement, source: RunSource | None) -> 
     if not recording.table.is_numeric(name):
         return None
     attempts = recording.attempts
-    signal = measurement.arrangement.direction * signal_column(column, recording)
+    signal = (direction or 1) * signal_column(column, recording)
     known = ~np.isnan(signal) & ~np.isnan(attempts.passed)
-    is_answer = measurement.arrangement.rule == "majority" and column == measurement.arrangement.column
     # Each step of an escalation is judged apart, as the last often has a signal that means nothing.
     for system in range(attempts.sizes.shape[1]):
         rows = known & (attempts.system == system)
@@ -53,7 +55,7 @@ def leak_in(column: str, measurement: Measurement, source: RunSource | None) -> 
             continue
         if np.array_equal(own, passed):
             return f"equals `passed` on all {len(own):,} rows"
-        if not is_answer:
+        if direction:
             return f"ranks every pass above every fail, over {len(own):,} rows, so it decides `passed`"
     return None
 

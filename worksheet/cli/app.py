@@ -2,7 +2,7 @@
 
 import click
 
-from worksheet.cli import deciding, preparing, signing, starting
+from worksheet.cli import deciding, preparing, signing, starting, tuning
 from worksheet.version import VERSION
 
 
@@ -18,7 +18,8 @@ class _InOrderOfUse(click.Group):
         starting.init,
         preparing.plan,
         deciding.compute,
-        deciding.sweep,
+        tuning.sweep,
+        tuning.search,
         deciding.compare,
         signing.validate,
         signing.render,

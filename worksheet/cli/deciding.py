@@ -24,7 +24,7 @@ from worksheet.cli.common import (
 )
 from worksheet.cli.reading_flags import Keys, as_flags, reading_options, require_runs
 from worksheet.cli.what_if import what_if_options
-from worksheet.display import listing, plural, printable
+from worksheet.display import listing, plural
 from worksheet.files import write_task_list
 
 if TYPE_CHECKING:
@@ -105,33 +105,6 @@ def _init_command(files: tuple[Path, ...], reading: Keys, result: "Result") -> s
     if any(arm.charge is None and arm.usage.input_tokens for arm in result.arms.values()):
         words.append("--list-prices")
     return shlex.join(words)
-
-
-@click.command()
-@click.argument("file", type=FILE)
-@click.argument("arm", default="")
-@page_options
-@reports
-def sweep(file: Path, arm: str, output: Path | None, paper: str, force: bool, as_json: bool) -> None:
-    """One arm at each n that its pools allow, and the best n.
-
-    \b
-    worksheet sweep worksheet.yaml ranked-4 -o sweep.pdf
-    """
-    sheet = open_worksheet(file)
-    if not arm:
-        raise click.UsageError(printable(f"Name the arm to sweep: {listing(sheet.stated.arms, 12, 'or')}."))
-    with progress_bar() as progress:
-        swept = worksheet.sweep(sheet, arm, progress=progress)
-    write_page(swept, output, paper, force)
-    if as_json:
-        print_json(swept)
-        return
-    from worksheet.cli.terminal import show_page
-    from worksheet.present.kinds.sweep import sweep_page
-
-    show_page(sweep_page(sheet.stated, swept))
-    print_findings(swept.findings)
 
 
 @click.command()

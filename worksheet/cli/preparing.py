@@ -122,7 +122,7 @@ def prices(model: str, date: datetime.datetime | None, batch: bool, as_json: boo
 @click.command()
 @click.argument(
     "which",
-    type=click.Choice(["worksheet", "result", "compare", "plan", "sweep", "recheck"]),
+    type=click.Choice(["worksheet", "result", "compare", "plan", "sweep", "search", "recheck"]),
     default="worksheet",
 )
 @reports

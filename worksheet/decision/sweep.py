@@ -1,7 +1,8 @@
-"""One arm at every pool size: what each step buys, and the best `n` for the goal."""
+"""One arm at several pool sizes or thresholds: what each step buys, and the best for the goal."""
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from worksheet.decision.break_even import by_failure_cost
 from worksheet.decision.budget import held_to_limits, misses_a_limit
@@ -17,37 +18,45 @@ from worksheet.schema.worksheet import Worksheet
 
 
 @dataclass(frozen=True)
-class SizesCompared:
-    """What follows from one arm at several pool sizes."""
+class Swept:
+    """What follows from one arm at several settings. Each is named for its setting, as `n=4`."""
 
     points: list[Point]
     judgement: Judgement
-    smaller_as_good: EstimatedArm | None  # the smallest that cannot be separated from the best
+    earlier_as_good: EstimatedArm | None  # the first that cannot be separated from the best
     by_failure_cost: list[Span]
 
+    @property
+    def best(self) -> Point | None:
+        """The best on the goal, among those that meet the limits."""
+        leader = self.judgement.leader
+        return self.points[self.judgement.arms.index(leader)] if leader else None
 
-def compare_sizes(sizes: list[EstimatedArm], stated: Worksheet) -> SizesCompared:
-    """Hold each size, ascending, against the one before and against the goal."""
-    sizes = [held_to_limits(arm, stated.budget) for arm in sizes]
-    points = [Point.model_construct(**dict(sizes[0].figures))]
-    points += [_step(before, after) for before, after in pairwise(sizes)]
-    distinct = sizes[:1]
-    for arm in sizes[1:]:
+
+def compare_settings(arms: list[EstimatedArm], thresholds: list[float] | None, stated: Worksheet) -> Swept:
+    """Hold each setting against the one before and against the goal."""
+    arms = [held_to_limits(arm, stated.budget) for arm in arms]
+    steps = [{}, *(_step(before, after) for before, after in pairwise(arms))]
+    points = [
+        Point.model_construct(**dict(arm.figures), **step, threshold=thresholds[at] if thresholds else None)
+        for at, (arm, step) in enumerate(zip(arms, steps, strict=True))
+    ]
+    distinct = arms[:1]
+    for arm in arms[1:]:
         if not _within_sampling_error(arm, distinct[-1]):
             distinct.append(arm)
-    judged = Judgement(stated, sizes)
-    spans = by_failure_cost({f"n={arm.figures.n}": arm for arm in distinct}, stated.budget)
-    return SizesCompared(points, judged, _smaller_as_good(judged), spans)
+    judged = Judgement(stated, arms)
+    spans = by_failure_cost({arm.name: arm for arm in distinct}, stated.budget)
+    return Swept(points, judged, _earlier_as_good(judged), spans)
 
 
-def _step(before: EstimatedArm, after: EstimatedArm) -> Point:
-    fields = dict(after.figures)
-    if pair := Pair.of(after, before):
-        fields["gain"] = figure(pair.gain)
-        fields["step_too_small"] = _within_sampling_error(after, before)
-        if not fields["step_too_small"]:
-            fields["charge_per_extra_pass"] = optional_figure(pair.charge_per_extra_pass)
-    return Point.model_construct(**fields)
+def _step(before: EstimatedArm, after: EstimatedArm) -> dict[str, Any]:
+    pair = Pair.of(after, before)
+    if not pair:
+        return {}
+    if _within_sampling_error(after, before):
+        return {"gain": figure(pair.gain), "step_too_small": True}
+    return {"gain": figure(pair.gain), "charge_per_extra_pass": optional_figure(pair.charge_per_extra_pass)}
 
 
 def _within_sampling_error(arm: EstimatedArm, other: EstimatedArm) -> bool:
@@ -55,7 +64,7 @@ def _within_sampling_error(arm: EstimatedArm, other: EstimatedArm) -> bool:
     return (arm.figures.sampled or other.figures.sampled) and step < SAMPLING_ERROR
 
 
-def _smaller_as_good(judged: Judgement) -> EstimatedArm | None:
+def _earlier_as_good(judged: Judgement) -> EstimatedArm | None:
     leader, goal = judged.leader, judged.goal
     if not (leader and goal):
         return None

@@ -152,7 +152,12 @@ def shapes_of(chart: LineChart) -> list[Shape]:
 def _plot_for(chart: LineChart, curves: Sequence[Curve], name_width: float) -> _Plot:
     points = [point for curve in curves for point in curve.points] + list(chart.band)
     counts, values = [x for x, _ in points], [y for _, y in points]
-    across = _spread_axis(counts, display.compact, 1)
+    if chart.across_label is None:
+        across = _spread_axis(counts, display.compact, 1)
+    elif min(counts) < 0:
+        across = _linear_axis(min(counts), max(*counts, 0), chart.across_label)
+    else:
+        across = _spread_axis(counts, chart.across_label)
     if chart.from_zero:
         up = _spread_axis(values, chart.tick_label)
     else:

@@ -134,6 +134,7 @@ class LineChart:
     from_zero: bool = True
     band: Sequence[tuple[float, float]] = ()
     marked: tuple[float, str] | None = None
+    across_label: Callable[[float], str] | None = None  # for a quantity, in place of a count
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """What `compare`, `plan` and `sweep` give, beyond the result."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from worksheet.findings import Finding
-from worksheet.schema.result import ArmResult, Comparison, Estimate, Figures, Result, Span
+from worksheet.schema.result import ArmResult, Comparison, Estimate, Figures, Holdout, Result, Span
 from worksheet.schema.worksheet import FORMAT_VERSION, Goal
 
 
@@ -58,8 +60,9 @@ class Plan(Result):
 
 
 class Point(ArmResult):
-    """The arm at one `n`."""
+    """The arm at one `n`, or at one threshold."""
 
+    threshold: float | None = Field(None, description="The threshold, where that is what is swept.")
     gain: Estimate | None = Field(None, description="The paired gain over the point before.")
     charge_per_extra_pass: Estimate | None = Field(
         None, description="The charge of this step's extra passes."
@@ -75,7 +78,12 @@ class Sweep(Figures):
     confidence: float = Field(description="The level of every interval.")
     findings: list[Finding] = Field(description="Problems, gravest first.")
     arm: str = Field(description="The arm that was swept.")
-    points: list[Point] = Field(description="The arm at each `n` that its pools allow.")
+    over: Literal["n", "threshold"] = Field("n", description="What was varied.")
+    holdout: Holdout | None = Field(None, description="If tasks are held out, the points are on the others.")
+    points: list[Point] = Field(
+        description="The arm at each `n` that its pools allow, or at thresholds from lax to strict."
+    )
+    best_threshold: float | None = Field(None, description="The best threshold, where that is what is swept.")
     best_n: int | None = Field(description="The best `n` for the goal, among those that meet the limits.")
     by_failure_cost: list[Span] = Field(description="The `n` of least total cost, by what a failure costs.")
     summary: str = Field(description="The best `n` in words, and why it needs confirming.")

@@ -1,6 +1,8 @@
-"""The sweep page: one option at each number of attempts."""
+"""The sweep page: one option at each number of attempts, or at each threshold."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from worksheet import display
 from worksheet.present.appendix import SAMPLED
@@ -38,14 +40,16 @@ from worksheet.schema.worksheet import Worksheet
 
 _ROUND_NUMBERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 200, 256, 500, 1000)
 _MOST_ROWS = 10
+_HEADINGS = {"n": "Attempts", "threshold": "Thresholds"}
 
 
 def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
     """The whole page."""
     tasks = task_noun(stated).count(max(point.tasks for point in sweep.points))
+    question = "what do more attempts buy?" if sweep.over == "n" else "where should the threshold be?"
     return Page(
-        kicker=f"Attempts compared · {tasks}",
-        title=f"{display.clipped(sweep.arm, 120)}: what do more attempts buy?",
+        kicker=f"{_HEADINGS[sweep.over]} compared · {tasks}",
+        title=f"{display.clipped(sweep.arm, 120)}: {question}",
         top=_top_block(stated, sweep),
         alerts=finding_topics(sweep.findings),
         tables=[_table(stated, sweep)],
@@ -59,21 +63,35 @@ def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
 
 def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
     summary = display.quoted(sweep.summary)
-    best = next((point for point in sweep.points if point.n == sweep.best_n), None)
+    best = _best(sweep)
     if best is None:
-        return TopBlock("caution", "No number of attempts can be recommended.", summary)
+        setting = "number of attempts" if sweep.over == "n" else "threshold"
+        return TopBlock("caution", f"No {setting} can be recommended.", summary)
     rows = FigureRows(stated, [best])
     figures = [
         KeyFigure(row.label.text, row.entries[0].text, joined(row.entries[0].aside, row.label.aside, by="; "))
         for row in (rows.delivered(), rows.charge_per_pass(), *rows.all_in())
     ]
-    headline = f"Run {named(sweep.arm)} with {display.plural(best.n, 'attempt')} per {task_noun(stated).one}."
+    setting = f"{display.plural(best.n, 'attempt')} per {task_noun(stated).one}"
+    if best.threshold is not None:
+        setting = f"a threshold of {best.threshold:.15g}"
+    headline = f"Run {named(sweep.arm)} with {setting}."
     return TopBlock("neutral", headline, figures=figures, notes=[Note(summary, "How sure:")])
+
+
+def _setting(point: Point) -> float:
+    """The value of what is swept."""
+    return point.n if point.threshold is None else point.threshold
+
+
+def _best(sweep: Sweep) -> Point | None:
+    best = sweep.best_n if sweep.over == "n" else sweep.best_threshold
+    return next((point for point in sweep.points if _setting(point) == best), None)
 
 
 def _thinned(sweep: Sweep) -> Sequence[Point]:
     """The ends, the best, and round numbers spread between them."""
-    if len(sweep.points) <= _MOST_ROWS:
+    if len(sweep.points) <= _MOST_ROWS or sweep.over == "threshold":
         return sweep.points
     sizes = [point.n for point in sweep.points]
     keep = {sizes[0], sizes[-1], sweep.best_n}
@@ -94,27 +112,28 @@ def _table(stated: Worksheet, sweep: Sweep) -> PageTable:
         *rows.all_in(),
         rows.time(),
     ]
-    heads = [_head(stated, point, point.n == sweep.best_n) for point in points]
+    heads = [_head(stated, point, point is _best(sweep)) for point in points]
     caption = rows.caption()
     if len(points) < len(sweep.points):
         caption += (
             f" The JSON result has all {len(sweep.points):,} sizes; each step is from the size just below."
         )
-    return options_down(Entry("Attempts"), heads, figures, caption)
+    return options_down(Entry(_HEADINGS[sweep.over]), heads, figures, caption)
 
 
 def _head(stated: Worksheet, point: Point, is_best: bool) -> Entry:
+    label = f"n={point.n}" if point.threshold is None else f"{point.threshold:.15g}"
     if is_best:
-        return Entry(f"n={point.n}", mark="best", tone="good", chosen=True)
+        return Entry(label, mark="best", tone="good", chosen=True)
     if point.limits.get("max_n") == "missed":
-        return Entry(f"n={point.n}", mark=f"over {stated.budget.max_n}", tone="bad")
-    return Entry(f"n={point.n}")
+        return Entry(label, mark=f"over {stated.budget.max_n}", tone="bad")
+    return Entry(label)
 
 
 def _extra_pass(sweep: Sweep, point: Point) -> Entry:
-    before = next((other for other in reversed(sweep.points) if other.n < point.n), None)
-    if point.gain is None or before is None:
+    if point.gain is None:
         return NOT_APPLICABLE
+    before = next(before for before, after in pairwise(sweep.points) if after is point)
     if point.step_too_small:
         return Entry("gain too small")
     charges = before.charge_per_task, point.charge_per_task
@@ -130,7 +149,7 @@ def _failure_costs(sweep: Sweep) -> Note | None:
 
 def _basis(sweep: Sweep) -> list[str | None]:
     points = sweep.points
-    is_drawn = any(point.derived for point in points)
+    is_drawn = sweep.over == "n" and any(point.derived for point in points)
     return [
         "Each size is averaged from the recorded attempts, not run on its own." if is_drawn else None,
         SAMPLED if any(point.sampled for point in points) else None,
@@ -139,19 +158,19 @@ def _basis(sweep: Sweep) -> list[str | None]:
 
 
 def _curve(sweep: Sweep, figure: Callable[[Point], Estimate | None]) -> list[tuple[float, float]]:
-    estimates = ((point.n, figure(point)) for point in sweep.points)
+    estimates = ((_setting(point), figure(point)) for point in sweep.points)
     return [(n, estimate.value) for n, estimate in estimates if estimate and estimate.value is not None]
 
 
 def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
     across = f"attempts per {task_noun(stated).one}"
-    best = (sweep.best_n, "best") if sweep.best_n else None
+    best = (_setting(point), "best") if (point := _best(sweep)) else None
     rates = [
         Curve(ORACLE, _curve(sweep, lambda point: point.oracle), apart=True),
         Curve(PASS_AT_1, _curve(sweep, lambda point: point.pass_at_1)),
         Curve("Delivered", _curve(sweep, lambda point: point.delivered), main=True),
     ]
-    ranges = [(point.n, point.delivered) for point in sweep.points if point.delivered]
+    ranges = [(_setting(point), point.delivered) for point in sweep.points if point.delivered]
     band = [(n, rate.low) for n, rate in ranges if rate.low is not None]
     band += [(n, rate.high) for n, rate in reversed(ranges) if rate.high is not None]
     charts = []
@@ -169,4 +188,6 @@ def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
         charts.append(
             LineChart(title, across, [Curve("", costs, main=True)], money_ticks(sweep.currency), marked=best)
         )
+    if sweep.over == "threshold":
+        return [replace(chart, across="threshold", across_label="{:g}".format) for chart in charts]
     return charts

@@ -1,51 +1,61 @@
-"""A sweep's best pool size, in words."""
+"""A sweep's best pool size or threshold, in words."""
 
 from worksheet.decision.goals import qualifies
-from worksheet.decision.sweep import SizesCompared
+from worksheet.decision.sweep import Swept
 from worksheet.findings import Finding
 from worksheet.present import phrases
+from worksheet.present.nouns import task_noun
+from worksheet.schema.result import Holdout
 from worksheet.schema.views import Sweep
 
 
-def sweep_of(name: str, compared: SizesCompared, findings: list[Finding]) -> Sweep:
-    """The sizes as `sweep` gives them."""
-    stated, leader = compared.judgement.stated, compared.judgement.leader
+def sweep_of(name: str, swept: Swept, holdout: Holdout | None, findings: list[Finding]) -> Sweep:
+    """The settings as `sweep` gives them."""
+    stated, best = swept.judgement.stated, swept.best
+    over_n = swept.points[0].threshold is None
     return Sweep(
         currency=stated.budget.currency,
         confidence=stated.uncertainty.confidence,
         findings=findings,
         arm=name,
-        points=compared.points,
-        best_n=leader.figures.n if leader else None,
-        by_failure_cost=compared.by_failure_cost,
-        summary=_in_words(compared),
+        over="n" if over_n else "threshold",
+        holdout=holdout,
+        points=swept.points,
+        best_n=best.n if best and over_n else None,
+        best_threshold=best.threshold if best else None,
+        by_failure_cost=swept.by_failure_cost,
+        summary=_in_words(swept, "n" if over_n else "threshold", holdout),
     )
 
 
-def _in_words(compared: SizesCompared) -> str:
-    judged, spans = compared.judgement, compared.by_failure_cost
-    currency, leader, goal = judged.stated.budget.currency, judged.leader, judged.goal
-    if compared.points[0].rule == "recorded":
+def _in_words(swept: Swept, setting: str, holdout: Holdout | None) -> str:
+    if swept.points[0].rule == "recorded":
         return "A recorded choice says nothing of another pool size. To sweep, use a rule that reads a score or votes."
-    if not judged.contenders:
+    if not swept.judgement.contenders:
         return (
-            "This arm is a diagnostic, so no n is best. Give it a selector that does not see the answer key."
+            f"This option cannot be bought, so no {setting} is best. "
+            "Give it a selector that does not see the answer key."
         )
-    if leader and goal:
-        among = "" if all(qualifies(arm.figures, goal) for arm in judged.arms) else " of those that qualify"
-        words = (
-            f"n={leader.figures.n} has {phrases.BEST_AT[goal]}{among}: "
-            f"it {phrases.delivery(leader.figures, currency)}."
-        )
-        if smaller := compared.smaller_as_good:
-            words += f" The evidence cannot separate it from n={smaller.figures.n}."
-    elif goal:
-        words = "No n is shown to meet every limit with the figures that the goal needs."
-    else:
-        cheapest = (
-            f" Failures included, the cheapest is {phrases.by_failure_cost(spans, currency)}."
-            if spans
-            else ""
-        )
-        words = f"No goal is set, so no n is best.{cheapest}"
-    return f"{words} An n picked after seeing this curve needs confirming on fresh tasks."
+    caution = "What is picked after seeing this curve needs confirming on fresh tasks."
+    if holdout:
+        caution = f"These are the {holdout.tuning_tasks:,} tuning tasks; {holdout.tasks:,} are held out to confirm it."
+    return f"{_best_in_words(swept, setting)} {caution}"
+
+
+def _best_in_words(swept: Swept, setting: str) -> str:
+    judged = swept.judgement
+    currency, leader, goal = judged.stated.budget.currency, judged.leader, judged.goal
+    if not goal:
+        words = f"No goal is set, so no {setting} is best."
+        if swept.by_failure_cost:
+            cheapest = phrases.by_failure_cost(swept.by_failure_cost, currency)
+            words += f" Failures included, the cheapest is {cheapest}."
+        return words
+    if not leader:
+        return f"No {setting} is shown to meet every limit with the figures that the goal needs."
+    delivers = phrases.delivery(leader.figures, currency, task_noun(judged.stated))
+    among = "" if all(qualifies(arm.figures, goal) for arm in judged.arms) else " of those that qualify"
+    words = f"{leader.name} has {phrases.BEST_AT[goal]}{among}: it {delivers}."
+    if swept.earlier_as_good:
+        words += f" The evidence cannot separate it from {swept.earlier_as_good.name}."
+    return words

@@ -1,0 +1,41 @@
+"""Estimate arms that the worksheet does not have, on a study's data."""
+
+from dataclasses import dataclass, field, replace
+
+from worksheet.api.arm_data import ArmData
+from worksheet.api.study import Study
+from worksheet.engine.arrangement import Arrangement
+from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.schema.arm import Arm
+from worksheet.schema.offer import Offer
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A study, and offers besides its worksheet's own that a new arm may name."""
+
+    study: Study
+    offers: dict[str, Offer] = field(default_factory=dict)
+
+    def with_arm(self, name: str, arm: Arm) -> Study:
+        """The study with this arm added or replaced. Its `runs` must be those of one of the worksheet's."""
+        sheet, found = self.study.sheet, self.study.found
+        stated = sheet.stated
+        host = next(data for own, data in found.arms.items() if stated.arms[own].runs == arm.runs)
+        spelt = {system.casefold(): system for system in host.dataset.table.systems}
+        systems = tuple(spelt[system.casefold()] for system in arm.system or spelt)
+        recorded = host.dataset.recording(tuple(dict.fromkeys(systems))).records_choices_among(arm.n)
+        arrangement = Arrangement.of(
+            name, arm, stated.workflow.delivers, systems=systems, choice_recorded=recorded
+        )
+        added = {"arms": stated.arms | {name: arm}, "offers": stated.offers | self.offers}
+        return replace(
+            self.study,
+            sheet=replace(sheet, stated=stated.model_copy(update=added)),
+            found=replace(found, arms=found.arms | {name: ArmData(host.dataset, arrangement)}),
+            measurements={},  # hundreds of them would not fit in memory
+        )
+
+    def estimate(self, name: str, arm: Arm) -> EstimatedArm:
+        """The figures that the worksheet would give this arm."""
+        return self.with_arm(name, arm).estimate(name)

@@ -1,0 +1,1 @@
+"""Choose among many arrangements on the tuning tasks."""
