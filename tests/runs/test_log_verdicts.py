@@ -66,7 +66,9 @@ def test_only_the_deciding_scorer_makes_a_log_model_graded(tmp_path):
     assert (by_model.model_graded, texts(by_model, "model", "grade")) == (True, ["m"])
     assert [each.text for each in by_model.read_as] == ["The score `judge` decides a pass."]
     assert numbers(by_code, "score.judge", "generate") == [0]
-    assert read(tmp_path, "a.json", pass_when={"score.match": 1, "score.judge": 1}).model_graded
+    by_both = read(tmp_path, "a.json", pass_when={"score.match": 1, "score.judge": 1})
+    assert (by_both.model_graded, texts(by_both, "model", "grade")) == (True, ["m"])
+    assert numbers(by_both, "passed", "generate") == [0]
     assert not read(tmp_path, "a.json", pass_when={"score.match": 1}).model_graded
 
 
@@ -167,6 +169,7 @@ def test_peoples_ratings_in_promptfoo_are_an_audit_unless_they_only_overrule(tmp
     agreed = graded(1, True, check("llm-rubric", True), check("human", True))
     table = table_of(tmp_path, promptfoo_output([overruled, agreed, result(2, True)]), "a.json")
     assert (numbers(table, "passed"), numbers(table, "audited")) == ([1, 1, 1], [0, 1, None])
+    assert numbers(read(tmp_path, "a.json", ignore=["audited"]), "passed") == [0, 1, 1]
     table = table_of(tmp_path, promptfoo_output([overruled, result(2, True)]), "a.json")
     assert numbers(table, "passed") == [0, 1] and not table.has("audited")
 

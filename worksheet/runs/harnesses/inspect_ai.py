@@ -16,6 +16,7 @@ from worksheet.runs.harnesses.inspect_samples import Declared, Sample, Scored, r
 from worksheet.runs.harnesses.inspect_usage import Event
 from worksheet.runs.harnesses.log import Log, Run, choose_scorer
 from worksheet.runs.harnesses.usage import Count
+from worksheet.runs.harnesses.verdicts import decides, takes_audit
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
@@ -113,7 +114,8 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: R
     names = _headline_first(scorers, by_hand, results)
     name = choose_scorer(file, names, source)
     run = _run(spec, field_of(file, header, "plan", _Plan, _Plan()))
-    run.attempts = [each.decide(name, scorers.get(name, "")) for each in scored]
+    deciding = {scorer for score, scorer in scorers.items() if decides(score, name, source)}
+    run.attempts = [each.decide(name, scorers.get(name, ""), deciding) for each in scored]
     run.settings["scorer"] = name
     run.positional = all(attempt.task.isdigit() for attempt in run.attempts)
     run.reported = _reported(results, name)
@@ -126,7 +128,7 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: R
             attempt.identity = (run.identity, attempt.task, attempt.order)
     log = Log([file], [run], name, how_to_finish="Finish it with `inspect eval-retry`")
     log.model_scores = _model_scores(scored, scorers) - by_hand
-    audit = _take_audit(log, by_hand - {name})
+    audit = _take_audit(log, by_hand - {name}) if takes_audit(source) else None
     log.note_other_scorers([other for other in names if other != audit], source)
     _note_scoring(log, scored, scorers.get(name, ""))
     return log

@@ -111,8 +111,11 @@ class Scored:
     edited: set[str] = field(default_factory=set)
     by_hand: set[str] = field(default_factory=set)  # entered after the run, by no scorer
 
-    def decide(self, name: str, scorer: str) -> Attempt:
-        """The attempt, with the verdict of the score `name`, which `scorer` gives."""
+    def decide(self, name: str, scorer: str, deciding: set[str]) -> Attempt:
+        """The attempt, with the verdict of the score `name`, which `scorer` gives.
+
+        `deciding` holds every scorer that has a say in a pass.
+        """
         attempt = self.attempt
         attempt.score = attempt.scores.get(name)
         attempt.answer = self.answers.get(scorer)
@@ -123,8 +126,8 @@ class Scored:
         own = {usage.model for usage in attempt.spending}
         for work in self.grading:
             usage = work.usage
-            # Only the deciding scorer's model can be said to have graded its own answers.
-            if usage.model in own and work.scorer not in (scorer, ""):
+            # Only a deciding scorer's model can be said to have graded its own answers.
+            if usage.model in own and work.scorer not in (*deciding, ""):
                 usage = replace(usage, model=None)
             attempt.other_work = [*attempt.other_work, ("grade", usage)]
         return attempt

@@ -28,6 +28,7 @@ from worksheet.runs.harnesses.promptfoo_results import (
     provider_id,
 )
 from worksheet.runs.harnesses.usage import Usage
+from worksheet.runs.harnesses.verdicts import decides, takes_audit
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
@@ -85,9 +86,10 @@ def _read(file: SourceFile, summary: _Summary, config: dict[str, Any], source: R
     is_pooled = chosen == "select-best"
     reader = _Attempts(
         file,
+        source,
         scorer="success" if is_pooled else chosen,
         has_live_outputs=any(result.test_case.provider_output is None for result in results),
-        ratings_are_audit=any(_rating_agrees(result) for result in results),
+        ratings_are_audit=takes_audit(source) and any(_rating_agrees(result) for result in results),
     )
     runs = [_pooled_run(results, reader)] if is_pooled else list(_column_runs(summary, config, reader))
     log = Log([file], runs, reader.scorer, model_scores=_model_scores(results))
@@ -114,6 +116,7 @@ class _Attempts:
     """Turns a log's results into attempts."""
 
     file: SourceFile
+    source: RunSource
     scorer: str
     has_live_outputs: bool  # False where promptfoo only graded outputs that were made elsewhere
     # People who rate only the results that they dispute are correcting them, and have drawn no sample.
@@ -168,8 +171,12 @@ class _Attempts:
         for check in _leaves(result):
             if check.tokens_used and check.used_tokens:
                 grader = check.option("provider") or (result.test_case.options or {}).get("provider")
-                decides = self.scorer == check.option("metric") or (self.scorer == "success" and check.weight)
-                yield check.tokens_used.converted(provider_id(grader) if decides else None)
+                yield check.tokens_used.converted(provider_id(grader) if self._has_a_say(check) else None)
+
+    def _has_a_say(self, check: Grading) -> bool:
+        if check.weight and decides("success", self.scorer, self.source):
+            return True
+        return decides(str(check.option("metric")), self.scorer, self.source)
 
 
 def _as_float(value: float | None) -> float | None:

@@ -37,12 +37,23 @@ def is_ungraded(attempt: Attempt, source: RunSource) -> bool:
     return given.isdisjoint(_scores_in_rule(source))
 
 
+def decides(score: str, chosen: str, source: RunSource) -> bool:
+    """Whether a score has a say in a pass: as the log's `chosen` one, or through `pass_when`."""
+    if not source.pass_when:
+        return score == chosen
+    if score == chosen and {"passed", "grade"} & set(map(column_name, source.pass_when)):
+        return True
+    return column_name(score) in _scores_in_rule(source)
+
+
 def is_model_graded(log: Log, source: RunSource) -> bool:
     """Whether a model gave any score that decides a pass."""
-    deciding = _scores_in_rule(source)
-    if not source.pass_when or {"passed", "grade"} & set(map(column_name, source.pass_when)):
-        deciding.add(column_name(log.scorer))
-    return not deciding.isdisjoint(map(column_name, log.model_scores))
+    return any(decides(score, log.scorer, source) for score in log.model_scores)
+
+
+def takes_audit(source: RunSource) -> bool:
+    """False if the worksheet says that people's scores in a log are no audit."""
+    return "audited" not in map(column_name, source.ignore)
 
 
 def who_decided(log: Log) -> ReadAs:
