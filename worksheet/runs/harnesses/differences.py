@@ -32,7 +32,7 @@ def note_rates(logs: list[Log], source: RunSource) -> None:
             cause = f"{gap}, because the data lacks {len(absent)} of its {len(group.benchmarks)} subtasks."
             remedy = "Name the folder that holds every subtask's samples."
         else:
-            cause = f"{gap}, because we weigh every task alike, and not every subtask."
+            cause = f"With every task weighed alike, {gap}, because the harness weighs by subtask."
             remedy = (
                 "To weigh subtasks, add `columns: {segment: benchmark}` under `runs:`, and `workflow.mix`."
             )
