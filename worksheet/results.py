@@ -36,7 +36,19 @@ class _Origin:
     under: Repricing | None = field(compare=False)
 
 
-class Evaluation(Result):
+class _Summarised:
+    """A result prints as its summary. `model_dump` gives every field."""
+
+    def __repr__(self) -> str:
+        from worksheet.present.summary import summary
+
+        return summary(cast(Result | Sweep | Search, self))
+
+    def __str__(self) -> str:
+        return repr(self)
+
+
+class Evaluation(_Summarised, Result):
     """A result that remembers its worksheet, gives its per-task rows, and shows itself in a notebook."""
 
     _origin: _Origin = PrivateAttr()
@@ -97,7 +109,7 @@ class EvaluationPlan(Evaluation, Plan):
     """What `plan` returns."""
 
 
-class _WithInputs(Figures):
+class _WithInputs(_Summarised, Figures):
     """A result that knows the files that it came from, so that no output is written over one."""
 
     _sheet: Sheet = PrivateAttr()

@@ -86,3 +86,15 @@ def test_the_table_has_a_row_for_each_arm_and_nan_for_what_is_unknown():
 def test_a_wrong_argument_gets_a_sentence(call, words):
     with pytest.raises(worksheet.WorksheetError, match=words):
         call()
+
+
+def test_a_result_prints_as_its_summary():
+    result = worksheet.evaluate("sheet/w.yaml")
+    assert str(result) == repr(result) and str(result).startswith(result.verdict.headline)
+    assert "  first: passes 25% (" in str(result) and "at $4.00 (" in str(result)
+    for other in (
+        worksheet.compare("sheet/w.yaml"),
+        worksheet.plan("sheet/w.yaml"),
+        worksheet.sweep("sheet/w.yaml", "first"),
+    ):
+        assert other.summary in str(other) and len(str(other)) < 3000

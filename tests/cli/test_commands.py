@@ -43,11 +43,23 @@ def test_a_blank_worksheet_can_be_planned_at_once_but_not_computed():
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_init_asks_in_a_terminal_and_asks_again_after_a_bad_answer():
     ours, theirs = os.openpty()
-    os.write(ours, b"Which: one or eight?\n\n\n8\n70\n70%\n85%\n$0.01\n4\n")
+    os.write(ours, b"1\nWhich: one or eight?\n\n\n8\n70\n70%\n85%\n$0.01\n4\n")
     subprocess.run([*COMMAND, "init"], stdin=theirs, stderr=theirs, check=True, timeout=60)
     assert b"is not a rate" in os.read(ours, 10_000)
     plan = worksheet.plan("worksheet.yaml")
     assert (plan.sheet.stated.title, plan.arms["best-of-8"].charge_per_task) == ("Which: one or eight?", 0.08)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_init_starts_a_comparison_of_quotes():
+    ours, theirs = os.openpty()
+    os.write(ours, b"2\n\n\n\n1000\n18\n24\n4\n")
+    subprocess.run([*COMMAND, "init"], stdin=theirs, stderr=theirs, check=True, timeout=60)
+    assert b"years" in os.read(ours, 10_000)
+    bills = [arm["term"]["bill"]["value"] for arm in run_json("compare worksheet.yaml")["arms"].values()]
+    assert bills == pytest.approx([24 * (800 * 0.99 + 5 * 29), 5000 + 36000 * (1 + 1.05)])
+    run("init plain.yaml --quotes")
+    assert {arm["basis"] for arm in run_json("compare plain.yaml")["arms"].values()} == {"claimed"}
 
 
 def test_init_from_takes_many_files_and_writes_paths_from_the_worksheet():

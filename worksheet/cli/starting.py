@@ -4,7 +4,7 @@ import shlex
 import sys
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -23,6 +23,17 @@ from worksheet.cli.reading_flags import Keys, as_flags, reading_options, with_su
 from worksheet.display import listing
 from worksheet.files import write_whole
 from worksheet.findings import Finding, WorksheetError
+
+
+class _Kind(NamedTuple):
+    offer: str
+    next_step: str
+
+
+_KINDS = {
+    "best-of-n": _Kind("Best of N: see whether more attempts pay", "fill in the blanks, then worksheet plan"),
+    "quotes": _Kind("Compare quotes from vendors", "put in your own quotes, then worksheet compare"),
+}
 
 
 class _FromTakesMany(click.Command):
@@ -50,6 +61,7 @@ def _examples() -> list[str]:
     "--from", "runs", multiple=True, type=FILE, metavar="RUNS...", help="Fill in what this run data shows."
 )
 @click.option("--list-prices", is_flag=True, help="With --from, price token counts at today's list prices.")
+@click.option("--quotes", is_flag=True, help="Start a comparison of vendors' quotes, in place of best of N.")
 @click.option(
     "--example",
     metavar="NAME",
@@ -61,6 +73,7 @@ def init(
     file: Path,
     runs: tuple[Path, ...],
     list_prices: bool,
+    quotes: bool,
     example: str | None,
     reading: dict[str, Any],
     as_json: bool,
@@ -69,12 +82,15 @@ def init(
 
     \b
     worksheet init
+    worksheet init --quotes
     worksheet init --from logs/ --list-prices
     worksheet init --example cb-208
     """
     has_runs = bool(runs or "sources" in reading)
-    if (example and has_runs) or (not has_runs and (reading or list_prices)):
-        raise click.UsageError("Use --example alone, or --from with the options for reading run data.")
+    if sum(map(bool, (example, quotes, has_runs))) > 1:
+        raise click.UsageError("Use only one of --from, --quotes and --example.")
+    if not has_runs and (reading or list_prices):
+        raise click.UsageError("The options for reading run data need --from.")
     if example and example not in _examples():
         raise click.BadParameter(f"Choose {listing(_examples(), 9, 'or')}.", param_hint="--example")
     refuse_existing(file)
@@ -90,9 +106,9 @@ def init(
     else:
         from worksheet.starting.starter import blank_worksheet
 
-        kind = "best-of-n"
+        kind = "quotes" if quotes else _kind(can_ask=can_ask)
         written = {file: blank_worksheet(kind, _interview(kind) if can_ask else {}).encode()}
-        then = f"fill in the blanks, then worksheet plan {file}"
+        then = f"{_KINDS[kind].next_step} {file}"
     for path, content in written.items():
         write_whole(path, content, make_folder=True)
     if as_json:
@@ -127,6 +143,13 @@ def _answered(doubt: Finding, reading: Keys) -> Keys:
     if chosen == len(choices):
         return reading
     return with_suggestion(reading, doubt.suggested[chosen])
+
+
+def _kind(*, can_ask: bool) -> str:
+    names = list(_KINDS)
+    if not can_ask:
+        return names[0]
+    return names[_choose("What do you want to do?", [kind.offer for kind in _KINDS.values()])]
 
 
 def _choose(question: str, choices: list[str]) -> int:
