@@ -53,9 +53,8 @@ def test_init_asks_in_a_terminal_and_asks_again_after_a_bad_answer():
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_init_starts_a_comparison_of_quotes():
     ours, theirs = os.openpty()
-    os.write(ours, b"2\n\n\n\n1000\n18\n24\n4\n")
+    os.write(ours, b"2\n\n\n\n1000\n24\n4\n")
     subprocess.run([*COMMAND, "init"], stdin=theirs, stderr=theirs, check=True, timeout=60)
-    assert b"years" in os.read(ours, 10_000)
     bills = [arm["term"]["bill"]["value"] for arm in run_json("compare worksheet.yaml")["arms"].values()]
     assert bills == pytest.approx([24 * (800 * 0.99 + 5 * 29), 5000 + 36000 * (1 + 1.05)])
     run("init plain.yaml --quotes")

@@ -1,5 +1,6 @@
 """The keys of `runs` on the command line, and what `init --from` makes of them."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import worksheet
-from tests.cli.running import run, run_json
+from tests.cli.running import COMMAND, run, run_json
 from worksheet.cli.reading_flags import as_flags, reading_options
 from worksheet.schema.flow_yaml import flow_yaml
 from worksheet.schema.loading import seen_from
@@ -132,3 +133,67 @@ def test_ctrl_c_during_start_up_gives_no_traceback():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "Aborted!\n")
+
+
+TWO_VERDICTS = "task,success,correct,part\na,1,0,test\nb,1,1,test\nc,0,0,train\n"
+
+
+def test_a_doubt_ends_in_commands_that_keep_the_flags_and_work():
+    Path("my runs.csv").write_text(TWO_VERDICTS)
+    printed = run("compute 'my runs.csv' --where part=test --json", 1).stderr
+    commands = [line.removeprefix("  worksheet ") for line in printed.splitlines() if line.startswith("  ")]
+    assert printed.rstrip().endswith(commands[-1])
+    rates = {json.loads(run(command).stdout)["arms"]["my runs"]["delivered"]["value"] for command in commands}
+    assert rates == {0.5, 1}
+
+
+def test_a_worksheet_is_given_no_flags():
+    Path("runs.csv").write_text(TWO_VERDICTS)
+    Path("w.yaml").write_text("runs: runs.csv\narms: {a: {}}")
+    assert "--column" not in run("compute w.yaml", 1).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_init_from_asks_in_a_terminal_and_writes_the_answer():
+    Path("runs.csv").write_text(TWO_VERDICTS)
+    ours, theirs = os.openpty()
+    os.write(ours, b"2\n")
+    subprocess.run(
+        [*COMMAND, "init", "--from", "runs.csv"], stdin=theirs, stderr=theirs, check=True, timeout=60
+    )
+    chosen = worksheet.load("worksheet.yaml").stated.runs.columns["passed"]
+    assert f"2. --column passed={chosen}".encode() in os.read(ours, 10_000)
+
+
+@pytest.mark.parametrize(
+    ("files", "flags"),
+    [
+        (
+            {
+                "a.csv": "id,model_name,is_correct,latency_ms,Cost (EUR)\n1,x,1,20,1\n1,y,0,40,2\n2,x,0,9,1\n2,y,0,9,1"
+            },
+            "",
+        ),
+        ({"a.csv": "question,base_correct,tuned_correct,base_cost,tuned_cost\nq,1,1,1,2\nr,0,1,1,2"}, ""),
+        ({"a.csv": "id,correct\n1,1\n2,0", "b.csv": "question,success\n1,1\n2,1"}, ""),
+        ({"a.csv": "id,correct\n1,1\n2,0", "b.csv": "id,correct\n1,1\n2,1"}, ""),
+        ({"a.json": '{"t1": {"pass": true, "costUsd": 1}, "t2": {"pass": false, "costUsd": 2}}'}, ""),
+        (
+            {"a.csv": "task,cost\n1,1\n1,2\n2,4", "side/g.csv": "task,passed\n1,1\n2,0"},
+            "--rows calls --join side/g.csv",
+        ),
+        (
+            {"a.csv": "task,n,Result\n1,3,Pass\n2,9,Pass"},
+            "--pass-when Result=Pass --pass-when 'n<=5' --fill cost=1",
+        ),
+    ],
+)
+def test_init_from_writes_the_reading_that_the_quick_look_used(files, flags):
+    Path("side").mkdir()
+    for name, text in files.items():
+        Path(name).write_text(text)
+    words = " ".join([*(name for name in files if "/" not in name), flags])
+    run(f"init out/w.yaml --from {words}")
+    assert run_json("compute out/w.yaml")["arms"] == run_json(f"compute {words}")["arms"]
+    written = Path("out/w.yaml").read_text()
+    assert "columns:" in written or flags or "a.json" in files
