@@ -74,7 +74,12 @@ def taking(batch: Batch, mapping: Columns, source: RunSource) -> Batch:
     if not mapping:
         return batch
     notes = [ReadAs(key="columns", text=_sentence(ours, theirs)) for ours, theirs in mapping.items()]
-    guessed = batch.guessed | {"columns": batch.guessed.get("columns", {}) | mapping}
+    # A key can name only the file's own columns, and not one that another entry makes.
+    stated: Columns = {}
+    for ours, theirs in mapping.items():
+        names = [origin for name in names_in(theirs) for origin in batch.origins.get(name, [name])]
+        stated[ours] = names if len(names) > 1 else names[0]
+    guessed = batch.guessed | {"columns": batch.guessed.get("columns", {}) | stated}
     return replace(mapped(batch, mapping, source), guessed=guessed).noting(*notes)
 
 
