@@ -74,8 +74,8 @@ class TaskList:
     def unlike_tasks(self) -> list[Finding]:
         """Errors for a name that stands for different tasks: by their questions, or else by their benchmarks."""
         remedy = (
-            "Compare only runs of the same tasks, or name each task by something that is its own with "
-            "`columns: {{task: …}}`. If the tasks are the same, add `ignore: [{}]` under `runs`."
+            "Compare only runs of the same tasks. If they were only shuffled, give the arms one `runs` and a "
+            "`system` each, so that questions are matched. If they are the same, add `ignore: [{}]` under `runs`."
         )
         all_hold_questions = all(table.has("fingerprint") for table in self.task_of_row)
         for column in ["fingerprint"] if all_hold_questions else ["fingerprint", "benchmark"]:
