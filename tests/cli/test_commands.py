@@ -114,7 +114,7 @@ def test_public_files_give_their_answers_through_the_quick_look_and_init_from(en
 def test_results_go_to_stdout_and_messages_to_stderr():
     run("init --example cb-208")
     done = run("compute worksheet.yaml --tasks tasks.csv")
-    assert "$2.00 ($1.31–4.23)" in done.stdout and "few-tasks" not in done.stdout
+    assert "$2.00 (1.30–4.20)" in done.stdout and "few-tasks" not in done.stdout
     assert done.stderr.startswith("worksheet.yaml:13: warning:")
     assert pd.read_csv("tasks.csv").groupby("arm")["delivered"].sum().to_dict() == {
         "first-only": 4,
@@ -150,7 +150,7 @@ def test_wrong_usage_exits_with_2(words):
 
 def test_compare_prints_a_bill_that_adds_up():
     text = run(f"compare {EXAMPLES / 'vendors' / 'worksheet.yaml'}").stdout
-    bills = [block for block in text.split("\n\n") if block.startswith("a month of")]
+    bills = [block for block in text.split("\n\n") if "’s bill a month" in block]
     assert len(bills) == 5
     for bill in bills:
         *items, total = (

@@ -73,6 +73,14 @@ def make_arm(at, count, scale=1.0, model=ArmResult, **changes):
         "charge": charge,
         "charge_per_task": charge / 400,
         "monthly_bill": charge / 400 * 50_000,
+        "term": {
+            "months": 24,
+            "tasks": 1_200_000,
+            "passes": around(1_200_000 * rate),
+            "bill": around(3000 * charge, 0.02),
+            "total": around(3000 * charge + 4_800_000 * (1 - rate), 0.2),
+            "monthly_bills": [125 * charge] * 24,
+        },
         "outcomes": {"passed": 400 * rate, "over_limit": 8, "failed": 376 - 400 * rate, "abstained": 16},
         "unused_passes": 20 * bool(at),
         "usage": {"input_tokens": 480_000 * (at + 1), "output_tokens": 90_000 * (at + 1)},
@@ -112,6 +120,7 @@ def make_result(arms, scale=1.0, model=Result, /, **changes):
             headline=f"Choose {last}. The evidence supports it.",
             reason=REASON,
             goal="lowest-total-cost",
+            ruled_out=arms[:-1],
             signable=[last],
         ),
         "by_failure_cost": [

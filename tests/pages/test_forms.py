@@ -19,8 +19,8 @@ from pypdf import PdfReader
 from ruamel.yaml import YAML
 
 import worksheet
-from tests.report.made_up import every_finding, make_result, make_sheet, names
-from tests.report.printed import runs_of, text_of
+from tests.pages.made_up import every_finding, make_result, make_sheet, names
+from tests.pages.printed import runs_of, text_of
 from worksheet.findings import WorksheetError
 from worksheet.pages import pdf
 from worksheet.pages.writing import notebook_html, render_page

@@ -2,26 +2,27 @@
 
 import datetime
 import re
-from functools import partial
 from io import BytesIO
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
-from worksheet.present.charts import outcomes_chart, success_chart
-from worksheet.present.drawing import Box
-from worksheet.present.fitting import settings_that_fit
-from worksheet.present.signoff import sign_off_page
-from worksheet.present.typeface import labels_for, width_of
 
-from tests.report import made_up
-from tests.report.made_up import LONG, every_finding, make_plan, make_ranking, make_result, make_sheet, names
-from tests.report.printed import assert_well_set, text_of
+from tests.pages import made_up
+from tests.pages.made_up import LONG, every_finding, make_plan, make_ranking, make_result, make_sheet, names
+from tests.pages.printed import assert_well_set, text_of
 from worksheet.findings import WorksheetError
 from worksheet.pages import markup, pdf
-from worksheet.pages.writing import render_page, render_sweep
-from worksheet.present.content import COLUMN
+from worksheet.pages.bars import place_bars
+from worksheet.pages.curves import shapes_of
+from worksheet.pages.fitting import settings_that_fit
+from worksheet.pages.geometry import COLUMN, LINE_CHART_HEIGHT, TypeScale
+from worksheet.pages.typeface import labels_for, width_of
+from worksheet.pages.writing import render_page, write_out
+from worksheet.present.content import Bar, BarChart, Curve, LineChart
+from worksheet.present.kinds import page_for
+from worksheet.present.kinds.sweep import sweep_page
 from worksheet.schema.result import Change, LockStatus
 
 
@@ -49,9 +50,9 @@ def test_every_kind_of_page_is_well_set(make, arms, scale, paper):
 
 @pytest.mark.parametrize(("count", "best"), [(1, None), (1000, 37)])
 def test_a_sweep_is_one_page_and_lists_its_best_and_its_ends(count, best):
-    made = render_sweep(made_up.make_sweep(count, best), form="pdf")
+    made = write_out(sweep_page(make_sheet(["ranked"]).stated, made_up.make_sweep(count, best)), form="pdf")
     assert_well_set(made)
-    assert {1, best or 1, count} <= {int(n) for n in re.findall(r"n=(\d+) (?!from)", text_of(made))}
+    assert {1, best or 1, count} <= {int(n) for n in re.findall(r"n=(\d+)", text_of(made))}
 
 
 @pytest.mark.parametrize("make", [make_result, make_ranking, make_plan])
@@ -76,10 +77,12 @@ def test_our_own_text_always_gives_way(make, count):
         assert said in text_of(made)
 
 
-@pytest.mark.parametrize(("count", "paper"), [(3, "a4"), (12, "letter")])
-def test_the_first_setting_chosen_is_as_tall_as_it_was_worked_out_to_be(count, paper):
-    build = partial(sign_off_page, make_sheet(names(count)).stated, make_result(names(count)))
-    setting = next(settings_that_fit(build, paper))
+@pytest.mark.parametrize(
+    ("make", "count", "paper"),
+    [(make_result, 3, "a4"), (make_result, 12, "letter"), (make_ranking, 5, "a4"), (make_plan, 2, "a4")],
+)
+def test_the_first_setting_chosen_is_as_tall_as_it_was_worked_out_to_be(make, count, paper):
+    setting = next(settings_that_fit(page_for(make_sheet(names(count)).stated, make(names(count))), paper))
     (page,) = pdf.lay_out(markup.print_html(setting)).pages
     main = next(box for box in page._page_box.descendants() if box.element_tag == "main")
     last = main.children[-1]
@@ -101,7 +104,7 @@ def test_overlong_prose_is_named_with_a_cut_that_is_enough_and_not_much_more(key
     with pytest.raises(WorksheetError) as refusal:
         render(length)
     (found,) = refusal.value.findings
-    assert (found.code, f"`{key}`" in found.message, found.line is not None) == ("page-overflow", True, True)
+    assert (found.code, f"`{key}`" in found.remedy, found.line is not None) == ("page-overflow", True, True)
     cut = int(re.search(r"about ([\d,]+) of", found.message)[1].replace(",", ""))
     assert render(length - cut)
     with pytest.raises(WorksheetError):
@@ -117,20 +120,21 @@ def test_changes_since_the_lock_outlast_the_other_notes():
     changes = [Change(key=f"limit{at}", old=f"{at}", new=None) for at in range(30)]
     changes.append(Change(key="criterion", old="same " * 900 + "strict", new="same " * 900 + "lenient"))
     page = changed_page(names(12, LONG), changes)
-    assert [at for at in range(30) if f"limit{at} was “{at}”, now not set." not in page] == []
-    assert re.search("was “…[same ]+strict”, now “…[same ]+lenient”. Long values are cut", page)
+    assert [at for at in range(30) if f"The limit{at}, {at}, was removed." not in page] == []
+    assert re.search("from “…[same ]+strict” to “…[same ]+lenient”", page)
 
 
 def test_changes_that_cannot_fit_are_counted():
     page = changed_page(names(2), [Change(key=f"limit{at}", old="1", new="2") for at in range(900)])
-    assert "Since then, 900 changes" in page
-    assert f"no room here for {900 - page.count('was “1”, now “2”')} of them" in page
+    assert f"has {900 - page.count('went from 1 to 2')} more changes" in page
 
 
-def test_a_diagnostic_keeps_the_selector_accuracy_that_it_needs_among_many_arms():
-    result = make_result(names(6))
-    result.arms["arm-3"] = made_up.make_arm(2, 6, deployable=False, diagnosis="A selector must pick 94%.")
-    assert "must pick 94%" in text_of(render_page(make_sheet(names(6)), result, form="pdf"))
+def test_what_gave_way_on_paper_is_in_the_html_appendix():
+    result = make_result(names(12), findings=every_finding("warning", each=20))
+    html = render_page(make_sheet(names(12)), result, form="html").decode()
+    printed, _, appendix = html.partition('id="evidence"')[0].partition('id="appendix"')
+    cause = result.findings[-1].cause
+    assert ("shortened to fit" in printed, cause in printed, cause in appendix) == (True, False, True)
 
 
 def test_a_thirteenth_arm_is_refused():
@@ -140,32 +144,39 @@ def test_a_thirteenth_arm_is_refused():
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
-    points=st.lists(
-        st.tuples(st.floats(0.01, 0.95), st.sampled_from([0, 1e-6, 0.02, 0.021, 3, 1e7])),
-        min_size=1,
-        max_size=12,
-    ),
+    ends=st.lists(st.sampled_from([0, 1e-6, 0.02, 0.021, 3, 1e7]), min_size=1, max_size=12),
     stem=st.sampled_from(["a", "vendor-", LONG]),
-    height=st.sampled_from([86, 150]),
+    most=st.sampled_from([2, 9, 1000, 10**7]),
 )
-def test_chart_labels_name_every_arm_and_never_collide(points, stem, height):
-    arms = {
-        name: made_up.make_arm(1, 2, delivered=made_up.around(rate), charge_per_pass=made_up.around(charge))
-        for name, (rate, charge) in zip(names(len(points), stem), points, strict=True)
-    }
-    budget = make_sheet(arms).stated.budget
-    for chart in [*success_chart(arms, budget, f"{stem}1", height), *outcomes_chart(arms, None, height)]:
-        texts = [shape for shape in chart.shapes if shape.tag == "text"]
-        boxes = [
-            Box(x, y - 5.5, x + width_of(shape.text, 7.5, bold="font-weight" in shape.attributes), y + 1.5)
-            for shape in texts
-            for x, y in [(shape.attributes["x"], shape.attributes["y"])]
-        ]
-        assert all(Box(-0.1, -0.1, COLUMN + 0.1, chart.height).holds(box) for box in boxes)
-        assert not any(one.overlaps(other) for at, one in enumerate(boxes) for other in boxes[:at])
-        assert len(
-            [shape for shape in texts if shape.text.startswith(stem[0]) and shape.text[-1].isdigit()]
-        ) == len(arms)
+def test_a_line_chart_names_every_curve_and_no_labels_collide(ends, stem, most):
+    curves = [
+        Curve(name, [(1, 2 * end), (most, end)]) for name, end in zip(names(12, stem), ends, strict=False)
+    ]
+    shapes = shapes_of(LineChart("Charge", "tasks", curves, lambda tick: f"${tick:.3g}"))
+    texts = [
+        (shape.attributes["x"], shape.attributes["y"], shape.text) for shape in shapes if shape.tag == "text"
+    ]
+    boxes = [(x, x + width_of(text, 7.5), y - 5.5, y + 1.5) for x, y, text in texts]
+    for at, (left, right, top, bottom) in enumerate(boxes):
+        assert -0.1 <= left <= right <= COLUMN + 0.1 and -0.1 <= top <= bottom <= LINE_CHART_HEIGHT
+        assert not any(left < r and l < right and top < b and t < bottom for l, r, t, b in boxes[:at])  # noqa: E741
+    assert sum(text.startswith(stem[0]) and text[-1].isdigit() for _, _, text in texts) == len(curves)
+
+
+def test_bars_are_to_scale_and_a_range_that_is_cut_short_is_left_open():
+    bars = [
+        Bar("a", "$10", [4, 6], (8, 12)),
+        Bar("b", "$20", [20], (15, 900)),
+        Bar("c", "$5", [5], (2, None)),
+    ]
+    first, second, third = place_bars(BarChart("Cost", bars), TypeScale(9)).bars
+    unit = first.parts[0][1] / 4
+    assert [*first.parts[1], *first.whisker] == pytest.approx(
+        [4 * unit, 6 * unit, 8 * unit, 4 * unit], abs=0.02
+    )
+    assert second.parts[0][1] == pytest.approx(20 * unit, abs=0.05)
+    assert [bar.is_open for bar in (first, second, third)] == [False, True, True]
+    assert sum(second.whisker) <= 100
 
 
 def test_names_that_differ_only_in_the_middle_keep_labels_of_their_own():

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from tests.report.made_up import make_result, make_sheet, names
+from tests.pages.made_up import make_result, make_sheet, names
 from worksheet.pages.writing import render_page
 from worksheet.present.task_rows import MAX_TASKS, task_table
 
