@@ -21,6 +21,7 @@ from ruamel.yaml import YAML
 import worksheet
 from tests.pages.made_up import every_finding, make_result, make_sheet, names
 from tests.pages.printed import runs_of, text_of
+from worksheet.api.rendering import disclosed
 from worksheet.findings import WorksheetError
 from worksheet.pages import pdf
 from worksheet.pages.writing import notebook_html, render_page
@@ -85,7 +86,7 @@ def test_the_pdf_is_archival_tagged_and_carries_its_evidence(tmp_path):
     assert reader.root_object["/MarkInfo"]["/Marked"].value is True
     assert list(attached) == ["evidence.json", "result.json", "worksheet.yaml"]
     assert worksheet.load(YAML(typ="safe").load(attached["worksheet.yaml"])).stated == result.sheet.stated
-    assert json.loads(attached["result.json"]) == result.model_dump(mode="json")
+    assert json.loads(attached["result.json"]) == disclosed(result).model_dump(mode="json")
     hashes = {
         file.name: hashlib.sha256((EXAMPLE / file.name).read_bytes()).hexdigest() for file in result.data
     }

@@ -41,6 +41,7 @@ class Cut(IntEnum):
     OPTIONAL = 1  # Optional notes and rows.
     CHARTS = 2  # The charts, and the second column: each topic is one paragraph across the page.
     GISTS = 3  # Long lists of findings and changes, for their gist.
+    TABLE = 4  # All but the key figures.
 
 
 _ORDER = (
@@ -48,6 +49,7 @@ _ORDER = (
     *((Cut.OPTIONAL, size) for size in (8.5, 8, SMALLEST_TYPE)),
     *((Cut.CHARTS, size) for size in (8.5, 8, SMALLEST_TYPE)),
     (Cut.GISTS, SMALLEST_TYPE),
+    (Cut.TABLE, SMALLEST_TYPE),
 )
 
 
@@ -59,18 +61,22 @@ def shortened(page: Page, cut: Cut) -> Page:
         page,
         alerts=_shortened_topics(page.alerts, cut),
         topics=_shortened_topics(page.topics, cut),
-        tables=[
-            replace(table, rows=[row for row in table.rows if not row.optional]) for table in page.tables
-        ],
+        tables=[_shortened_table(table, cut) for table in page.tables],
         footer=joined(page.footer, "shortened to fit: the attachments have the rest", by=" · "),
     )
     return replace(page, bars=None, line_charts=()) if cut >= Cut.CHARTS else page
 
 
+def _shortened_table(table: PageTable, cut: Cut) -> PageTable:
+    if table.gist and cut == Cut.TABLE:
+        return table.gist
+    return replace(table, rows=[row for row in table.rows if not row.optional])
+
+
 def _shortened_topics(topics: Sequence[Topic], cut: Cut) -> list[Topic]:
     kept = []
     for topic in topics:
-        notes = topic.gist if topic.gist and cut == Cut.GISTS else topic.notes
+        notes = topic.gist if topic.gist and cut >= Cut.GISTS else topic.notes
         if notes := [note for note in notes if not note.optional]:
             kept.append(replace(topic, notes=notes))
     return kept

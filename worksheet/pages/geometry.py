@@ -57,7 +57,7 @@ class TypeScale:
 
 
 def column_widths(table: PageTable, scale: TypeScale) -> list[float]:
-    """Figures get equal columns. Names down the side get what they need, up to a third of the page."""
+    """Figures get equal columns. Names down the side get what they need, if that leaves room."""
     count = len(table.head) - 1
     if not count:
         return [WIDTH]
@@ -72,7 +72,7 @@ def column_widths(table: PageTable, scale: TypeScale) -> list[float]:
             )
             for label in labels
         )
-        first = min(needed + 2 * CELL_PADDING + 2, WIDTH / 3, WIDTH - 54 * count)
+        first = min(needed + 2 * CELL_PADDING + 2, max(WIDTH / 3, WIDTH - 130 * count), WIDTH - 58 * count)
         first = max(first, 50)
     return [first, *[(WIDTH - first) / count] * count]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from worksheet import display
+from worksheet.decision.budget import misses_a_stated_limit
 from worksheet.display import UNKNOWN
 from worksheet.present.content import Bar, BarChart
 from worksheet.present.figures.costs import Cost, Period
@@ -107,7 +108,7 @@ def _of(option: ArmResult, bar: Bar, chosen: str | None) -> Bar:
     remark = ""
     if option.basis != "measured":
         remark = option.basis
-    elif "missed" in option.limits.values():
+    elif misses_a_stated_limit(option):
         remark = "misses a limit"
     return replace(bar, chosen=bar.label == chosen, remark=remark)
 

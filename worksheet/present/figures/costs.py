@@ -66,7 +66,8 @@ class Cost:
 
 def _last_digit(amount: Estimate) -> float:
     if is_exact(amount):
-        return min(1, unit_of(value_of(amount), 3))
+        unit = unit_of(value_of(amount), 3)
+        return 1 if unit >= 1 else min(unit, 0.01)
     return unit_of(value_of(amount), digits_for(amount))
 
 

@@ -68,10 +68,10 @@ class _Terms:
         fees = [self._line(line) for line in offer.lines if line.each in _FEES]
         if offer.minimum:
             fees.append(f"at least {display.stated_money(offer.minimum, self.currency)} a month")
-        if yearly_minimum := getattr(offer, "yearly_minimum", None):
-            fees.append(f"at least {display.stated_money(yearly_minimum, self.currency)} a year")
-        if yearly_increase := getattr(offer, "yearly_increase", None):
-            fees.append(f"prices rise {display.stated_percent(float(yearly_increase))} a year")
+        if offer.yearly_minimum:
+            fees.append(f"at least {display.stated_money(offer.yearly_minimum, self.currency)} a year")
+        if offer.yearly_increase:
+            fees.append(f"prices rise {display.stated_percent(offer.yearly_increase)} a year")
         return fees
 
     def set_up(self) -> list[str]:
@@ -91,7 +91,7 @@ class _Terms:
             first if first == last else f"{first} to {last}",
             self._unit(line),
             f"× {_units(float(line.seats))} seats" if line.seats else None,
-            f"after {_units(float(line.included))}" if line.included else None,
+            f"after {_units(float(line.included))} a {line.period}" if line.included else None,
             "(our own)" if line.internal else None,
         )
 
@@ -105,7 +105,7 @@ class _Terms:
         counted = self.task if line.each == "task" else line.each
         if line.meter:
             return f"per {_units(float(line.per))} {line.meter.replace('_', ' ')}"
-        if line.where:
+        if line.where and line.each != "resolution":
             counted = f"billed {counted}"
         return f"per {counted}" if line.per == 1 else f"per {_units(float(line.per))}, by {counted}"
 

@@ -13,8 +13,10 @@ OPTION = Entry("Option")
 
 def options_table(options: Sequence[Entry], figures: Sequence[FigureRow], caption: str = "") -> PageTable:
     """The table that compares options, in whichever direction has room for them."""
+    gist = options_down(OPTION, options, [row for row in figures if row.key], caption)
     if len(options) > MOST_ACROSS:
-        return options_down(OPTION, options, [row for row in figures if not row.optional], caption)
+        table = options_down(OPTION, options, [row for row in figures if not row.optional], caption)
+        return replace(table, gist=gist)
     rows = [
         TableRow(
             [replace(row.label, apart=row.apart), *map(_placed, row.entries, options, [row] * len(options))],
@@ -23,7 +25,7 @@ def options_table(options: Sequence[Entry], figures: Sequence[FigureRow], captio
         )
         for row in _with_figures(figures)
     ]
-    return PageTable([OPTION, *options], rows, caption, options_across=True)
+    return PageTable([OPTION, *options], rows, caption, options_across=True, gist=gist)
 
 
 def options_down(

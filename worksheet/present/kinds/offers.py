@@ -1,8 +1,11 @@
 """The offers page: the best offer first, then every option on one scale."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from worksheet import display
+from worksheet.decision.budget import falls_short, meets_every_limit
+from worksheet.decision.goals import badness
 from worksheet.present.appendix import appendix
 from worksheet.present.content import (
     Appendix,
@@ -20,17 +23,17 @@ from worksheet.present.figures.bars import bar_chart, money_ticks
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.figures.prices import bill_table, price_rows
-from worksheet.present.figures.rows import CHARGE_PER_PASS, FigureRow, FigureRows, marked
+from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, FigureRow, FigureRows, marked
 from worksheet.present.figures.tables import options_table
 from worksheet.present.notes.alerts import alerts, scope_notes
 from worksheet.present.notes.basis import basis_topic
 from worksheet.present.notes.options import option_heads
 from worksheet.present.notes.turning_points import turning_points
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT
-from worksheet.schema.result import ArmResult, value_of
+from worksheet.present.phrases import BEST_AT, named, names
+from worksheet.schema.result import ArmResult
 from worksheet.schema.views import Ranking
-from worksheet.schema.worksheet import Worksheet
+from worksheet.schema.worksheet import Goal, Worksheet
 
 # Nobody signs this page, and it shows no choice.
 OF_SIGNING = ("incomplete", "oracle-choice", "unsupported-choice")
@@ -39,12 +42,11 @@ _MOST_SPANS = 24
 
 def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
     """The whole page."""
-    options = dict(sorted(ranking.arms.items(), key=lambda item: _order(item[1])))
+    options = dict(sorted(ranking.arms.items(), key=lambda item: _order(item[1], ranking.goal)))
     best = next((name for name, option in options.items() if option.rank == 1), None)
     spot = Spotlight(stated, ranking, best) if best else None
-    goal = stated.budget.effective_goal or "lowest-charge-per-pass"
     return Page(
-        kicker=f"Offers compared · goal: {BEST_AT[goal]}",
+        kicker=f"Offers compared · goal: {BEST_AT[ranking.goal]}",
         title=stated.title or "Which offer should we take?",
         top=_top_block(stated, ranking, spot),
         alerts=alerts(ranking, without=OF_SIGNING),
@@ -52,27 +54,51 @@ def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
         tables=[_table(stated, options, best)],
         line_charts=_volume_chart(stated, ranking, best),
         topics=[
-            *(turning_points(spot, ranking.cheapest) if spot else []),
+            *(turning_points(spot) if spot else []),
             *basis_topic(stated, ranking, best),
         ],
         appendix=_appendix(stated, ranking, options),
     )
 
 
-def _order(option: ArmResult) -> tuple[bool, int, float]:
-    return option.rank is None, option.rank or 0, value_of(option.total_cost or option.charge_per_pass)
+def _order(option: ArmResult, goal: Goal) -> tuple[bool, int, float]:
+    return option.rank is None, option.rank or 0, badness(option, goal)[0]
 
 
 def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> TopBlock:
-    scope, summary = list(scope_notes(stated, ranking)), display.quoted(ranking.summary)
+    scope = list(scope_notes(stated, ranking))
     if spot is None:
-        return TopBlock("caution", ranking.headline, summary, notes=scope)
-    is_alone = sum(option.rank == 1 for option in ranking.arms.values()) == 1
-    is_sure = is_alone and spot.option.basis == "measured" and set(spot.option.limits.values()) <= {"met"}
-    notes = [Note(summary), *scope]
-    return TopBlock(
-        "good" if is_sure else "caution", ranking.headline, spot.delivery(), spot.key_figures(), notes
-    )
+        return TopBlock("caution", ranking.headline, display.quoted(ranking.summary), notes=scope)
+    level = [name for name, option in ranking.arms.items() if option.rank == 1 and name != spot.name]
+    notes = [Note(joined(*_how_sure(spot, level)), "How sure:"), *scope]
+    if falls_short(spot.option, stated.budget):
+        return TopBlock("bad", ranking.headline, spot.delivery(), spot.key_figures(), notes)
+    is_sure = not level and spot.option.basis == "measured" and meets_every_limit(spot.option)
+    headline = f"Best offer: {joined(named(spot.name), spot.request(), by=', at ')}."
+    lede = joined(ranking.headline, spot.delivery())
+    return TopBlock("good" if is_sure else "caution", headline, lede, spot.key_figures(), notes)
+
+
+def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
+    others = {name: option for name, option in spot.result.arms.items() if name != spot.name}
+    behind = [name for name, option in others.items() if option.rank and option.basis == "measured"]
+    if spot.option.basis != "measured":
+        yield f"its figures are {spot.option.basis}, not measured."
+    elif level:
+        yield f"the evidence cannot separate it from {names(level)}."
+    elif behind:
+        yield f"it is clearly ahead of {names(behind)}."
+    else:
+        yield "no other measured option can be ranked."
+    budget = spot.stated.budget
+    if falls_short(spot.option, budget):
+        ranked = sorted((option.rank, name) for name, option in others.items() if option.rank)
+        if within := [name for _, name in ranked if not falls_short(others[name], budget)]:
+            yield f"The best that misses no limit is {named(within[0])}."
+    elif spot.option.basis == "measured" and not meets_every_limit(spot.option):
+        yield "It may miss a limit."
+    if unranked := [name for name, option in others.items() if option.deployable and not option.rank]:
+        yield f"{names(unranked)} cannot be ranked."
 
 
 def _table(stated: Worksheet, options: dict[str, ArmResult], best: str | None) -> PageTable:
@@ -122,8 +148,11 @@ def _volume_chart(stated: Worksheet, ranking: Ranking, best: str | None) -> list
         return []
     # A fixed fee spread over a handful of tasks would flatten everything else.
     ceiling = 20 * max(min(charge for _, charge in points) for points in curves.values())
+    figure = CHARGE_PER_PASS
+    if ranking.goal == "lowest-total-cost":
+        figure = f"{ALL_IN_COST} per {task_noun(stated).one}"
     chart = LineChart(
-        title=f"{CHARGE_PER_PASS}, by volume",
+        title=f"{figure}, by volume",
         across=f"{task_noun(stated).many} a month",
         curves=[
             Curve(name, [point for point in points if point[0] and point[1] <= ceiling], main=name == best)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from worksheet.decision.budget import meets_every_limit, misses_a_stated_limit
 from worksheet.present.content import Note, joined, sentence
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
@@ -54,7 +55,7 @@ def _fault(spot: Spotlight, verdict: Verdict) -> str:
         return missed
     if spot.name in verdict.ruled_out:
         return "is clearly beaten"
-    if "unclear" in spot.option.limits.values():
+    if not meets_every_limit(spot.option):
         return "may miss a limit"
     return "lacks a figure that the goal needs"
 
@@ -62,7 +63,7 @@ def _fault(spot: Spotlight, verdict: Verdict) -> str:
 def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     options = spot.result.arms
     tested = [name for name in verdict.ruled_out if options[name].basis == "measured"]
-    missing = [name for name in tested if missed_limit(options[name])]
+    missing = [name for name in tested if misses_a_stated_limit(options[name])]
     beaten = [name for name in tested if name not in missing]
     quotes = [name for name in verdict.ruled_out if name not in tested]
     if verdict.tied:
@@ -84,7 +85,8 @@ def _most_to_lose(spot: Spotlight, verdict: Verdict) -> str | None:
     money, currency, months = spot.result.money, spot.result.currency, spot.period.months
     if money and months and money.arm == spot.name and spot.stated.budget.failure_cost is not None:
         if money.regret and money.regret > 0:
-            return f"At worst it costs {rough_money(money.regret / months, currency, 2)} a month more than the best."
+            most = rough_money(money.regret / months, currency, 2)
+            return f"At worst it costs {most} a month more than the best, all in."
         if money.saving and money.saving.low and money.saving.low > 0:
             least = rough_money(money.saving.low / months, currency, 2)
             return f"It saves at least {least} a month against {spot.rival_words}."
@@ -94,7 +96,7 @@ def _most_to_lose(spot: Spotlight, verdict: Verdict) -> str | None:
 
 
 def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
-    if spot.option.limits.get("do_nothing") == "unclear" or _straddles_nothing(spot):
+    if spot.option.limits.get("do_nothing") == "unclear":
         yield "It may cost more than doing nothing."
     if verdict.arm_by_grader:
         yield grader_favoured(verdict.arm_by_grader)
@@ -104,14 +106,6 @@ def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
         yield more
     elif verdict.tied and not unmeasured:
         yield f"More {task_noun(spot.stated).many} are unlikely to settle it."
-
-
-def _straddles_nothing(spot: Spotlight) -> bool:
-    cost, nothing = spot.period.cost(spot.option), spot.period.doing_nothing
-    if not (cost and cost.all_in and nothing) or cost.all_in.low is None:
-        return False
-    limit = value_of(nothing.all_in)
-    return cost.all_in.low <= limit and (cost.all_in.high is None or limit < cost.all_in.high)
 
 
 def why_not_the_cheapest(spot: Spotlight, verdict: Verdict | None) -> str | None:
@@ -130,7 +124,7 @@ def why_not_the_cheapest(spot: Spotlight, verdict: Verdict | None) -> str | None
         return f"{opening} {missed}."
     if cheapest.total_cost and value_of(cheapest.total_cost) > value_of(spot.option.total_cost):
         return f"{opening} its failures make it dearer all in."
-    if "unclear" in cheapest.limits.values():
+    if not meets_every_limit(cheapest):
         return f"{opening} may miss a limit."
     if verdict and verdict.goal == "highest-success" and spot.name == verdict.arm:
         return f"{opening} the goal is {BEST_AT[verdict.goal]}."

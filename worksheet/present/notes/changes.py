@@ -1,8 +1,10 @@
 """What has changed since the plan was locked, in words."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 
 from worksheet import display
 from worksheet.present.content import Note, Topic, joined, topic
@@ -48,7 +50,7 @@ _RATES = (
 )
 _OWNED = re.compile(r"(arms|offers)\.(.+?)\.([a-z_]+(?:\..*)?)", re.DOTALL)
 _OWNERS = {"arms": "option", "offers": "offer"}
-_IN_GIST, _LONGEST_VALUE, _CONTEXT = 12, 80, 20
+_GIST_LENGTH, _LONGEST_VALUE, _CONTEXT = 1300, 80, 20  # characters
 
 
 def lock_line(lock: LockStatus | None) -> Note | None:
@@ -63,9 +65,10 @@ def changes_topic(lock: LockStatus | None) -> list[Topic]:
     if lock is None or not lock.changes:
         return []
     opening, lines = f"It {_when(lock)} Since then:", list(_in_words(lock.changes))
-    rest = len(lines) - _IN_GIST
+    shown = bisect_right(list(accumulate(map(len, lines))), _GIST_LENGTH)
+    rest = len(lines) - shown
     more = f"The attached result has {display.plural(rest, 'more change')}." if rest > 0 else None
-    gist = [Note(joined(opening, *lines[:_IN_GIST], more))]
+    gist = [Note(joined(opening, *lines[:shown], more))]
     return topic("The plan has changed", [joined(opening, *lines)], gist)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from worksheet import display
+from worksheet.decision.budget import misses_a_stated_limit
 from worksheet.present.content import Note, Topic, topic
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
@@ -14,11 +15,11 @@ _TITLE = "What would change the answer"
 _MOST_LINES = 3
 
 
-def turning_points(spot: Spotlight, by_volume: Sequence[Span]) -> list[Topic]:
+def turning_points(spot: Spotlight) -> list[Topic]:
     """Up to three lines, each naming the option that would then be best."""
     lines = [
         *filter(None, _failure_costs(spot)),
-        *_volumes(spot, by_volume),
+        *_volumes(spot),
         *_lower_floor(spot),
         *_price_cut(spot),
     ]
@@ -45,21 +46,18 @@ def _neighbours(
     return None, None, None
 
 
-def _can_win(option: ArmResult) -> bool:
-    return all(status != "missed" for limit, status in option.limits.items() if limit != "do_nothing")
-
-
 def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
     budget, result = spot.stated.budget, spot.result
     if budget.effective_goal is None:
         yield every_failure_cost(result)
     if budget.effective_goal != "lowest-total-cost" or budget.failure_cost is None or len(result.arms) < 2:
         return
-    below, own, above = _neighbours(result.by_failure_cost, spot.name, float(budget.failure_cost))
+    spans = result.money.by_failure_cost if result.money else result.by_failure_cost
+    below, own, above = _neighbours(spans, spot.name, float(budget.failure_cost))
     if own and not below and not above:
         yield "No cost of a failure would."
     for rival, ending, side in ((below, below, "under"), (above, own, "over")):
-        if rival and ending and _can_win(result.arms[rival.arm]):
+        if rival and ending and not misses_a_stated_limit(result.arms[rival.arm]):
             if cost := break_even(ending, result.currency):
                 yield f"{named(rival.arm)}, if a failure costs {side} {cost}."
             else:
@@ -67,10 +65,11 @@ def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
                 yield f"{named(rival.arm)}, if a failure costs {cheaper}; the break-even is {display.UNKNOWN}."
 
 
-def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[str]:
-    if not spot.period.months:
+def _volumes(spot: Spotlight) -> Iterator[str]:
+    money, volume = spot.result.money, spot.stated.workflow.volume
+    if money is None or volume is None:
         return
-    below, own, above = _neighbours(spans, spot.name, spot.period.tasks)
+    below, own, above = _neighbours(money.by_volume, spot.name, volume)
     noun = task_noun(spot.stated)
     if own and below:
         yield f"{named(below.arm)}, below about {noun.count(significant(own.start, 2))} a month."
@@ -105,7 +104,7 @@ def _price_cut(spot: Spotlight) -> Iterator[str]:
         if option.to_tie
         and option.to_tie.price_factor
         and option.to_tie.price_factor < 1
-        and _can_win(option)
+        and not misses_a_stated_limit(option)
     }
     if factors and spot.option.to_tie is None:
         name = max(factors, key=lambda name: factors[name])
