@@ -6,9 +6,11 @@ title: "Policy questions: one careful answer, or the surest of eight?"
 workflow:
   receiver: An employee who asked the question
   delivers: answer
+  task_name: question
 success:
   criterion: The answer agrees with the policy handbook
   scored_by: Comparison with a reference answer
+  grader: code
 runs: answers.csv
 arms:
   careful:

@@ -6,9 +6,11 @@ workflow:
   receiver: A support agent who sends the reply
   delivers: answer-or-abstention
   tasks_per_month: 50000
+  task_name: ticket
 success:
   criterion: Every factual claim matches the account record
   scored_by: Field-by-field check, version 3
+  grader: code
   ambiguous: Partial answers and timeouts fail
 runs: drafts.csv
 arms:

@@ -6,9 +6,11 @@ title: "Ticket automation: tokens, a platform, per resolution, or our own GPU?"
 workflow:
   receiver: The customer who opened the ticket
   tasks_per_month: 20000
+  task_name: ticket
 success:
   criterion: The ticket is answered correctly and needs no follow-up
   scored_by: Comparison with the recorded resolution
+  grader: code
 runs: pilots.csv
 arms:
   alder-api: {system: alder, offer: alder}

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from worksheet.present import phrases
-from worksheet.present.figures.costs import Cost, printed_difference
+from worksheet.present.figures.costs import Cost, Rounded
 from worksheet.present.figures.entries import gain_entry, money_entry, rate_entry
 from worksheet.schema.result import Estimate, Span
 
@@ -76,26 +76,25 @@ def around(value, spread):
 def test_printed_parts_add_up_to_the_printed_total(bill, failures, bill_spread, spread, is_mean):
     cost = Cost(around(bill, bill_spread), around(bill + failures, spread), "USD", is_mean)
     total = number(money_entry(cost.all_in, "USD").text)
-    assert float(number(cost.bill_entry.text)) == pytest.approx(bill, rel=0.055)
-    if cost.failures:
-        assert number(cost.bill_entry.text) + number(cost.failures) == total
-        assert number(cost.failures) >= 0
+    assert float(number(cost.bill_text)) == pytest.approx(bill, rel=0.055)
+    if cost.failures_text:
+        assert number(cost.bill_text) + number(cost.failures_text) == total
+        assert number(cost.failures_text) >= 0
 
 
 @settings(derandomize=True, max_examples=200)
 @given(cheaper=SUMS, ratio=st.floats(1.0001, 30), spread=SPREADS)
 def test_a_printed_saving_is_near_the_true_one(cheaper, ratio, spread):
-    costs = [Cost(around(amount, spread), None, "USD") for amount in (cheaper * ratio, cheaper)]
-    assert float(number(printed_difference(*costs))) == pytest.approx(cheaper * (ratio - 1), rel=0.18)
+    dear, cheap = (Rounded.of(around(amount, spread)) for amount in (cheaper * ratio, cheaper))
+    if saving := dear.less(cheap):
+        assert saving == pytest.approx(cheaper * (ratio - 1), rel=0.18)
+    else:
+        assert dear.amount - cheap.amount <= 1.5 * dear.unit
 
 
 def test_a_saving_is_the_difference_of_the_printed_costs():
-    today, chosen = (
-        Cost(estimate(0), estimate(45_040), "USD"),
-        Cost(estimate(7667), around(19_060, 0.1), "USD"),
-    )
-    assert printed_difference(Cost(estimate(0), around(45_040, 0.05), "USD"), chosen) == "$25,900"
-    assert printed_difference(today, today) == "$0"
+    today, chosen = Rounded.of(around(45_040, 0.05)), Rounded.of(around(19_060, 0.1))
+    assert (today.printed, chosen.printed, today.less(chosen)) == (45_000, 19_100, 25_900)
 
 
 def test_a_break_even_has_its_range_or_is_not_established():

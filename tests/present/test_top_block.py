@@ -49,9 +49,9 @@ def test_the_four_questions_are_answered_in_money():
     # Bill: 25,000 + 24 × (2,500 + 0.55 × 7,500) = 184,000. Failures: a quarter of 7,500 at $6 is 11,250 a month.
     block, figures, _ = top(deal())
     assert block.headline == "Approve deca: a bill of $184,000 over 24 months."
-    assert block.lede == "It passes 75% of tickets. The first year’s bill is $104,500."
-    assert figures["All-in cost a month"] == ("$18,900", "$7,700 bill and $11,200 of failures at $6 each")
-    assert figures["Saved against today"] == ("$26,100", "a month, on a bill $7,700 higher")
+    assert block.lede == "It passes 75% of 7,500 tickets a month. The first year’s bill is $104,500."
+    assert figures["All-in cost a month"] == ("$18,900", "$7,700 bill, plus $11,200 of failures at $6 each")
+    assert figures["Saved against today"] == ("$26,100", "a month, all in; the bill is $7,700 higher")
     # Wilson's lower end for 300 of 400 is 70.5%: 7,667 + 0.295 × 45,000 = 20,930.
     assert figures["At worst"][0] == "$20,900"
     assert "1 in 40 chance of more, with volume, prices and failure cost fixed" in figures["At worst"][1]
@@ -71,14 +71,14 @@ def test_the_figures_are_the_chosen_options_even_where_another_leads():
 def test_a_close_call_names_the_rival_and_the_most_that_could_be_lost():
     block, _, notes = top(deal())
     assert block.tone == "caution"
-    assert re.search(r"close call.*zenith.*At worst it costs \$[\d,]+ a month more", notes)
+    assert re.search(r"close call.*zenith.*It could cost up to \$[\d,]+ a month more", notes)
 
 
 def test_with_no_failure_cost_nothing_is_called_all_in():
     result = deal(budget="goal: highest-success")
     _, figures, _ = top(result)
     assert figures["Bill a month"][0] == "$7,667"
-    assert figures["Against today"] == ("5,600 more passes", "a month, on a bill $7,667 higher")
+    assert figures["Against today"] == ("5,600 more passes", "a month; the bill is $7,667 higher")
     assert "All-in" not in said(result.sheet, result)
 
 
@@ -120,7 +120,7 @@ def test_the_page_says_why_the_cheapest_per_pass_does_not_win():
     assert "zenith is cheaper per pass, but its failures make it dearer all in." in text
     assert re.search(r"zenith, if a failure costs under \$[\d.]+ \(\$[\d.]+ to \$[\d.]+\)", text)
     assert row(text, "Price")[1:] == ["$0.55 per ticket", "–"]
-    assert row(text, "Other fees")[1:] == ["$2,500 a month", "$48,000 a year; $750 a month"]
+    assert row(text, "Fees")[1:] == ["$2,500 a month", "$48,000 a year; $750 a month"]
     assert row(text, "Set-up")[1:] == ["$25,000", "$15,000"]
     assert not re.search(r"(?i)\b(arms?|tasks?|derived|diagnostics?)\b", text)
 

@@ -26,6 +26,7 @@ from worksheet.pages.geometry import (
     TypeScale,
     column_widths,
     is_stacked,
+    small_print_width,
 )
 from worksheet.pages.typeface import line_count, width_of
 from worksheet.present.content import Entry, LineChart, Note, Page, PageTable, Paper, TopBlock, Topic, joined
@@ -57,11 +58,12 @@ def shortened(page: Page, cut: Cut) -> Page:
     """The page less what gives way at this level, with a footer that says so."""
     if cut == Cut.NOTHING:
         return page
+    tables = [_shortened_table(table, cut) for table in page.tables]
     page = replace(
         page,
         alerts=_shortened_topics(page.alerts, cut),
         topics=_shortened_topics(page.topics, cut),
-        tables=[_shortened_table(table, cut) for table in page.tables],
+        tables=[table for table in tables if table.rows],
         footer=joined(page.footer, "shortened to fit: the attachments have the rest", by=" · "),
     )
     return replace(page, bars=None, line_charts=()) if cut >= Cut.CHARTS else page
@@ -244,7 +246,7 @@ def _run_on(topic: Topic, width: float, scale: TypeScale) -> float:
 
 def _table(table: PageTable, scale: TypeScale) -> float:
     widths = [width - 2 * CELL_PADDING for width in column_widths(table, scale)]
-    stacked = is_stacked(table)
+    stacked = is_stacked(table, scale)
     head_size = scale.size if table.options_across else scale.small
     height = scale.gap + max(
         _stacked_entry(entry, width, head_size, scale, bold=True)
@@ -257,10 +259,10 @@ def _table(table: PageTable, scale: TypeScale) -> float:
             if stacked:
                 heights.append(_stacked_entry(entry, width, scale.size, scale, bold=bold))
             else:
-                small = width_of(entry.small_print, scale.small) + 5 if entry.small_print else 0
+                small = small_print_width(entry, scale)
                 heights.append(_lines(entry.text, width, scale.size, bold=bold, indent=small))
         height += max(heights)
-    padding = scale.padding * (1.2 if stacked else 2) + 0.5
+    padding = scale.padding * (2 if table.options_across and not stacked else 1.2) + 0.5
     height += padding * (len(table.rows) + 1)
     return height + 2.5 + _lines(table.caption, WIDTH, scale.small)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from worksheet.display import one_line
 from worksheet.pages.typeface import width_of
-from worksheet.present.content import PageTable, Paper
+from worksheet.present.content import Entry, PageTable, Paper
 
 PAPERS: dict[Paper, tuple[float, float]] = {"a4": (595.28, 841.89), "letter": (612, 792)}
 # Both papers share one text width, so only the height differs.
@@ -72,11 +72,23 @@ def column_widths(table: PageTable, scale: TypeScale) -> list[float]:
             )
             for label in labels
         )
-        first = min(needed + 2 * CELL_PADDING + 2, max(WIDTH / 3, WIDTH - 130 * count), WIDTH - 58 * count)
+        first = min(needed + 2 * CELL_PADDING + 2, max(WIDTH / 3, WIDTH - 160 * count), WIDTH - 58 * count)
         first = max(first, 50)
     return [first, *[(WIDTH - first) / count] * count]
 
 
-def is_stacked(table: PageTable) -> bool:
-    """In narrow columns, the small print goes under the figure."""
-    return len(table.head) > 4
+def is_stacked(table: PageTable, scale: TypeScale) -> bool:
+    """The small print goes under the figures, if any of it has no room beside them."""
+    widths = column_widths(table, scale)
+    return any(
+        width_of(entry.text, scale.size, bold=True) + small_print_width(entry, scale)
+        > width - 2 * CELL_PADDING
+        for row in table.rows
+        for entry, width in zip(row.entries[1:], widths[1:], strict=True)
+        if entry.small_print
+    )
+
+
+def small_print_width(entry: Entry, scale: TypeScale) -> float:
+    """The room that it takes beside a figure."""
+    return width_of(entry.small_print, scale.small) + 4 if entry.small_print else 0

@@ -103,9 +103,10 @@ def _with_what_gave_way(whole: Page, printed: Page) -> Appendix:
         for topic in (*whole.alerts, *whole.topics)
         if (notes := [note for note in topic.notes if note not in said])
     ]
+    shown = [row for table in printed.tables for row in table.rows]
     tables = [
         replace(table, rows=rows, caption="")
-        for table, kept in zip(whole.tables, printed.tables, strict=True)
-        if (rows := [row for row in table.rows if row not in kept.rows])
+        for table in whole.tables
+        if (rows := [row for row in table.rows if row not in shown])
     ]
     return Appendix([*tables, *whole.appendix.tables], [*topics, *whole.appendix.topics])

@@ -89,12 +89,12 @@ def most_to_lose(most: float, goal: Goal, currency: str, noun: Noun) -> str:
     if most <= 1e-12:
         return "It is no worse, but its lead is too small to act on."
     if goal == "lowest-charge-per-pass":
-        return f"At worst it costs {display.percent(most, 0)} more per pass than the best."
+        return f"It could cost up to {display.percent(most, 0)} more per pass than the best."
     if goal == "lowest-total-cost":
         return (
-            f"At worst it costs {rough_money(most, currency, 2)} per {noun.one} more than the best, all in."
+            f"It could cost up to {rough_money(most, currency, 2)} per {noun.one} more than the best, all in."
         )
-    return f"At worst it passes {printed_gain(Estimate(value=most)).value} points fewer than the best."
+    return f"It could pass up to {printed_gain(Estimate(value=most)).value} points fewer than the best."
 
 
 def break_even(span: Span, currency: str) -> str | None:

@@ -70,12 +70,17 @@ def digits_for(estimate: Estimate) -> int:
     if estimate.low is None or estimate.high is None:
         return 2
     width, size = estimate.high - estimate.low, abs(estimate.value or 0)
-    if width > min(size, _WIDEST * unit_of(size, 3)):
+    if width > min(0.6 * size, _WIDEST * unit_of(size, 3)):
         return 2
     digits = 3
-    while digits < 6 and unit_of(size, digits) > width:
+    while digits < 6 and unit_of(size, digits) > width and not _ends_at_whole_units(size, digits):
         digits += 1
     return digits
+
+
+def _ends_at_whole_units(size: float, digits: int) -> bool:
+    """A sum of 100 or more is printed without cents."""
+    return size >= 100 and unit_of(size, digits) <= 1
 
 
 def unit_of(amount: float, digits: int) -> float:
@@ -106,6 +111,8 @@ def rough_money(amount: float, currency: str, digits: int = 3) -> str:
 def printed_money(amount: Estimate, currency: str, limit: Decimal | None = None) -> Printed:
     """A sum of money. An end that only just misses `limit` does not round onto it."""
     if amount.value is not None and is_exact(amount):
+        if amount.value == round(amount.value):
+            return Printed(display.stated_money(amount.value, currency))
         return Printed(display.money(amount.value, currency))
     digits = digits_for(amount)
 

@@ -1,15 +1,46 @@
 """An option's bill and all-in cost over one period, rounded so that the parts add up to the total."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from worksheet import display
-from worksheet.present.content import Entry
 from worksheet.present.figures.entries import money_entry
 from worksheet.present.nouns import task_noun
 from worksheet.present.rounding import digits_for, is_exact, significant, to_unit, unit_of
 from worksheet.schema.result import ArmResult, Estimate, value_of
 from worksheet.schema.worksheet import Worksheet
+
+
+class Rounded(NamedTuple):
+    """A sum, and the worth of the last digit that is printed."""
+
+    amount: float
+    unit: float
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> "Rounded":
+        """As `money_entry` rounds it."""
+        amount = value_of(estimate)
+        if not is_exact(estimate):
+            return cls(amount, unit_of(amount, digits_for(estimate)))
+        unit = unit_of(amount, 3)
+        return cls(amount, 1 if unit >= 1 else min(unit, 0.01))
+
+    @property
+    def printed(self) -> float:
+        """The number that a reader sees."""
+        return to_unit(self.amount, self.unit)
+
+    def less(self, other: "Rounded") -> float:
+        """What a reader gets by subtracting the printed sums, unless rounding would distort it."""
+        true = self.amount - other.amount
+        if not other.amount:
+            return self.printed
+        shown = to_unit(self.printed - other.printed, max(self.unit, other.unit))
+        if shown and not math.isclose(shown, true, rel_tol=0.15):
+            return significant(true, 2)
+        return shown
 
 
 @dataclass(frozen=True)
@@ -27,62 +58,33 @@ class Cost:
         return self.all_in or self.bill
 
     @property
-    def cash(self) -> "Cost":
-        """The bill alone, as it is printed."""
-        return Cost(Estimate(value=self._printed_bill), None, self.currency)
+    def rounded_whole(self) -> Rounded:
+        """`whole`, as it is printed."""
+        return Rounded.of(self.whole)
 
     @property
-    def printed_whole(self) -> float:
-        """`whole`, as the number that is printed."""
-        return _as_printed(self.whole)
-
-    @property
-    def bill_entry(self) -> Entry:
+    def rounded_bill(self) -> Rounded:
         """The bill, to the same last digit as the all-in cost if that leaves it two digits."""
-        entry = money_entry(self.bill, self.currency)
-        if self._printed_bill == _as_printed(self.bill):
-            return entry
-        return replace(entry, text=display.stated_money(self._printed_bill, self.currency))
-
-    @property
-    def failures(self) -> str | None:
-        """The printed all-in cost less the printed bill; None if the bill has the finer last digit."""
-        if not math.isclose(to_unit(self._printed_bill, self._unit), self._printed_bill):
-            return None
-        rest = to_unit(self.printed_whole - self._printed_bill, self._unit)
-        return display.stated_money(rest, self.currency)
-
-    @property
-    def _unit(self) -> float:
-        return _last_digit(self.whole)
-
-    @property
-    def _printed_bill(self) -> float:
+        own, unit = Rounded.of(self.bill), self.rounded_whole.unit
         is_fixed = is_exact(self.bill) and not self.is_mean
-        if self.all_in is None or is_fixed or value_of(self.bill) < 10 * self._unit:
-            return _as_printed(self.bill)
-        return to_unit(value_of(self.bill), self._unit)
+        if self.all_in is None or is_fixed or own.amount < 10 * unit or unit < own.unit:
+            return own
+        return Rounded(own.amount, unit)
 
+    @property
+    def bill_text(self) -> str:
+        """The bill as it is printed."""
+        if self.rounded_bill == Rounded.of(self.bill) and not (self.is_mean and self.all_in):
+            return money_entry(self.bill, self.currency).text
+        return display.stated_money(self.rounded_bill.printed, self.currency)
 
-def _last_digit(amount: Estimate) -> float:
-    if is_exact(amount):
-        unit = unit_of(value_of(amount), 3)
-        return 1 if unit >= 1 else min(unit, 0.01)
-    return unit_of(value_of(amount), digits_for(amount))
-
-
-def _as_printed(amount: Estimate) -> float:
-    return to_unit(value_of(amount), _last_digit(amount))
-
-
-def printed_difference(dearer: Cost, cheaper: Cost) -> str:
-    """What a reader gets by subtracting the printed costs, unless rounding would distort it."""
-    true = value_of(dearer.whole) - value_of(cheaper.whole)
-    unit = max(_last_digit(dearer.whole), _last_digit(cheaper.whole))
-    shown = to_unit(dearer.printed_whole - cheaper.printed_whole, unit)
-    if not math.isclose(shown, true, rel_tol=0.15):
-        shown = significant(true, 2)
-    return display.stated_money(shown, dearer.currency)
+    @property
+    def failures_text(self) -> str | None:
+        """The printed all-in cost less the printed bill; None where their last digits do not allow that."""
+        whole, bill = self.rounded_whole, self.rounded_bill.printed
+        if not math.isclose(to_unit(bill, whole.unit), bill) or bill > whole.printed:
+            return None
+        return display.stated_money(to_unit(whole.printed - bill, whole.unit), self.currency)
 
 
 def scaled(amount: Estimate, factor: float) -> Estimate:

@@ -46,7 +46,7 @@ def money_entry(amount: Estimate | None, currency: str, limit: Decimal | None = 
     if low is None:
         return Entry(text, f"up to {high}" if high else "")
     if high is None:
-        return Entry(text, f"{low} or more")
+        return Entry(text, f"{low} or more" if amount.low else "")
     if (amount.low or 0) < 0:
         return Entry(text, f"{low} to {high}")
     sign = display.currency_sign(currency)

@@ -6,14 +6,14 @@ from worksheet import display
 from worksheet.display import UNKNOWN
 from worksheet.present.content import KeyFigure, joined
 from worksheet.present.figures.bars import failures_at
-from worksheet.present.figures.costs import Cost, Period, over_term, printed_difference, scaled
+from worksheet.present.figures.costs import Cost, Period, over_term, scaled
 from worksheet.present.figures.entries import money_entry, rate_entry
 from worksheet.present.figures.prices import quotes_a_batch
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import named
-from worksheet.present.rounding import is_exact, printed_gain, printed_money, printed_rate, significant
-from worksheet.schema.result import ArmResult, Estimate, Result, value_of
+from worksheet.present.phrases import amount, named, rate
+from worksheet.present.rounding import is_exact, printed_money, printed_rate, significant
+from worksheet.schema.result import ArmResult, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 
 
@@ -60,8 +60,8 @@ class Spotlight:
         option, currency = self.option, self.result.currency
         if cost := over_term(option, currency):
             if is_exact(cost.bill) and option.basis == "measured":
-                return f"a bill of {cost.bill_entry.text} {self.period.term_words}"
-            return f"a bill of about {cost.bill_entry.text} {self.period.term_words}"
+                return f"a bill of {cost.bill_text} {self.period.term_words}"
+            return f"a bill of about {cost.bill_text} {self.period.term_words}"
         if quotes_a_batch(self.stated, self.name) and option.charge is not None:
             return f"a bill of {display.money(option.charge, currency)} for this batch alone"
         if option.charge_per_pass and option.charge_per_pass.value is not None:
@@ -69,95 +69,81 @@ class Spotlight:
         return None
 
     def delivery(self) -> str:
-        """What it delivers, and the cash of the first year where the term is longer."""
-        option, noun = self.option, task_noun(self.stated)
+        """What it delivers, at what volume, and the cash of the first year where the term is longer."""
+        option, term = self.option, self.option.term
         if option.delivered is None:
             return ""
-        share = f"It passes {rate_entry(option.delivered).text} of {noun.many}"
-        if option.basis != "measured":
-            share += f", as {option.basis}"
-        term = option.term
-        if term is None or term.months <= 12 or not term.monthly_bills or not value_of(term.bill):
-            return f"{share}."
-        first_year = scaled(term.bill, sum(term.monthly_bills[:12]) / value_of(term.bill))
-        return f"{share}. The first year’s bill is {money_entry(first_year, self.result.currency).text}."
+        among = f"{self.period.volume} a month" if term else task_noun(self.stated).many
+        basis = "" if option.basis == "measured" else f", as {option.basis}"
+        sentences = [f"It passes {rate_entry(option.delivered).text} of {among}{basis}."]
+        if term and len({round(tasks) for tasks in term.monthly_tasks}) > 1:
+            least, most = (round(extreme(term.monthly_tasks)) for extreme in (min, max))
+            sentences.append(f"Monthly figures are averages, as the volume runs from {least:,} to {most:,}.")
+        if term and term.months > 12 and term.monthly_bills and value_of(term.bill):
+            first_year = scaled(term.bill, sum(term.monthly_bills[:12]) / value_of(term.bill))
+            about = "" if is_exact(first_year) else "about "
+            sentences.append(f"The first year’s bill is {about}{amount(first_year, self.result.currency)}.")
+        return " ".join(sentences)
 
     def key_figures(self) -> list[KeyFigure]:
         """Cost, gain and worst case, in money wherever the worksheet allows."""
-        return [self._cost(), *self._gain(), self._worst()]
+        return [self._cost(), self._gain(), self._worst()]
 
     def _cost(self) -> KeyFigure:
         option, period, currency = self.option, self.period, self.result.currency
         cost = period.cost(option)
         if cost and cost.all_in:
             failures = failures_at(self.stated)
-            failures = f"{cost.failures} of {failures}" if cost.failures else f"the rest {failures}"
-            parts = f"{cost.bill_entry.text} bill and {failures}"
+            parts = f"{cost.bill_text} bill, plus {joined(cost.failures_text, failures, by=' of ')}"
             return KeyFigure(f"{ALL_IN_COST} {period.words}", money_entry(cost.all_in, currency).text, parts)
         if cost and period.months:
-            return KeyFigure(
-                "Bill a month", cost.bill_entry.text, f"at {period.volume}; failures are not costed"
-            )
+            return KeyFigure("Bill a month", cost.bill_text, f"at {period.volume}; failures are not costed")
         if option.charge_per_pass:
             return KeyFigure(
                 CHARGE_PER_PASS, money_entry(option.charge_per_pass, currency).text, "all work counted"
             )
         return KeyFigure("Cost", UNKNOWN, "no charge is recorded")
 
-    def _gain(self) -> list[KeyFigure]:
-        period, ours = self.period, self.period.cost(self.option)
+    def _gain(self) -> KeyFigure:
+        period, option = self.period, self.option
         rival = self.result.arms[self.rival] if self.rival else None
-        theirs = period.cost(rival) if rival else period.doing_nothing
+        ours, theirs = period.cost(option), period.cost(rival) if rival else period.doing_nothing
         if ours and theirs and ours.all_in and theirs.all_in:
-            return [self._saving(ours, theirs, self._cash(ours, theirs))]
+            return self._saving(ours, theirs, f"{period.words}, all in; {self._cash(ours, theirs)}")
         if rival is None:
-            return [
-                KeyFigure(
-                    delivered_label(self.stated), rate_entry(self.option.delivered).text, "nothing to compare"
-                )
-            ]
-        gain = self._gain_over(rival)
-        among = None if period.months else self._among
-        if ours and theirs and (value_of(gain) <= 0 or value_of(ours.bill) < value_of(theirs.bill)):
-            return [self._saving(ours, theirs, joined("with", self._more_passes(gain), among))]
-        cash = self._cash(ours, theirs) if ours and theirs else ""
-        return [
-            KeyFigure(
-                f"Against {self.rival_words}", self._more_passes(gain), joined(self._among, cash, by=", ")
+            return KeyFigure(
+                delivered_label(self.stated), rate(option.delivered), "nothing to compare it with"
             )
-        ]
+        gain = value_of(option.delivered) - value_of(rival.delivered)
+        if ours and theirs and (gain <= 0 or value_of(ours.bill) < value_of(theirs.bill)):
+            rates = f"passing {rate(option.delivered)} against {rate(rival.delivered)}"
+            return self._saving(ours, theirs, f"{period.words}, {rates}")
+        among, cash = "a month", self._cash(ours, theirs) if ours and theirs else ""
+        if not period.months:
+            among, cash = f"in 100 {task_noun(self.stated).many}", cash and f"{cash} {period.words}"
+        return KeyFigure(f"Against {self.rival_words}", self._more_passes(gain), joined(among, cash, by="; "))
 
-    def _saving(self, ours: Cost, theirs: Cost, remark: str) -> KeyFigure:
-        aside = joined(self.period.words, remark, by=", ")
-        if value_of(ours.whole) > value_of(theirs.whole):
-            return KeyFigure(f"Dearer than {self.rival_words} by", printed_difference(ours, theirs), aside)
-        return KeyFigure(f"Saved against {self.rival_words}", printed_difference(theirs, ours), aside)
+    def _saving(self, ours: Cost, theirs: Cost, aside: str) -> KeyFigure:
+        saving = theirs.rounded_whole.less(ours.rounded_whole)
+        if not saving:
+            return KeyFigure(f"Against {self.rival_words}", "about level", aside)
+        label = f"Saved against {self.rival_words}" if saving > 0 else f"Dearer than {self.rival_words} by"
+        return KeyFigure(label, display.stated_money(abs(saving), ours.currency), aside)
 
     def _cash(self, ours: Cost, theirs: Cost) -> str:
         """A saving may be all in failures, so the change in the bill is said apart."""
-        extra = value_of(ours.bill) - value_of(theirs.bill)
-        if abs(extra) <= 1e-9 * value_of(ours.bill):
-            return "on the same bill"
-        if extra > 0:
-            return f"on a bill {printed_difference(ours.cash, theirs.cash)} higher"
-        return f"on a bill {printed_difference(theirs.cash, ours.cash)} lower"
+        extra = ours.rounded_bill.less(theirs.rounded_bill)
+        if not extra:
+            return "the bill is about level"
+        return f"the bill is {display.stated_money(abs(extra), ours.currency)} {'higher' if extra > 0 else 'lower'}"
 
-    def _gain_over(self, rival: ArmResult) -> Estimate:
-        return Estimate(value=value_of(self.option.delivered) - value_of(rival.delivered))
-
-    @property
-    def _among(self) -> str:
-        return "a month" if self.period.months else f"in 100 {task_noun(self.stated).many}"
-
-    def _more_passes(self, gain: Estimate) -> str:
-        size = abs(value_of(gain))
-        if size < 1e-9:
-            return "as many passes"
-        if self.period.months:
-            passes = display.count(significant(size * self.period.tasks, 2))
-        else:
-            passes = printed_gain(Estimate(value=size)).value or ""
-        return f"{passes} {'more' if value_of(gain) > 0 else 'fewer'} {'pass' if passes == '1' else 'passes'}"
+    def _more_passes(self, gain: float) -> str:
+        among = self.period.tasks if self.period.months else 100
+        passes = round(significant(abs(gain) * among, 2))
+        if not passes:
+            return "about level"
+        side = "more" if gain > 0 else "fewer"
+        return display.plural(passes, f"{side} pass", f"{side} passes")
 
     def _worst(self) -> KeyFigure:
         option, period, currency = self.option, self.period, self.result.currency

@@ -1,6 +1,7 @@
 """What each option's offer charges, and its bill line by line."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from worksheet import display
 from worksheet.present.content import Entry, PageTable, TableRow, joined
@@ -12,7 +13,7 @@ from worksheet.schema.result import ArmResult, BillItem, value_of
 from worksheet.schema.worksheet import Worksheet
 
 _FEES = ("month", "year")
-_MOST_PRICES = 2
+_MOST_PRICES = 3
 
 
 def offer_of(stated: Worksheet, name: str) -> Offer | None:
@@ -28,18 +29,17 @@ def quotes_a_batch(stated: Worksheet, name: str) -> bool:
 
 
 def price_rows(stated: Worksheet, names: Sequence[str]) -> list[FigureRow]:
-    """Prices for use, recurring fees and set-up, each only if some option has them."""
+    """Prices for use, fees, minimums, set-up and price rises, each only if some option has them."""
     offers = [offer_of(stated, name) for name in names]
     if not any(offers):
         return []
     terms = [_Terms(stated, offer) if offer else None for offer in offers]
-    prices = [_entry(each.prices()) if each else Entry("as recorded") for each in terms]
-    fees = [_entry(each.fees()) if each else NOT_APPLICABLE for each in terms]
-    set_up = [_entry(each.set_up()) if each else NOT_APPLICABLE for each in terms]
-    return [
-        FigureRow(Entry(label), entries, optional=True)
-        for label, entries in (("Price", prices), ("Other fees", fees), ("Set-up", set_up))
-    ]
+    rows = []
+    for label, part in _PARTS.items():
+        without = Entry("as recorded") if part is _Terms.prices else NOT_APPLICABLE
+        entries = [_entry(part(each)) if each else without for each in terms]
+        rows.append(FigureRow(Entry(label), entries, optional=True))
+    return rows
 
 
 def _entry(prices: list[str]) -> Entry:
@@ -60,19 +60,21 @@ class _Terms:
     def prices(self) -> list[str]:
         tokens = [self._tokens(each) for each in self.offer.tokens]
         if len(tokens) > 1:
-            tokens = [f"tokens, at {len(tokens)} price lists"]
+            tokens = ["by the token"]
         return tokens + [self._line(line) for line in self.offer.lines if line.each not in (*_FEES, "once")]
 
     def fees(self) -> list[str]:
-        offer = self.offer
-        fees = [self._line(line) for line in offer.lines if line.each in _FEES]
-        if offer.minimum:
-            fees.append(f"at least {display.stated_money(offer.minimum, self.currency)} a month")
-        if offer.yearly_minimum:
-            fees.append(f"at least {display.stated_money(offer.yearly_minimum, self.currency)} a year")
-        if offer.yearly_increase:
-            fees.append(f"prices rise {display.stated_percent(offer.yearly_increase)} a year")
-        return fees
+        return [self._line(line) for line in self.offer.lines if line.each in _FEES]
+
+    def minimums(self) -> list[str]:
+        least = {"month": self.offer.minimum, "year": self.offer.yearly_minimum}
+        return [
+            f"{display.stated_money(bill, self.currency)} a {span}" for span, bill in least.items() if bill
+        ]
+
+    def price_rise(self) -> list[str]:
+        rise = self.offer.yearly_increase
+        return [f"{display.stated_percent(rise)} a year"] if rise else []
 
     def set_up(self) -> list[str]:
         return [self._line(line) for line in self.offer.lines if line.each == "once"]
@@ -110,6 +112,15 @@ class _Terms:
         return f"per {counted}" if line.per == 1 else f"per {_units(float(line.per))}, by {counted}"
 
 
+_PARTS = {
+    "Price": _Terms.prices,
+    "Fees": _Terms.fees,
+    "Minimum": _Terms.minimums,
+    "Set-up": _Terms.set_up,
+    "Price rise": _Terms.price_rise,
+}
+
+
 def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTable]:
     """An option's bill over the term, with lines that add up to the cent."""
     currency, offer, term = stated.budget.currency, offer_of(stated, name), option.term
@@ -129,6 +140,7 @@ def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTabl
     rows.append(_sum_row("Total", total, currency, key=True))
     span = "a month" if months == 1 else f"over {months} months"
     corner = Entry(f"{name}’s bill {span}", mark="" if option.basis == "measured" else option.basis)
+    rows = [replace(row, optional=True) for row in rows]
     head = [corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))]
     return [PageTable(head, rows, f"Prices: {offer.source}" if offer.source else "")]
 

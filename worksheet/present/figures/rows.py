@@ -19,6 +19,7 @@ PASS_AT_1 = "Pass@1"
 ORACLE = "Oracle"
 
 _TONES: dict[str, Tone] = {"met": "good", "unclear": "caution", "missed": "bad"}
+_MARKED = ("min_success", "max_charge_per_pass")
 _PER_TASK_LIMITS = {"max_seconds": "time", "max_charge_per_task": "charge"}
 
 
@@ -72,10 +73,10 @@ class FigureRows:
         if not any(option.tasks > 1 for option in self.options):
             return ""
         level = display.stated_percent(self.stated.uncertainty.confidence)
-        has_limits = any(set(option.limits) - {"do_nothing"} for option in self.options if option.tasks)
+        statuses = [option.limits.get(limit) for option in self.options if option.tasks for limit in _MARKED]
         return joined(
             f"Small figures are {level} ranges.",
-            "Only a whole range meets or misses a limit." if has_limits else None,
+            "“Unclear” ones straddle the limit." if "unclear" in statuses else None,
             "Nobody receives the oracle’s rate." if self.pool_rates() else None,
         )
 
@@ -178,7 +179,7 @@ class FigureRows:
 
         def entry(option: ArmResult) -> Entry:
             cost = over_term(option, self.stated.budget.currency)
-            return replace(cost.bill_entry, aside="") if cost else self._no_term(option)
+            return Entry(cost.bill_text) if cost else self._no_term(option)
 
         return [FigureRow(Entry(f"Bill {self.period.term_words}"), self.each(entry))]
 
@@ -192,7 +193,7 @@ class FigureRows:
             if not period.months:
                 cost = money_entry(option.total_cost, budget.currency)
             elif option.term:
-                cost = replace(money_entry(option.term.total, budget.currency), aside="")
+                cost = money_entry(option.term.total, budget.currency)
             else:
                 return self._no_term(option)
             if option.limits.get("do_nothing") == "missed":

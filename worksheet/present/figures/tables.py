@@ -6,6 +6,7 @@ from dataclasses import replace
 from worksheet.present.content import Entry, PageTable, TableRow
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.rows import FigureRow
+from worksheet.present.phrases import named
 
 MOST_ACROSS = 5
 OPTION = Entry("Option")
@@ -13,7 +14,8 @@ OPTION = Entry("Option")
 
 def options_table(options: Sequence[Entry], figures: Sequence[FigureRow], caption: str = "") -> PageTable:
     """The table that compares options, in whichever direction has room for them."""
-    gist = options_down(OPTION, options, [row for row in figures if row.key], caption)
+    short_names = [replace(option, text=named(option.text)) for option in options]
+    gist = options_down(OPTION, short_names, [row for row in figures if row.key], caption)
     if len(options) > MOST_ACROSS:
         table = options_down(OPTION, options, [row for row in figures if not row.optional], caption)
         return replace(table, gist=gist)

@@ -51,13 +51,15 @@ def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
         top=_top_block(stated, ranking, spot),
         alerts=alerts(ranking, without=OF_SIGNING),
         bars=bar_chart(stated, ranking, best),
-        tables=[_table(stated, options, best)],
+        tables=[_table(stated, options, best), *(bill_table(stated, best, options[best]) if best else [])],
         line_charts=_volume_chart(stated, ranking, best),
         topics=[
-            *(turning_points(spot) if spot else []),
+            *(turning_points(spot, ranking.cheapest) if spot else []),
             *basis_topic(stated, ranking, best),
         ],
-        appendix=_appendix(stated, ranking, options),
+        appendix=_appendix(
+            stated, ranking, {name: option for name, option in options.items() if name != best}
+        ),
     )
 
 
@@ -164,9 +166,9 @@ def _volume_chart(stated: Worksheet, ranking: Ranking, best: str | None) -> list
     return [chart]
 
 
-def _appendix(stated: Worksheet, ranking: Ranking, options: dict[str, ArmResult]) -> Appendix:
+def _appendix(stated: Worksheet, ranking: Ranking, others: dict[str, ArmResult]) -> Appendix:
     common = appendix(stated, ranking.model_copy(update={"verdict": None}), ranking.head_to_head)
-    bills = [table for name, option in options.items() for table in bill_table(stated, name, option)]
+    bills = [table for name, option in others.items() for table in bill_table(stated, name, option)]
     return Appendix([*bills, *_volume_table(stated, ranking), *common.tables], common.topics)
 
 

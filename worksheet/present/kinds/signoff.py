@@ -133,7 +133,7 @@ def _reasons(stated: Worksheet, result: Result, subject: str | None) -> list[Top
     if subject is None:
         return [*topic("Why", [reason]), *topic("The options", selectors)]
     spot = Spotlight(stated, result, subject)
-    changes = turning_points(spot)
+    changes = turning_points(spot, result.money.by_volume if result.money else [])
     if stated.decision.choice == FURTHER_EVALUATION:
         return [*changes, *topic("Why evaluate further", [reason]), *topic("The leader", selectors)]
     notes = [

@@ -33,6 +33,7 @@ _MOST_NAMES = 4
 
 def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[Topic]:
     """All that a signer must know of where the figures came from."""
+    limitations = stated.uncertainty.limitations
     notes = [
         _tasks(stated, result),
         *_weighting(stated, result),
@@ -44,9 +45,7 @@ def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[
         *_unknowns(result),
         *_assumptions(stated, result),
         *_claims(stated, result),
-        Note(sentence(stated.uncertainty.limitations), "Not covered:", restated=True)
-        if stated.uncertainty.limitations
-        else None,
+        limitations and Note(sentence(limitations), "Limitations:", restated=True),
         lock_line(result.lock),
     ]
     return topic("What this rests on", notes)
@@ -91,14 +90,16 @@ def _success_rule(stated: Worksheet) -> Iterator[Note]:
 
 def _grader(stated: Worksheet, result: Result, subject: str | None) -> Note | None:
     kind = result.grader or stated.success.grader
-    is_measured = any(option.tasks for option in result.arms.values())
-    who = sentence(joined(_GRADERS.get(kind or ""), stated.success.scored_by, by=": "))
-    if audit := _audit(result, subject):
-        return Note(joined(who, audit), "Graded by" if who else "Grading:")
-    unchecked = "The grader was not checked." if is_measured and kind in (None, "model") else ""
-    if not who:
-        return Note(unchecked, restated=True) if unchecked else None
-    return Note(joined(who, unchecked), "Graded by" if kind else "Graded by:", restated=True)
+    check = _audit(result, subject)
+    is_audited = check is not None
+    if not is_audited and kind in (None, "model") and any(option.tasks for option in result.arms.values()):
+        check = "The grader was not checked."
+    who = joined("Graded by", _GRADERS.get(kind or ""))
+    if scorer := stated.success.scored_by:
+        return Note(joined(sentence(scorer), check), f"{who}:", restated=not is_audited)
+    if kind:
+        return Note(check or "", f"{who}.", restated=not is_audited)
+    return Note(check, restated=not is_audited) if check else None
 
 
 def _audit(result: Result, subject: str | None) -> str | None:
@@ -143,7 +144,9 @@ def _left_out_for(why: str, parts: list[LeftOut], currency: str) -> str:
 def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
     noun, options = task_noun(stated), result.arms
     if missing := [
-        f"{option.missing_tasks:,} for {name}" for name, option in options.items() if option.missing_tasks
+        f"{option.missing_tasks:,} for {named(name)}"
+        for name, option in options.items()
+        if option.missing_tasks
     ]:
         yield Note(f"{noun.heading} with no record count as failed: {display.listing(missing, _MOST_NAMES)}.")
     sources = [
@@ -153,7 +156,9 @@ def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
         display.clipped(f"{key} = {value}", 60) for source in sources for key, value in source.fill.items()
     ]
     if fills:
-        yield Note(f"{display.listing(dict.fromkeys(fills), 8)}.", "Assumed where blank:", restated=True)
+        yield Note(
+            f"{display.listing(dict.fromkeys(fills), _MOST_NAMES)}.", "Assumed where blank:", restated=True
+        )
     if (limit := stated.budget.max_charge_per_task) is not None:
         most = display.stated_money(limit, result.currency)
         yield Note(f"An answer that costs over {most} is not delivered.", restated=True)
@@ -176,7 +181,7 @@ def _unknowns(result: Result) -> Iterator[Note]:
     }
     if measured and (absent := [word for word, is_known in known.items() if not is_known]):
         text = f"{display.capitalised(' and '.join(absent))}: {display.UNKNOWN}."
-        yield Note(text, optional=True, restated=True)
+        yield Note(text, restated=True)
 
 
 def _assumptions(stated: Worksheet, result: Result) -> Iterator[Note]:

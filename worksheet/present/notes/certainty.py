@@ -66,14 +66,16 @@ def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     missing = [name for name in tested if misses_a_stated_limit(options[name])]
     beaten = [name for name in tested if name not in missing]
     quotes = [name for name in verdict.ruled_out if name not in tested]
-    if verdict.tied:
+    if verdict.tied and beaten:
+        yield f"a close call. It clearly beats {names(beaten)}, but not {names(verdict.tied, 'or')}."
+    elif verdict.tied:
         yield f"a close call with {names(verdict.tied)}."
-    elif beaten or missing or quotes:
+    elif beaten:
+        yield f"it clearly beats {names(beaten)}."
+    elif missing or quotes:
         yield "the evidence supports it."
     else:
         yield "it is the only option that can be deployed."
-    if beaten:
-        yield f"It clearly beats {names(beaten)}."
     if missing:
         yield f"{names(missing)} {'misses' if len(missing) == 1 else 'miss'} a limit."
     if quotes:
@@ -86,7 +88,7 @@ def _most_to_lose(spot: Spotlight, verdict: Verdict) -> str | None:
     if money and months and money.arm == spot.name and spot.stated.budget.failure_cost is not None:
         if money.regret and money.regret > 0:
             most = rough_money(money.regret / months, currency, 2)
-            return f"At worst it costs {most} a month more than the best, all in."
+            return f"It could cost up to {most} a month more than the best, all in."
         if money.saving and money.saving.low and money.saving.low > 0:
             least = rough_money(money.saving.low / months, currency, 2)
             return f"It saves at least {least} a month against {spot.rival_words}."

@@ -43,9 +43,8 @@ def option_heads(stated: Worksheet, options: Mapping[str, ArmResult], chosen: st
     are_plain = all(option.n == 1 for option in options.values())
     heads = []
     for name, option in options.items():
-        gloss = joined(
-            "today" if name == stated.workflow.today else None, None if are_plain else glosses[name], by=", "
-        )
+        is_today = name == stated.workflow.today and name.casefold() != "today"
+        gloss = joined("today" if is_today else None, None if are_plain else glosses[name], by=", ")
         mark = ""
         if not option.deployable:
             mark = "cannot be deployed"

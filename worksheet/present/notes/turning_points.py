@@ -13,17 +13,14 @@ from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
 _MOST_LINES = 3
+_NO_FAILURE_COST, _NO_VOLUME = "No cost of a failure would.", "No volume would."
 
 
-def turning_points(spot: Spotlight) -> list[Topic]:
+def turning_points(spot: Spotlight, by_volume: Sequence[Span]) -> list[Topic]:
     """Up to three lines, each naming the option that would then be best."""
-    lines = [
-        *filter(None, _failure_costs(spot)),
-        *_volumes(spot),
-        *_lower_floor(spot),
-        *_price_cut(spot),
-    ]
-    return topic(_TITLE, lines[:_MOST_LINES])
+    lines = [*_failure_costs(spot), *_volumes(spot, by_volume), *_lower_floor(spot), *_price_cut(spot)]
+    changes = [line for line in lines if line and line not in (_NO_FAILURE_COST, _NO_VOLUME)]
+    return topic(_TITLE, changes[:_MOST_LINES] or lines)
 
 
 def every_failure_cost(result: Result) -> Note | None:
@@ -52,10 +49,10 @@ def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
         yield every_failure_cost(result)
     if budget.effective_goal != "lowest-total-cost" or budget.failure_cost is None or len(result.arms) < 2:
         return
-    spans = result.money.by_failure_cost if result.money else result.by_failure_cost
+    spans = (result.money and result.money.by_failure_cost) or result.by_failure_cost
     below, own, above = _neighbours(spans, spot.name, float(budget.failure_cost))
     if own and not below and not above:
-        yield "No cost of a failure would."
+        yield _NO_FAILURE_COST
     for rival, ending, side in ((below, below, "under"), (above, own, "over")):
         if rival and ending and not misses_a_stated_limit(result.arms[rival.arm]):
             if cost := break_even(ending, result.currency):
@@ -65,18 +62,18 @@ def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
                 yield f"{named(rival.arm)}, if a failure costs {cheaper}; the break-even is {display.UNKNOWN}."
 
 
-def _volumes(spot: Spotlight) -> Iterator[str]:
-    money, volume = spot.result.money, spot.stated.workflow.volume
-    if money is None or volume is None:
+def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[str]:
+    volume = spot.stated.workflow.volume
+    if volume is None:
         return
-    below, own, above = _neighbours(money.by_volume, spot.name, volume)
+    below, own, above = _neighbours(spans, spot.name, volume)
     noun = task_noun(spot.stated)
     if own and below:
         yield f"{named(below.arm)}, below about {noun.count(significant(own.start, 2))} a month."
     if own and above:
         yield f"{named(above.arm)}, above about {noun.count(significant(above.start, 2))} a month."
     if own and own.to is None and not below and len(spot.result.arms) > 1:
-        yield "No volume would."
+        yield _NO_VOLUME
 
 
 def _lower_floor(spot: Spotlight) -> Iterator[str]:
