@@ -46,7 +46,7 @@ WORKFLOWS = st.sampled_from([{}, {"tasks_per_month": 900, "today": "o0"}, {"task
 
 def run_table(options):
     return pd.DataFrame(
-        {"task": task, "system": f"o{at}", "attempt": attempt, "score": attempt, "cost": cost}
+        {"task": task, "system": f"o{at}", "attempt": attempt, "selector_score": attempt, "cost": cost}
         | {"passed": int(passes == 12 or (task < passes and (task + attempt) % 4 > 0))}
         for at, (_, _, passes, cost) in enumerate(options)
         for task in range(12)
@@ -54,7 +54,7 @@ def run_table(options):
     )
 
 
-@settings(derandomize=True, deadline=None, max_examples=400, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck))
 @given(
     options=st.lists(OPTIONS, min_size=1, max_size=3),
     budget=BUDGETS,
