@@ -65,9 +65,12 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
 
 def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     """People's verdicts under another name become `audited`, or stop sign-off until they are accounted for."""
-    spoken_for = {*RUN_COLUMNS, *named_columns(source), *in_use.signals, *batch.origins.get("passed", ())}
+    spoken_for = {*RUN_COLUMNS, *named_columns(source), *in_use.signals}
+    spoken_for |= {name for ours in ("passed", "audited") for name in batch.origins.get(ours, ())}
     names = [name for name in readable(batch) if name not in spoken_for and _may_be_audit(batch, name)]
     sure = [name for name in names if _is_audit(batch, name)]
+    if len(source.pass_when) > 1:  # a person's score of one part of the rule does not judge the whole
+        sure = [name for name in sure if not name.startswith("human.")]
     if "audited" in batch.columns:
         names = distinct_readings(batch, ["audited", *filter(usual.is_by_people, names)])[1:]
     elif len(sure) == 1:
@@ -135,6 +138,8 @@ def _is_audit(batch: Batch, name: str) -> bool:
 def _may_be_audit(batch: Batch, name: str) -> bool:
     if "passed" not in batch.columns or name.startswith("score."):
         return False
+    if name.startswith("human.") and not batch.is_plain_table:
+        return True
     if name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
         return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
     if usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name):
