@@ -13,6 +13,7 @@ from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
 from worksheet.present.content import Form
 from worksheet.results import Evaluation, SearchResult, SweptArm
+from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import Amount
@@ -83,13 +84,16 @@ def page_bytes(result: Evaluation, form: Form, paper: Paper, sheet: Sheet) -> by
     """The page for a result. `verify` calls this too, so a page may depend on nothing else."""
     from worksheet.pages.writing import render_page
 
-    tasks = result.task_rows() if form == "html" else None
+    tasks = None
+    if form == "html":
+        tasks = result.tasks()
+        tasks["task"] = tasks["task"].map(shown_task)
     return render_page(sheet, disclosed(result), form=form, paper=paper, tasks=tasks)
 
 
 def disclosed(result: Evaluation) -> Evaluation:
     """The result as a page shows and attaches it: with no folder's name and no prompt."""
-    return disclosed_result(result.sheet, result, result.task_rows()["task"].unique().to_pylist())
+    return disclosed_result(result.sheet, result, result.tasks()["task"].unique())
 
 
 def _for_page(reader: Reader, page: Page | None) -> Evaluation:

@@ -242,3 +242,25 @@ def test_langfuses_list_of_traces_needs_its_observations(tmp_path):
     table = read(tmp_path, [save(tmp_path, "observations.json", {"data": observations}), traces])
     assert numbers(table, "input_tokens") == [1000, 50, 2000, 50]
     assert numbers(table, "passed", "generate") == [1, 0]
+
+
+def test_where_only_people_scored_they_are_the_graders_and_audit_nothing(tmp_path):
+    traces = copy.deepcopy(ALL["mlflow.jsonl"])
+    for trace in traces[:2]:
+        trace["info"]["assessments"][0]["source"]["source_type"] = "HUMAN"
+    table = story(tmp_path, "mlflow.jsonl", traces)
+    assert numbers(table, "passed", "generate") == [1, 0, 0]
+    assert not table.has("audited") and not table.model_graded and not table.findings
+
+
+def test_a_persons_score_on_the_graders_scale_takes_its_threshold(tmp_path):
+    traces = copy.deepcopy(ALL["mlflow.jsonl"])
+    for trace, (judges, persons) in zip(traces, [(5, 3), (2, 4)], strict=False):
+        trace["info"]["assessments"] = [
+            assessment("q", judges, "LLM_JUDGE"),
+            assessment("q", persons, "HUMAN"),
+        ]
+    table = table_of(tmp_path, traces, "mlflow.jsonl", pass_at=4)
+    assert numbers(table, "passed") == [1, 0, 0]
+    assert numbers(table, "audited") == [0, 1, None]
+    assert not table.findings

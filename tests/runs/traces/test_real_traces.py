@@ -15,22 +15,18 @@ TRACES = [entry for entry in FILES if entry["path"].startswith("traces/") and no
 pytestmark = pytest.mark.skipif(not TRACES, reason="the trace files are not on this machine")
 
 APP = {"columns": {"task": "app.task_id", "system": "app.variant"}, "grading_when": {"span": "judge"}}
-APP_VERDICT = APP | {"columns": APP["columns"] | {"passed": "app.passed"}}
 # For files with no verdict, of which only the usage is compared.
-UNGRADED = {"columns": {"task": "trace_id"}, "fill": {"passed": "1"}, "pass_when": {"status": "ok"}}
+UNGRADED = {"columns": {"task": "trace_id"}, "pass_when": {"status": "ok"}}
 KEYS = {
-    "batch/": {"fill": {"passed": "1"}, "pass_when": {"status": "ok"}},
+    "batch/": {"pass_when": {"status": "ok"}},
     "braintrust/server": UNGRADED,
     "langfuse/server": UNGRADED,
-    "otlp/genai": APP,
-    "otlp/": APP_VERDICT,
+    "otlp/": APP,
     "litellm/": {
         "columns": {"task": "metadata.task", "attempt": "metadata.attempt"},
         "grading_when": {"model_group": "judge"},
     },
     "deepeval/judge-errored": {"scorer": "Exact Match"},
-    "langsmith/": {"columns": {"task": "example_id", "passed": "feedback.correct"}},
-    "phoenix/": {"columns": {"task": "example_id", "passed": "annotation_correct_score"}},
 }
 COLUMNS = {
     "input": "input_tokens",
@@ -109,3 +105,11 @@ def test_a_judge_that_broke_fails_no_answer():
 def test_scores_that_disagree_are_not_chosen_between():
     with pytest.raises(WorksheetError, match="scorer: correctness"):
         read(REAL, "traces/langfuse/server-trace-claude-agent-2025-12-22.json")
+
+
+def test_a_failed_call_keeps_its_place_when_the_join_names_systems_and_attempts():
+    join = {"path": "traces/litellm/verdicts.csv", "by": "request_id"}
+    table = read(REAL, "traces/litellm/spend-logs-*", join=join, grading_when={"model_group": "judge"})
+    small = figures(table, table.rows_labelled("system", "small"))
+    assert (small["attempts"], small["passes"], small["cost"]) == (12, 7, pytest.approx(0.0064841))
+    assert table.numbers("attempt")[table.rows_labelled("status", "error")].tolist() == [1]

@@ -6,6 +6,7 @@ import numpy as np
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean
+from worksheet.runs.asking import suggesting, typed
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import Cells
 from worksheet.runs.columns import column_name
@@ -67,8 +68,9 @@ def unmarked_judges(spans: Spans, own_calls: Flags, source: RunSource) -> list[F
     first = int(np.argmax(marked(len(spans), judge)))
     name = spans.name[first]
     cause = f"The calls of {quoted(name)} may be the evaluation's own grading, but are charged to the system."
+    readings = [{"grading_when": {"span": span}} for span in (name, "none")]
     remedy = (
-        f"If they are grading, add `grading_when: {{span: {quoted(name).strip('`')}}}` under `runs:`. "
-        "If the live system makes them too, add `grading_when: {span: none}`."
+        f"If they are grading, add {typed(readings[0])} under `runs:`. "
+        f"If the live system makes them too, add {typed(readings[1])}."
     )
-    return [spans.finding("unaccounted", cause, first, remedy)]
+    return [suggesting(spans.finding("unaccounted", cause, first, remedy), readings)]

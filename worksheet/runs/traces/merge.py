@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from worksheet.display import plural
 from worksheet.findings import Finding
-from worksheet.runs.cells import Cells, blanks
+from worksheet.runs.cells import Cells, blanks, from_numbers
 from worksheet.runs.traces import naming
 from worksheet.runs.traces.attempts import Attempts
 from worksheet.runs.traces.grading import grading_spans, unmarked_judges
@@ -14,8 +14,8 @@ from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
 from worksheet.runs.traces.recording import Flags, Floats, Recording
 from worksheet.runs.traces.rows import GENERATE, Rows
-from worksheet.runs.traces.scores import Scored, gather_scores
-from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked, number_cells, taken
+from worksheet.runs.traces.scores import Scored, gather_scores, labelled_verdicts
+from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked, taken
 from worksheet.runs.traces.verdicts import choose_verdicts
 from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
@@ -34,6 +34,8 @@ def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
     attempts = Attempts(spans, grading_spans(spans, source, rules), naming.attempt_labels(rules))
     task_labels = naming.task_labels(attempts, rules)
     scores, score_findings = gather_scores(recordings, attempts)
+    if not source.pass_when and "passed" not in rules.mapped:
+        scores += labelled_verdicts(attempts)
     verdicts = choose_verdicts(scores, attempts, source)
     task, task_read_as = naming.task_columns(attempts, task_labels, rules)
     is_kept = _is_work(attempts, scores, task_labels)
@@ -64,6 +66,8 @@ def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
         read_as=[*task_read_as, *verdicts.read_as],
         model_graded=verdicts.model_graded,
         attempt_codes=None if is_regrouped else rows.attempt,
+        is_candidate=rows.stage == GENERATE,
+        origins=verdicts.origins,
     )
 
 
@@ -78,9 +82,13 @@ def _columns(
         columns["system"] = system.take(rows.attempt)
     if FINGERPRINT in labels:
         columns[FINGERPRINT] = naming.fingerprints(attempts).take(rows.attempt)
-    columns |= {score.column: taken(score.cells, rows.candidate_attempt) for score in scores}
+    columns |= {
+        score.column: taken(score.cells, rows.candidate_attempt)
+        for score in scores
+        if score.column not in columns
+    }
     for name, values in verdicts.items():
-        columns[name] = number_cells(at(values, rows.candidate_attempt, np.nan))
+        columns[name] = from_numbers(at(values, rows.candidate_attempt, np.nan))
     kept = {"passed", "span", *rules.named}
     return {name: cells for name, cells in columns.items() if name in kept or cells.null_count < len(cells)}
 

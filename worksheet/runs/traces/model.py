@@ -64,13 +64,16 @@ class Score(msgspec.Struct, gc=False):
     value: Value | None  # None if the scorer failed
     by: str = UNSTATED
     passed: Value | None = None  # the scorer's own verdict, where it has a threshold
-    overall: bool = False  # the format's own verdict, made from its other scores
+    parts: tuple[str, ...] | None = None  # for the format's own verdict, the scores that it is made from
 
 
 def all_pass(trace: str, name: str, parts: list[Score]) -> Score:
     """The verdict that every part passes. A part that could not be scored is no failure."""
     verdicts = [part.passed for part in parts]
     by = MODEL if any(part.by == MODEL for part in parts) else UNSTATED
+    overall = Score(trace, None, name, None, by, parts=tuple(part.name for part in parts))
     if False in verdicts:
-        return Score(trace, None, name, False, by, overall=True)
-    return Score(trace, None, name, None if None in verdicts else True, by, overall=True)
+        overall.value = False
+    elif None not in verdicts:
+        overall.value = True
+    return overall

@@ -1,50 +1,74 @@
 """The batch that traces give, whose attempts are numbered once their tasks and systems are known."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from worksheet.runs.batch import Batch
-from worksheet.runs.cells import distinct
-from worksheet.runs.traces.recording import Indexes
-from worksheet.runs.traces.spans import NONE, first_in_group, number_cells
+from worksheet.runs.cells import Cells, blanks, distinct, from_numbers
+from worksheet.runs.rows.groups import POOL, combined, positions_within, values_in_each
+from worksheet.runs.traces.recording import Flags, Indexes
+from worksheet.runs.traces.spans import NONE, first_in_group, taken
+
+_OF_THE_ATTEMPT = (*POOL, "attempt", "segment", "cluster")
 
 
 @dataclass(frozen=True)
 class TraceBatch(Batch):
-    """`attempt_codes` tells, by position as read, which rows are of one attempt."""
+    """By position as read, `attempt_codes` tells which rows are of one attempt, and `is_candidate` its first."""
 
     attempt_codes: Indexes | None = None
+    is_candidate: Flags | None = None
 
     def numbered(self) -> "TraceBatch":
         """Give every row its candidate's task and system, and number the attempts at each task.
 
         This waits until `columns` and `join` have been applied, as either may be what names them.
         """
-        if self.attempt_codes is None or "stage" not in self.columns or "task" not in self.columns:
+        if self.attempt_codes is None or self.is_candidate is None or "task" not in self.columns:
             return self
         attempt = self.attempt_codes[self.rows]
-        is_candidate = np.asarray(pc.equal(self.columns["stage"], "generate").to_numpy(), bool)
-        candidates = np.flatnonzero(is_candidate)
+        candidates = np.flatnonzero(self.is_candidate[self.rows])
+        columns = {name: self.columns[name] for name in _OF_THE_ATTEMPT if name in self.columns}
+        if "system" in columns and "system" in self.joined:
+            columns["system"] = self._systems(candidates)
+        pools = combined([distinct(columns[name])[0][candidates] for name in POOL if name in columns])
+        if "attempt" in self.joined or ("attempt" not in columns and "stage" in self.columns):
+            columns["attempt"] = self._numbers(candidates, pools)
         candidate = first_in_group(self.attempt_codes.max() + 1, attempt[candidates], candidates)[attempt]
         own_or_candidate = np.where(candidate == NONE, np.arange(len(self)), candidate)
-        shared = ("task", "system", "repeat", "attempt", "segment", "cluster")
-        columns = {name: self.columns[name].take(own_or_candidate) for name in shared if name in self.columns}
-        if "attempt" not in columns:
-            keys = [distinct(columns[name])[0][candidates] for name in shared[:3] if name in columns]
-            numbers = np.full(len(self), np.nan)
-            numbers[candidates] = _running_count(keys)
-            columns["attempt"] = number_cells(numbers[own_or_candidate])
-        return replace(self, columns=self.columns | columns)
+        shared = {name: taken(cells, own_or_candidate) for name, cells in columns.items()}
+        return replace(self, columns=self.columns | shared)
 
+    def _systems(self, candidates: Indexes) -> Cells:
+        """A call that failed has no partner in a join. It is the system's that alone makes such calls."""
+        cells = self.columns["system"]
+        is_blank = blanks(cells)[candidates]
+        kinds = combined([distinct(self.texts(name))[0][candidates] for name in ("span", "model")])
+        named, unnamed = candidates[~is_blank], candidates[is_blank]
+        like = first_in_group(len(candidates), kinds[~is_blank], named)
+        systems_of_kind = values_in_each(kinds[~is_blank], distinct(cells)[0][named])
+        like[np.flatnonzero(systems_of_kind > 1)] = NONE
+        places = np.arange(len(self))
+        places[unnamed] = like[kinds[is_blank]]
+        return taken(cells, places)
 
-def _running_count(keys: list[np.ndarray]) -> Indexes:
-    """1 for the first row with each combination of keys, 2 for the second, and so on."""
-    order = np.lexsort(keys)
-    places = np.arange(len(order))
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])
-    counts = np.empty(len(order), np.intp)
-    counts[order] = places - np.maximum.accumulate(np.where(is_new, places, 0)) + 1
-    return counts
+    def _numbers(self, candidates: Indexes, pools: NDArray[np.integer]) -> Cells:
+        """Attempts count in order of time. Where a join numbers some, those that failed take the gaps."""
+        numbers = self.numbers("attempt", words=False).values.copy()
+        is_blank = np.isnan(numbers[candidates])
+        if is_blank.all():
+            numbers[candidates] = positions_within(pools)
+            return from_numbers(numbers)
+        used = defaultdict(set)
+        beside_blanks = np.isin(pools, pools[is_blank])
+        for row, pool in zip(candidates[beside_blanks], pools[beside_blanks], strict=True):
+            used[pool].add(numbers[row])
+        lowest = 0 if np.nanmin(numbers) == 0 else 1
+        for row, pool in zip(candidates[is_blank], pools[is_blank], strict=True):
+            numbers[row] = next(number for number in count(lowest) if number not in used[pool])
+            used[pool].add(numbers[row])
+        return from_numbers(numbers)

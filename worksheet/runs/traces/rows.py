@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from worksheet.runs.cells import Cells, is_text
+from worksheet.runs.cells import Cells, from_numbers, is_text
 from worksheet.runs.digests import shown_task
 from worksheet.runs.traces.attempts import Attempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import REPLAYED
 from worksheet.runs.traces.recording import USAGE, Flags, Floats, text_cells
-from worksheet.runs.traces.spans import NONE, at, marked, number_cells, taken
+from worksheet.runs.traces.spans import NONE, at, marked, taken
 
 GENERATE, _CALL, _GRADE = range(3)
 _ORDINARY_TIERS = ("default", "standard", "auto", "standard_only", "on_demand")
@@ -50,12 +50,12 @@ class Rows:
             "model": spans.of_call["model"].cells(self.call),
             "response_id": spans.of_call["response_id"].cells(self.call),
             "service_tier": self._tiers(),
-            "seconds": number_cells(self._seconds()),
+            "seconds": from_numbers(self._seconds()),
         }
         usage = self._usage(errored)
         if "cost" in usage:
             columns["currency"] = taken(text_cells(["USD"]), np.zeros(len(self.stage), np.intp))
-        return columns | {name: number_cells(values) for name, values in usage.items()}
+        return columns | {name: from_numbers(values) for name, values in usage.items()}
 
     def label(self, name: str, rules: LabelRules) -> Cells:
         """Text holds for every row beneath its span. A number may be a quantity, so it is on one row."""

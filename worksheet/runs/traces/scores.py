@@ -1,13 +1,15 @@
 """The scores of all the files, as one value for each attempt under each name."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from worksheet.display import plural
 from worksheet.findings import Finding, finding
-from worksheet.runs.cells import Cells, from_values
+from worksheet.runs.cells import Cells, from_numbers, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
 from worksheet.runs.traces.attempts import Attempts
@@ -21,8 +23,9 @@ from worksheet.runs.traces.recording import (
     id_numbers,
     text_cells,
 )
-from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, number_cells, taken
+from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, taken
 
+_VERDICT_LABEL = re.compile(r"(.*\.)?(passed|correct|is_correct)")
 _WORDS = dict.fromkeys(("yes", "true", "pass", "passed", "correct"), 1.0)
 _WORDS |= dict.fromkeys(("no", "false", "fail", "failed", "incorrect"), 0.0)
 
@@ -32,17 +35,14 @@ class Scored:
     """One scorer's work. Each array is by attempt."""
 
     name: str
+    column: str
     by: str
-    overall: bool
     cells: Cells
     values: Floats  # NaN if the attempt has no score, or one that is not a number
     verdicts: Floats  # the scorer's own pass or fail where it gave one, and otherwise `values`
     failed: Flags  # the scorer ran and gave nothing
     disputed: Flags  # the attempt has two scores of this name, which differ
-
-    @property
-    def column(self) -> str:
-        return column_name(f"{'human' if self.by == PERSON else 'score'}.{self.name}")
+    parts: list[str] | None = None  # for the format's own verdict, the scores that it is made from
 
     @property
     def is_verdict(self) -> bool:
@@ -74,6 +74,22 @@ def gather_scores(recordings: list[Recording], attempts: Attempts) -> tuple[list
     return found, [finding("partial-log", cause, spans.files[0].name, remedy=remedy)]
 
 
+def labelled_verdicts(attempts: Attempts) -> list[Scored]:
+    """Attributes with a name such as `app.passed`, which are scores in all but form."""
+    spans = attempts.spans
+    found = []
+    for name in filter(_VERDICT_LABEL.fullmatch, spans.labels):
+        holders, cells = spans.labels[name]
+        stands = spans.stands[holders]
+        scores = [Score("", None, name, value) for value in compress(cells.to_pylist(), stands)]
+        if scores:
+            by = _who(scores, holders[stands], attempts)
+            found.append(
+                replace(_scored(scores, attempts.of_span[holders[stands]], len(attempts), by), column=name)
+            )
+    return found
+
+
 def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored:
     codes, given = _coded(field_of_each(scores, "value"))
     own_codes, own_given = _coded(field_of_each(scores, "passed"))
@@ -86,9 +102,14 @@ def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored
     values = at(_numbers(given)[codes], chosen, np.nan)
     own = at(_numbers(own_given)[own_codes], chosen, np.nan)
     has_text = any(isinstance(value, str) for value in given)
-    cells = taken(from_values(given), at(codes, chosen, NONE)) if has_text else number_cells(values)
+    cells = taken(from_values(given), at(codes, chosen, NONE)) if has_text else from_numbers(values)
     verdicts = np.where(np.isnan(own), values, own)
-    return Scored(scores[0].name, by, scores[0].overall, cells, values, verdicts, failed, disputed)
+    name = scores[0].name
+    column = column_name(f"human.{name}" if by == PERSON else f"score.{name}")
+    scored = Scored(name, column, by, cells, values, verdicts, failed, disputed)
+    if scores[0].parts is not None:
+        scored.parts = list(dict.fromkeys(part for score in scores for part in score.parts or ()))
+    return scored
 
 
 def _coded(values: list[Value | None]) -> tuple[Indexes, list[float | str | None]]:

@@ -105,7 +105,8 @@ class Spans:
 
     def outermost(self, among: Flags) -> Flags:
         """Those of these spans that are not beneath another of them."""
-        return np.logical_and(among, self.nearest_above(among) == NONE)
+        is_outermost: Flags = among & (self.nearest_above(among) == NONE)
+        return is_outermost
 
     def finding(self, code: str, cause: str, span: int, remedy: str) -> Finding:
         """A finding at the file and line of this span."""
@@ -195,11 +196,6 @@ def taken(cells: Cells, positions: NDArray[Any]) -> Cells:
     """The cells at these positions, blank where the position is NONE."""
     found = cells.take(pa.array(positions, mask=positions == NONE))
     return found if isinstance(found, pa.ChunkedArray) else pa.chunked_array([found])
-
-
-def number_cells(values: Floats) -> Cells:
-    """Numbers as a column, blank for NaN."""
-    return pa.chunked_array([pa.array(values, mask=np.isnan(values))])
 
 
 def marked(size: int, positions: NDArray[Any]) -> Flags:

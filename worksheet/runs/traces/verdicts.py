@@ -25,6 +25,7 @@ class Verdicts:
     """`passed` and `audited` by attempt, where the scores give them."""
 
     columns: dict[str, Floats] = field(default_factory=dict)
+    origins: dict[str, list[str]] = field(default_factory=dict)  # the scores that those columns came from
     read_as: list[ReadAs] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     model_graded: bool = False
@@ -51,6 +52,7 @@ class _Choice:
         deciding = [score for score in self.scores if score.column in named]
         if not named and (score := self._scorer()):
             deciding = [score]
+            self.found.origins["passed"] = [score.column]
             self.found.columns["passed"] = score.verdicts if self.source.pass_at is None else score.values
         for score in deciding:
             self._check_settled(score)
@@ -66,15 +68,15 @@ class _Choice:
     def _scorer(self) -> Scored | None:
         if self.source.scorer is not None:
             return self._named_scorer(self.source.scorer)
-        if not self.scores or "passed" in self.attempts.spans.labels:
+        if not self.scores:
             return None
         options = self.machines or self.people
-        overall = [score for score in options if score.overall]
+        overall = [score for score in options if score.parts is not None]
         if overall and self.source.pass_at is None:
-            parts = listing(quoted(score.name) for score in options if not score.overall)
-            self._say("scorer", f"A pass is the report's own {quoted(overall[0].name)}, made from {parts}.")
+            parts = listing(map(quoted, overall[0].parts or [overall[0].name]))
+            self._say("scorer", f"An answer must pass {parts}, as in the report.")
             return overall[0]
-        options = [score for score in options if not score.overall]
+        options = [score for score in options if score.parts is None]
         plain = [score for score in options if not _MEASURES_HARM.search(score.name.lower())]
         if len(options) == len(plain) == 1:
             return self._chosen(plain[0])
@@ -116,7 +118,8 @@ class _Choice:
             )
             raise WorksheetError(finding("bad-value", cause, self._file, remedy=remedy))
         whose = "people's score " if score.by == PERSON else ""
-        self._say("scorer", f"Passes are by {whose}{quoted(score.name)}.")
+        least = "" if self.source.pass_at is None else f", at {self.source.pass_at:g} or more"
+        self._say("scorer", f"Passes are by {whose}{quoted(score.name)}{least}.")
         return score
 
     def _agree(self, scores: list[Scored]) -> bool:
@@ -135,19 +138,13 @@ class _Choice:
         # Under a rule of several parts, a person's view of one part does not judge the whole.
         is_whole = len(self.source.pass_when) <= 1 and not _MEASURES_HARM.search(audit.name.lower())
         if len(options) > 1 or not is_whole or not (audit.is_verdict or on_same_scale):
-            columns = listing(quoted(score.column) for score in self.people)
-            cause = f"People gave scores here ({columns}), and none is plainly their verdict on the answer."
-            remedy = (
-                "Name one that is 1 for a pass and 0 for a fail with `columns: {audited: NAME}` under "
-                "`runs:`, or list them under `ignore:`."
-            )
-            self.found.findings.append(finding("unaccounted", cause, self._file, remedy=remedy))
-            return
+            return  # as in any table, people's scores that are not used will stop sign-off
         self._check_settled(audit)
         audited = audit.verdicts
         if not audit.is_verdict:
             audited = np.where(np.isnan(audited), np.nan, audited >= float(self.source.pass_at or 0))
         self.found.columns["audited"] = audited
+        self.found.origins["audited"] = [audit.column]
         self._say("columns", f"People's score {quoted(audit.name)} is the audit of the grader.")
 
     def _check_settled(self, score: Scored) -> None:
