@@ -103,29 +103,15 @@ def confident_tone():
 
 
 def vendors():
+    """Each vendor calls some of its failures resolved."""
     random = np.random.default_rng(4)
     rows = []
-    for task, segment, ease, length in tickets(random, 300):
-        about = {"task": task, "segment": segment}
-        usage = {
-            "input_tokens": 14 * length,
-            "cached_tokens": 9 * length,
-            "output_tokens": int(random.lognormal(8, 0.4)),
-        }
-        rows.append(about | {"system": "alder", "passed": passes(random, ease + 0.2)} | usage)
-        rows.append(
-            about
-            | {"system": "birch", "passed": passes(random, ease + 0.5), "credits": random.integers(6, 15)}
-        )
-        rows.append(about | {"system": "cedar"} | vendor_row(random, ease))
-        rows.append(
-            about
-            | {
-                "system": "own-gpu",
-                "passed": passes(random, ease - 0.3),
-                "gpu_seconds": random.integers(8, 30),
-            }
-        )
+    for task, segment, ease, _ in tickets(random, 300):
+        for system, skill in {"alder": 0.4, "birch": 0.12, "cedar": -0.55}.items():
+            passed = passes(random, ease + skill)
+            outcome = "resolved" if passed or random.random() < 0.25 else "handed over"
+            about = {"task": task, "segment": segment, "system": system}
+            rows.append(about | {"passed": passed, "vendor_outcome": outcome})
     write("vendors/pilots.csv", rows)
 
 

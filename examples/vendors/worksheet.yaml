@@ -1,55 +1,53 @@
 # yaml-language-server: $schema=../../schemas/worksheet.schema.json
-# A made-up comparison of a token price list, a platform with credit packs, a price per resolution,
-# a reserved GPU and a quote with no pilot. Run `worksheet compare` or `render --page offers` on it.
+# A made-up contract for 24 months: three vendors, piloted on the same tickets, against our own people.
+# Run `worksheet render` on it for the page to sign, or `worksheet compare` for the bills.
 version: 1
-title: "Ticket automation: tokens, a platform, per resolution, or our own GPU?"
+title: Which support agent for the next two years?
 workflow:
   receiver: The customer who opened the ticket
-  tasks_per_month: 20000
   task_name: ticket
+  tasks_per_month: 6000
+  growth: 2%
+  months: 24
+  today: People
 success:
-  criterion: The ticket is answered correctly and needs no follow-up
-  scored_by: Comparison with the recorded resolution
+  criterion: Resolved, and not reopened in seven days
+  scored_by: The help desk's own records
   grader: code
 runs: pilots.csv
 arms:
-  alder-api: {system: alder, offer: alder}
-  birch-platform: {system: birch, offer: birch}
-  cedar-agent:
-    system: cedar
-    selector: {rule: recorded, signal: The vendor's own hand-over, label_access: none}
-    offer: cedar
-  own-gpu: {system: own-gpu, offer: gpu}
-  dogwood:
-    runs: none
-    offer: dogwood
-    claim: {metric: delivered, value: 70%, source: Written quote}
+  Alder: {system: alder, offer: alder}
+  Birch: {system: birch, offer: birch}
+  Cedar: {system: cedar, offer: cedar}
+  People: {runs: none, offer: people, assume: {pass_rate: 100%}}
 offers:
   alder:
-    tokens: {input: 3, cached: 0.30, output: 15}
+    lines:
+      - {each: once, name: set-up, price: 25000}
+      - {each: month, name: platform, price: 2500}
+      - {each: task, name: tickets, price: 0.55}
   birch:
-    currency: EUR
+    yearly_increase: 5%
     lines:
-      - {each: month, name: platform fee, price: 400}
-      - {each: call, meter: credits, included: 50000, block: 100000, price: 600, per: 100000}
+      - {each: once, name: set-up, price: 15000}
+      - {each: year, name: prepaid pool, price: 48000}
+      - {each: resolution, name: overage, included: 60000, period: year, price: 1.50}
   cedar:
-    lines: [{each: call, name: resolutions, where: {vendor_outcome: resolved}, price: 0.45}]
-    minimum: 200
-  gpu:
+    yearly_minimum: 60000
     lines:
-      - {each: call, name: reserved GPU, meter: gpu_seconds, block: 1300000, price: 1500, per: 1300000}
-      - {each: month, name: upkeep, price: 900, internal: true}
-  dogwood:
-    lines: [{each: task, graduated: [{up_to: 10000, price: 0.25}, {price: 0.15}]}]
+      - {each: resolution, name: resolutions, price: 0.99}
+  people:
+    lines:
+      - {each: task, name: our time, price: 6, internal: true}
 budget:
-  currency: USD
-  exchange: {EUR: 1.10}
+  failure_cost: 6       # our people take each ticket that is not resolved
   min_success: 65%
 uncertainty:
   tasks: 300
-  workload: The same made-up tickets in every pilot
-  limitations: Every name and figure in this example is made up
+  workload: Random tickets from one month
+  limitations: Every name and figure is made up
 decision:
-  choice: birch-platform
-  reason: The lowest charge per pass at our volume
+  choice: Alder
+  reason: The lowest expected cost, and a bill that does not depend on the vendor's own count
+  approvers: [Head of procurement, Finance director]
   date: 2027-01-04

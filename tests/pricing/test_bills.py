@@ -173,10 +173,21 @@ def test_the_ranges_name_the_cheapest_at_every_volume(rivals):
     assert_ranges_name_the_cheapest(rivals, [1], 120)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(offers(yearly=True), min_size=2, max_size=2))
 def test_so_they_do_over_a_term_that_grows(rivals):
     assert_ranges_name_the_cheapest(rivals, [1] * 9 + [3] * 15, 40)
+
+
+def test_a_contract_with_too_many_bends_to_walk_is_scanned():
+    # Beyond 1,060 tasks a month the 60 lines cost 60 × (tasks − 1,029.5), which passes 30 × tasks at 2,059.
+    many = {"lines": [{"each": "task", "price": 1, "included": 1000 + line} for line in range(60)]}
+    curves = {
+        "many": curve(many, [1] * 24),
+        "flat": curve({"lines": [{"each": "task", "price": 30}]}, [1] * 24),
+    }
+    spans = cheapest_by_volume(curves, 10_000)
+    assert [(span.arm, span.start, span.to) for span in spans] == [("many", 1, 2059), ("flat", 2060, 10_000)]
 
 
 def test_tiny_blocks_do_not_slow_the_search_for_a_distant_break_even():

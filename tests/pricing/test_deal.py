@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import worksheet
 from tests.making import evaluate, frame, refusal, systems
 from tests.pricing.test_bills import RUNS, offers
+from tests.simulation_deals import deal_coverage
 from worksheet.api import study
 from worksheet.schema.loading import parse
 
@@ -313,8 +314,12 @@ def test_a_page_at_other_values_verifies_and_changes_no_lock(tmp_path, page):
     path = tmp_path / "w.yaml"
     path.write_text(sheet("tasks_per_month: [100, 301]", "failure_cost: 6", "runs: r.csv", a=per_task(1)))
     PILOT.to_csv(tmp_path / "r.csv", index=False)
-    worksheet.lock(path)
+    worksheet.plan(path, lock=True)
     shown = worksheet.render(path, tmp_path / "p.html", page=page, volume=70, failure_cost=8)
     worksheet.render(path, tmp_path / "q.html", page=page)
     assert (shown.draft, shown.lock.changes) == (True, [])
     assert worksheet.verify(tmp_path / "p.html") == worksheet.verify(tmp_path / "q.html") == []
+
+
+def test_intervals_cover_where_a_yearly_pool_is_just_overrun():
+    assert min(deal_coverage("yearly pool, just overrun", 50, 100).values()) >= 0.92

@@ -11,14 +11,10 @@ from worksheet.decision.goals import cost_curve
 from worksheet.decision.verdict import Judgement
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.pricing.schedule import Schedule
+from worksheet.pricing.volume_scan import CLEARLY_LESS, MOST_TASKS, last_win, lowest
 from worksheet.schema.result import Money, Span, value_of
 from worksheet.schema.worksheet import Budget
 from worksheet.stats.arrays import Floats, Ints
-
-_MOST_TASKS = 10**9  # a month
-_VOLUMES_TRIED = 200  # in each round of closing in
-_STRIDE = 10  # the factor that one scan covers
-_CLEARLY_LESS = 1 - 1e-11
 
 
 def with_turning_points(money: Money, judged: Judgement) -> Money:
@@ -91,43 +87,25 @@ class _Contest:
     schedule: Schedule
 
     def span_around(self, volume: int) -> Span | None:
-        """The range over which the winner at this volume wins. A lead of under 1% of the volume can be missed."""
+        """The range over which the winner at this volume wins."""
         [winner] = self._winners(np.array([float(volume)]))
         if winner == len(self.arms):
             return None
         start = end = None
         if any(arm.tariff.needs_volume for arm in self.arms):
-            start = self._last_win(winner, volume, 1)
-            end = self._last_win(winner, volume, max(_MOST_TASKS, volume))
+            start = last_win(self._winners, winner, volume, 1)
+            end = last_win(self._winners, winner, volume, max(MOST_TASKS, volume))
         return Span(arm=self.arms[winner].name, start=start or 1, to=end)
 
-    def _last_win(self, winner: int, start: int, limit: int) -> int | None:
-        """The last volume from `start` toward `limit` at which it wins; None if it wins all the way."""
-        end = limit
-        while start != limit:
-            end = min(max(end, math.ceil(start / _STRIDE)), start * _STRIDE)
-            volumes = np.unique(np.geomspace(start, end, _VOLUMES_TRIED).round())
-            if end < start:
-                volumes = volumes[::-1]
-            lost = np.flatnonzero(self._winners(volumes[1:]) != winner)
-            if not len(lost):
-                start, end = end, limit
-                continue
-            start, end = int(volumes[lost[0]]), int(volumes[lost[0] + 1])
-            if abs(end - start) <= max(1, start // _MOST_TASKS):
-                return start
-        return None
-
     def _winners(self, volumes: Floats) -> Ints:
-        """The earlier arm keeps a tie."""
-        nothing, most = self.budget.cost_of_nothing, self.budget.max_charge_per_pass
-        best = np.full(len(volumes), math.inf if nothing is None else float(nothing) / _CLEARLY_LESS**2)
-        winners = np.full(len(volumes), len(self.arms))
-        for position, arm in enumerate(self.arms):
-            figures = cost_curve(arm, self.budget.effective_goal, self.schedule).per_task(volumes)
-            wins = figures < best * _CLEARLY_LESS
-            if most is not None:
-                per_pass = cost_curve(arm, "lowest-charge-per-pass", self.schedule).per_task(volumes)
-                wins &= per_pass * _CLEARLY_LESS <= float(most)
-            best[wins], winners[wins] = figures[wins], position
-        return winners
+        nothing = self.budget.cost_of_nothing
+        rival = np.finfo(float).max if nothing is None else float(nothing)
+        return lowest([*(self._figures(arm, volumes) for arm in self.arms), np.full(len(volumes), rival)])
+
+    def _figures(self, arm: EstimatedArm, volumes: Floats) -> Floats:
+        """Infinite where a pass costs more than the budget allows."""
+        figures = cost_curve(arm, self.budget.effective_goal, self.schedule).per_task(volumes)
+        if self.budget.max_charge_per_pass is not None:
+            per_pass = cost_curve(arm, "lowest-charge-per-pass", self.schedule).per_task(volumes)
+            figures[per_pass * CLEARLY_LESS > float(self.budget.max_charge_per_pass)] = math.inf
+        return figures

@@ -16,14 +16,15 @@ import numpy as np
 from worksheet.pricing.line_terms import Amounts
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.tariff import Bills, Rates, Tariff
+from worksheet.pricing.volume_scan import last_win, lowest
 from worksheet.schema.result import Span
-from worksheet.stats.arrays import Floats
+from worksheet.stats.arrays import Floats, Ints
 
 Bound = Fraction | float  # infinity where there is none
 
-# Offers whose packs leapfrog for ever have no last range. A longer term shares these among its months.
-_STRIDES_NEAR, _STRIDES_BEYOND = 12_000, 300
-_POINTS, _BENDS_SHOWN = 60, 150
+# Offers whose packs leapfrog for ever have no last range, so the walk has an end. Work is in line-months.
+_MOST_WORK, _MOST_STRIDES_BEYOND, _MOST_SCANS = 30_000, 300, 50
+_POINTS, _WORK_ON_BENDS = 60, 450
 
 
 class Stretch(NamedTuple):
@@ -68,6 +69,11 @@ class Curve:
         levels = sum(map(self.tariff.price_level, range(self.schedule.months)))
         return Fraction(each_month * levels) / self.divisor
 
+    @property
+    def work(self) -> int:
+        """How much there is to price at one volume."""
+        return self.schedule.months * max(len(self.tariff.lines), 1)
+
     def per_task(self, volumes: Floats) -> Floats:
         """The figure for one task at each of many volumes."""
         tasks = np.outer(volumes, np.array(self.schedule.shape, float))
@@ -79,7 +85,7 @@ class Curve:
         """The figure for one task at volumes spread on a log scale, and on both sides of the first bends."""
         chosen = set(np.geomspace(first, last, _POINTS).round().astype(int).tolist())
         volume = first
-        for _ in range(_BENDS_SHOWN // self.schedule.months):
+        for _ in range(_WORK_ON_BENDS // self.work):
             if (until := self.at(volume).until) >= last:
                 break
             volume = math.floor(until) + 1
@@ -114,23 +120,52 @@ class Curve:
 def cheapest_by_volume(curves: dict[str, Curve], horizon: int) -> list[Span]:
     """Ranges of tasks a month. The last is open if its arm provably stays cheapest; a tie goes to the earlier arm."""
     distinct = {name: curve for name, curve in curves.items() if name == _first_like(curve, curves)}
-    months = max((curve.schedule.months for curve in curves.values()), default=1)
     spans: list[Span] = []
-    volume, effort = 1, 0.0
-    while distinct and effort < 1:
-        leader = min(distinct, key=lambda name: distinct[name].at(volume).amount)
-        rivals = [curve for name, curve in distinct.items() if name != leader]
-        safe = min((_safe_until(distinct[leader], rival, volume) for rival in rivals), default=math.inf)
-        last = None if safe == math.inf else math.floor(safe)
+    if not distinct:
+        return spans
+    ranges = list(_walked(distinct, horizon))
+    walked_to = ranges[-1][1]
+    if walked_to is not None:
+        ranges += _scanned(distinct, walked_to + 1, horizon)
+    start = 1
+    for leader, last in ranges:
         if spans and spans[-1].arm == leader:
             spans[-1].to = last
         else:
-            spans.append(Span(arm=leader, start=volume, to=last))
-        if last is None:
-            break
-        effort += months / _STRIDES_NEAR if volume <= horizon else 1 / _STRIDES_BEYOND
-        volume = last + 1
+            spans.append(Span(arm=leader, start=start, to=last))
+        start = (last or 0) + 1
     return spans
+
+
+def _walked(curves: dict[str, Curve], horizon: int) -> Iterator[tuple[str, int | None]]:
+    """Each leader in turn, with a volume up to which it is sure to lead."""
+    share_of_work = sum(curve.work for curve in curves.values()) / _MOST_WORK
+    volume, effort = 1, 0.0
+    while effort < 1:
+        leader = min(curves, key=lambda name: curves[name].at(volume).amount)
+        rivals = [curve for name, curve in curves.items() if name != leader]
+        safe = min((_safe_until(curves[leader], rival, volume) for rival in rivals), default=math.inf)
+        if safe == math.inf:
+            yield leader, None
+            return
+        yield leader, math.floor(safe)
+        effort += share_of_work if volume <= horizon else max(share_of_work, 1 / _MOST_STRIDES_BEYOND)
+        volume = math.floor(safe) + 1
+
+
+def _scanned(curves: dict[str, Curve], volume: int, horizon: int) -> Iterator[tuple[str, int | None]]:
+    """The same from `volume` to the horizon, where a contract has too many bends to walk."""
+
+    def winners(volumes: Floats) -> Ints:
+        return lowest([curve.per_task(volumes) for curve in curves.values()])
+
+    for _ in range(_MOST_SCANS):
+        if volume > horizon:
+            return
+        [leader] = winners(np.array([float(volume)]))
+        last = last_win(winners, leader, volume, horizon) or horizon
+        yield list(curves)[leader], last
+        volume = last + 1
 
 
 def _minimum_bends(volume: int, bills: Bills) -> Iterator[Fraction]:

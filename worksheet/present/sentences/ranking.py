@@ -48,7 +48,8 @@ def _headline(standings: Standings, stated: Worksheet) -> str:
     verb = "is" if best.values and not _level_with_the_best(standings) else "looks"
     headline = f"{named(best.name)} {verb} {_BEST[standings.goal]}"
     if standings.volume and standings.goal != "highest-success" and not _batches(standings):
-        headline += f" at {task_noun(stated).count(standings.volume)} a month"
+        word = "from" if stated.workflow.growth else "at"
+        headline += f" {word} {task_noun(stated).count(standings.volume)} a month"
     headline += _mark(best)
     if not falls_short(best.figures, stated.budget):
         return f"{headline}."
@@ -93,11 +94,10 @@ def _other_volumes(standings: Standings, stated: Worksheet) -> list[str]:
     if len(spans) == 1:
         return ["Volume does not change which is cheapest."] if spans[0].to is None else []
     changes = _nearest_changes(spans, volume)
-    return (
-        [f"The lead passes to {' and to '.join(changes)} {task_noun(stated).many} a month."]
-        if changes
-        else []
-    )
+    when = "in the first month" if stated.workflow.growth else "a month"
+    if not changes:
+        return []
+    return [f"The lead passes to {' and to '.join(changes)} {task_noun(stated).many} {when}."]
 
 
 def _nearest_changes(spans: list[Span], volume: int) -> list[str]:
