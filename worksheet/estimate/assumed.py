@@ -51,7 +51,7 @@ def estimate_assumed(name: str, arm: Arm, tariff: Tariff, stated: Worksheet) -> 
     try:
         rates = _rates(stated, arm, tariff, attempt, generated, selected if deployable else oracle)
         statement = Statement(tariff, rates, schedule or Schedule.one_month(1))
-        charge = tidy(float(statement.total / statement.schedule.tasks))
+        charge = tidy(float(statement.per_task))
     except _Unknown as reason:
         fields["charge_unknown"] = str(reason)
     if deployable and selected is not None:

@@ -37,7 +37,7 @@ def _charge_after(priced: Priced, more_passes: float) -> float:
             for rate, moves in zip(statement.rates, follows, strict=True)
         ]
         statement = replace(statement, rates=rates)
-    return float(statement.total / statement.schedule.tasks)
+    return float(statement.per_task)
 
 
 def _pass_price(priced: Priced, passes: Passes) -> float:

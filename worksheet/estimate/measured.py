@@ -188,7 +188,7 @@ def _delivery_figures(values: TaskValues, budget: Budget) -> Fields:
     if priced:
         fields["charge_per_pass"] = figure(priced.per_pass)
     if priced and values.losses is not None:
-        total = total_cost(sample, priced.marginal, values.losses, values.worst_loss)
+        total = total_cost(sample, priced.marginal, values.losses, values.worst_loss, priced.straight)
         total = values.passes.doubt.times(values.pass_cost).widen(total, least=0)
         fields["total_cost"] = figure(priced.bend.added_to(total, least=0))
     return fields

@@ -162,7 +162,7 @@ class Pair:
             return None
         unseen_failure = 0.0 if self.same_answers else self.new.worst_loss
         extra_costs = self.extra_charges + self.new.losses - self.base.losses
-        on_tasks = self.sample.cost_difference(extra_costs, unseen_failure)
+        on_tasks = self._cost_difference(extra_costs, unseen_failure)
         return self._bend.added_to(self._doubt(self.new.pass_cost, self.base.pass_cost).widen(on_tasks))
 
     @property
@@ -170,8 +170,17 @@ class Pair:
         """Per task: in total cost if a failure has a cost, and otherwise in the charge alone."""
         if self.extra_charges is None or self.total_cost_difference:
             return self.total_cost_difference
-        on_tasks = self.sample.cost_difference(self.extra_charges, 0.0)
+        on_tasks = self._cost_difference(self.extra_charges, 0.0)
         return self._bend.added_to(self._charge_doubt.widen(on_tasks))
+
+    def _cost_difference(self, extra_costs: Floats, unseen_failure: float) -> Interval:
+        """Exact where neither bill can vary, and no failure tells the arms apart."""
+        bills = [arm.priced.per_task for arm in (self.new, self.base) if arm.priced]
+        is_fixed = all(bill.low == bill.high for bill in bills) and not self.sample.variance(extra_costs)
+        if is_fixed and not unseen_failure:
+            mean = self.sample.mean(extra_costs)
+            return Interval(mean, mean, mean)
+        return self.sample.cost_difference(extra_costs, unseen_failure)
 
     def _gain(self, new: Passes, base: Passes) -> Interval:
         if self.same_answers:

@@ -1,7 +1,7 @@
 """An arm's charge on the measured tasks, and the intervals of its charge for a task and for a pass."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Priced:
     total: float  # on the measured tasks
     charges: Floats  # each task's share of the bill
     marginal: Floats  # the same mean, but varying as the bill would: what intervals need
+    straight: Interval  # of the mean of `marginal`
     bend: Bend  # what `marginal`, being a straight line, misses
     per_task: Interval
     per_pass: Interval
@@ -41,35 +42,58 @@ def price(tariff: Tariff, units: list[Floats], passes: Passes, schedule: Schedul
     schedule = schedule or Schedule.one_month(sample.tasks)
     rates = [simplest_fraction(sample.total(used)) / sample.tasks for used in units]
     statement = Statement(tariff, rates, schedule)
-    exact = statement.total / schedule.tasks
-    mean = float(exact)
-
-    def on_tasks(prices: Floats, counts: list[Floats]) -> Floats:
-        varying = sum(
-            (each * used for each, used in zip(prices, counts, strict=True)), np.zeros(sample.tasks)
-        )
-        return varying + (mean - sample.mean(varying)) if tariff.needs_volume else varying
-
-    unit_prices = np.array(statement.unit_prices(), float)
-    charges = on_tasks(unit_prices, units)
-    lines = list(zip(tariff.lines, units, strict=True))
+    lines = zip(tariff.lines, units, strict=True)
     varying = [_scattered(used, passes) if line.billed else used for line, used in lines]
-    marginal, bend = on_tasks(unit_prices, varying), Bend()
+    unit_prices = np.array(statement.unit_prices(), float)
+    marginal = _on_tasks(statement, unit_prices, varying, sample)
     per_task = mean_charge(sample, marginal)
-    per_pass = charge_per_pass(sample, marginal, passes.per_task)
+    priced = Priced(
+        statement=statement,
+        units=units,
+        total=float(statement.per_task * sample.tasks),
+        charges=_on_tasks(statement, unit_prices, units, sample),
+        marginal=marginal,
+        straight=per_task,
+        bend=Bend(),
+        per_task=per_task,
+        per_pass=charge_per_pass(sample, marginal, passes.per_task),
+    )
     if sample.n > 1 and (tariff.needs_volume or any(map(_counts_a_share, tariff.lines))):
-        reaches = [_reach(sample, line, used) for line, used in zip(tariff.lines, varying, strict=True)]
-        repricer = Repricer(tariff, schedule, mean, reaches)
-        per_task = repricer.interval
-        if tariff.needs_volume:
-            per_pass = repricer.per_pass(passes.rate, np.array([_link(used, passes) for used in varying]))
-        if tariff.needs_volume and units:
-            marginal = on_tasks(repricer.slopes, varying) if mean else marginal
-            bend = repricer.bend
-    if _fixed_by_contract(tariff, units, passes.per_task):
-        each = tariff.list_price("pass")
-        per_pass = Interval(each, each, each) if passes.rate.value else Interval(math.inf, each, math.inf)
-    return Priced(statement, units, float(exact * sample.tasks), charges, marginal, bend, per_task, per_pass)
+        priced = _repriced(priced, varying, passes)
+    if not _fixed_by_contract(tariff, units, passes.per_task):
+        return priced
+    each = tariff.list_price("pass")
+    if not passes.rate.value:
+        return replace(priced, per_pass=Interval(math.inf, each, math.inf))
+    return replace(priced, per_pass=Interval(each, each, each))
+
+
+def _on_tasks(statement: Statement, unit_prices: Floats, units: list[Floats], sample: Sample) -> Floats:
+    """Each task's units at these prices, with the rest of the bill shared out evenly."""
+    charges = np.zeros(sample.tasks)
+    for each, used in zip(unit_prices, units, strict=True):
+        charges += each * used
+    if statement.tariff.needs_volume:
+        charges += float(statement.per_task) - sample.mean(charges)
+    return charges
+
+
+def _repriced(priced: Priced, units: list[Floats], passes: Passes) -> Priced:
+    """The same charge, with the intervals that come of repricing the term as each line's units move."""
+    statement, sample = priced.statement, passes.sample
+    tariff = statement.tariff
+    reaches = [_reach(sample, line, used) for line, used in zip(tariff.lines, units, strict=True)]
+    repricer = Repricer(tariff, statement.schedule, float(statement.per_task), reaches)
+    priced = replace(priced, per_task=repricer.interval)
+    if not tariff.needs_volume:
+        return priced
+    links = np.array([_link(used, passes) for used in units])
+    priced = replace(priced, per_pass=repricer.per_pass(passes.rate, links))
+    if not units:
+        return priced
+    marginal = _on_tasks(statement, repricer.slopes, units, sample)
+    straight = repricer.straight if any(repricer.bend) else mean_charge(sample, marginal)
+    return replace(priced, marginal=marginal, straight=straight, bend=repricer.bend)
 
 
 def _fixed_by_contract(tariff: Tariff, units: list[Floats], passes: Floats) -> bool:

@@ -70,6 +70,14 @@ class Repricer:
         slopes: Floats = np.divide(rises, widths, out=np.zeros(len(widths)), where=widths > 0)
         return slopes
 
+    @property
+    def straight(self) -> Interval:
+        """The interval that the charge would have if it followed `slopes`."""
+        low, value, high = self._units(np.array([[-1.0], [0.0], [1.0]]))
+        moves = np.array([low - value, high - value]) * self.slopes
+        fall, rise = float(moves.min(axis=0).sum()), float(moves.max(axis=0).sum())
+        return Interval(self.charge, self.charge + fall, _bounded(self.charge + rise))
+
     @cached_property
     def bend(self) -> Bend:
         """How far the charge strays below and above the straight line that `slopes` give."""

@@ -38,6 +38,11 @@ class Statement:
         return Fraction(self._bills.total[0])
 
     @property
+    def per_task(self) -> Fraction:
+        """The bill over the term's tasks."""
+        return self.total / self.schedule.tasks
+
+    @property
     def ours(self) -> Fraction:
         """The part of it that is our own cost."""
         charged = zip(self.tariff.lines, self._charges, strict=True)

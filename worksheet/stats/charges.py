@@ -114,9 +114,14 @@ def repriced_ratio(sample: Sample, charges_a: Floats, charges_b: Floats) -> Inte
     return Interval(1.0, bounded_exp(-reach), bounded_exp(reach)).scaled(mean_a / mean_b)
 
 
-def total_cost(sample: Sample, charges: Floats, losses: Floats, worst_loss: float) -> Interval:
-    """The mean charge plus the mean loss from failures, each with its own uneven interval."""
-    charge = mean_charge(sample, charges)
+def total_cost(
+    sample: Sample, charges: Floats, losses: Floats, worst_loss: float, charge: Interval | None = None
+) -> Interval:
+    """The mean charge plus the mean loss from failures, each with its own uneven interval.
+
+    `charge` is the interval of the mean charge, where a contract's terms give a better one.
+    """
+    charge = charge or mean_charge(sample, charges)
     if not worst_loss:
         return charge
     shares = losses / worst_loss
