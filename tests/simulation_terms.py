@@ -1,4 +1,4 @@
-"""Intervals under yearly terms. For the figures in docs/methods.md: python -m tests.simulation_deals"""
+"""Intervals under yearly terms. For the figures in docs/methods.md: python -m tests.simulation_terms"""
 
 from collections import defaultdict
 
