@@ -150,8 +150,8 @@ def test_wrong_usage_exits_with_2(words):
 
 def test_compare_prints_a_bill_that_adds_up():
     text = run(f"compare {EXAMPLES / 'vendors' / 'worksheet.yaml'}").stdout
-    bills = [block for block in text.split("\n\n") if "’s bill a month" in block]
-    assert len(bills) == 5
+    bills = [block for block in text.split("\n\n") if "’s bill over 24 months" in block]
+    assert len(bills) == 4
     for bill in bills:
         *items, total = (
             float(line.split()[-1].replace("$", "").replace(",", "").replace("−", "-"))

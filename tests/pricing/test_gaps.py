@@ -16,7 +16,7 @@ TWO_MODELS = "task,passed,model,input_tokens,output_tokens,cost a,1,{},10,1,2 b,
 SUMMED = "task,passed,{},input_tokens,output_tokens,seconds a,1,4,400,10,7 b,1,1,100,10,7"
 TIERS = """tokens: [{{input: 1e6, output: 0, where: {{input_tokens: {{up_to: {0}}}}}}},
     {{input: 2e6, output: 0, where: {{input_tokens: {{above: {0}}}}}}}]"""
-CALLS = "task,stage,passed,outcome a,generate,1,resolved a,call,,resolved b,generate,0,open b,call,,open"
+CALLS = "task,stage,passed,outcome a,generate,1,resolved a,call,,resolved b,generate,0,open b,call,,"
 FEE = "{each: month, price: 10}"
 
 
@@ -59,7 +59,7 @@ def call(where="", price=1, meter=""):
             lines("{each: resolution, price: 1}"),
             RUNS.replace("closed", "assumed_resolution"),
         ),
-        ("priced-twice", lines(call("outcome: resolved")), CALLS),
+        ("priced-twice", lines(call("outcome: resolved")), CALLS + "open"),
         ("summed-calls", lines(call()), SUMMED.format("api_calls")),
         ("summed-calls", lines("{each: call, meter: seconds, step: 5, price: 1}"), SUMMED.format("calls")),
     ],

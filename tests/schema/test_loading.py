@@ -152,7 +152,7 @@ def test_worksheets_and_results_fit_their_schemas():
         "compare": worksheet.compare(path),
         "plan": worksheet.plan(path),
     }
-    for name, result in (results | {"sweep": worksheet.sweep(path, "alder-api")}).items():
+    for name, result in (results | {"sweep": worksheet.sweep(path, "Alder")}).items():
         check(result.model_dump(mode="json"), name)
 
 
