@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from worksheet.api.opening import load
     from worksheet.api.planning import plan
     from worksheet.api.reading import import_runs, read_runs
+    from worksheet.api.rechecking import recheck
     from worksheet.api.rendering import render
     from worksheet.api.searching import search
     from worksheet.api.sweeping import sweep
@@ -32,6 +33,7 @@ __all__ = [
     "plan",
     "quick_look",
     "read_runs",
+    "recheck",
     "render",
     "search",
     "sweep",
@@ -47,6 +49,7 @@ _MODULES = {
     "plan": "planning",
     "quick_look": "evaluating",
     "read_runs": "reading",
+    "recheck": "rechecking",
     "render": "rendering",
     "search": "searching",
     "sweep": "sweeping",

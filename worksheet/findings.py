@@ -26,6 +26,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "task-mismatch",
         "early-stopping",
         "volume-needed",
+        "usage-needed",
         "term-needed",
         "exchange-needed",
         "unknown-price",

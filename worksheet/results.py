@@ -11,6 +11,7 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.task_rows import task_rows
 from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
+from worksheet.schema.recheck import Recheck
 from worksheet.schema.result import ArmResult, DataFile, Estimate, Figures, Result
 from worksheet.schema.search import Search
 from worksheet.schema.sheet import Sheet
@@ -143,6 +144,29 @@ class SweptArm(_WithInputs, Sweep):
 
 class SearchResult(_WithInputs, Search):
     """What `search` returns."""
+
+
+class RecheckedArm(Recheck):
+    """What `recheck` returns."""
+
+    _sheet: Sheet = PrivateAttr()
+    _inputs: list[Path] = PrivateAttr()
+
+    @classmethod
+    def of(cls, recheck: Recheck, sheet: Sheet, signed_files: list[Path]) -> Self:
+        made = cast(Self, cls.model_construct(**dict(recheck)))
+        made._sheet, made._inputs = sheet, [*signed_files, *_input_paths(sheet, recheck.data)]
+        return made
+
+    @property
+    def sheet(self) -> Sheet:
+        """The signed arm's worksheet, on the later data."""
+        return self._sheet
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that it was computed from."""
+        return self._inputs
 
 
 def _figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":

@@ -18,6 +18,7 @@ WORKSHEET = """
 # we would go as high as 0.91
 runs: {path: "PATH", columns: {task: question}}
 arms: {a: {}, b: {offer: used}}
+search: {offers: {other: under-embargo}}
 offers:
   used: {lines: [{each: task, price: 0.5}]}
   under-embargo: {lines: [{each: task, price: 0.4}]}

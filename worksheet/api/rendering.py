@@ -11,8 +11,9 @@ from worksheet.display import listing
 from worksheet.evidence.disclosure import disclosed_result
 from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
+from worksheet.present import content
 from worksheet.present.content import Form
-from worksheet.results import Evaluation, SearchResult, SweptArm
+from worksheet.results import Evaluation, RecheckedArm, SearchResult, SweptArm
 from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
@@ -20,6 +21,7 @@ from worksheet.schema.what_if import Amount
 
 Page = Literal["sign-off", "plan", "offers"]
 Paper = Literal["a4", "letter"]
+Unsigned = SweptArm | SearchResult | RecheckedArm  # their pages carry no evidence
 
 _FORMS: dict[str, Form] = {
     ".pdf": "pdf",
@@ -30,7 +32,7 @@ _FORMS: dict[str, Form] = {
 
 
 def render(
-    source: Source | Evaluation | SweptArm | SearchResult,
+    source: Source | Evaluation | Unsigned,
     output: FilePath,
     runs: StandIn = None,
     *,
@@ -40,7 +42,7 @@ def render(
     volume: int | None = None,
     failure_cost: Amount | None = None,
     progress: Progress | None = None,
-) -> Evaluation | SweptArm | SearchResult:
+) -> Evaluation | Unsigned:
     """Write one page as PDF, HTML or Markdown, by the output's suffix, and return what it shows.
 
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
@@ -48,8 +50,6 @@ def render(
     `volume` and `failure_cost` replace the worksheet's own, which makes the page a draft.
     """
     from worksheet.pages.writing import write_out
-    from worksheet.present.kinds.search import search_page
-    from worksheet.present.kinds.sweep import sweep_page
 
     path = path_argument("output", output)
     check_choice("page", page, [None, *get_args(Page)])
@@ -58,16 +58,11 @@ def render(
         remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
         raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
     is_what_if = volume is not None or failure_cost is not None
-    if isinstance(source, SweptArm | SearchResult):
+    if isinstance(source, Unsigned):
         if is_what_if:
-            cause, remedy = (
-                "A sweep or a search is shown as it is.",
-                "Change the worksheet, and run it again.",
-            )
-            raise WorksheetError(finding("schema", cause, remedy=remedy))
-        stated = source.sheet.stated
-        content = sweep_page(stated, source) if isinstance(source, SweptArm) else search_page(stated, source)
-        written = write_out(content, form=form, paper=paper)
+            cause = "A sweep, a search or a recheck is shown as it is."
+            raise WorksheetError(finding("schema", cause, remedy="Change the worksheet, and run it again."))
+        written = write_out(_unsigned_page(source), form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
     if not isinstance(source, Evaluation):
@@ -94,6 +89,19 @@ def page_bytes(result: Evaluation, form: Form, paper: Paper, sheet: Sheet) -> by
 def disclosed(result: Evaluation) -> Evaluation:
     """The result as a page shows and attaches it: with no folder's name and no prompt."""
     return disclosed_result(result.sheet, result, result.tasks()["task"].unique())
+
+
+def _unsigned_page(result: Unsigned) -> content.Page:
+    from worksheet.present.kinds.recheck import recheck_page
+    from worksheet.present.kinds.search import search_page
+    from worksheet.present.kinds.sweep import sweep_page
+
+    stated = result.sheet.stated
+    if isinstance(result, SweptArm):
+        return sweep_page(stated, result)
+    if isinstance(result, SearchResult):
+        return search_page(stated, result)
+    return recheck_page(stated, disclosed_result(result.sheet, result, ()))
 
 
 def _for_page(reader: Reader, page: Page | None) -> Evaluation:

@@ -2,7 +2,7 @@
 
 import click
 
-from worksheet.cli import deciding, preparing, signing, starting, tuning
+from worksheet.cli import deciding, preparing, rechecking, signing, starting, tuning
 from worksheet.version import VERSION
 
 
@@ -24,6 +24,7 @@ class _InOrderOfUse(click.Group):
         signing.validate,
         signing.render,
         signing.verify,
+        rechecking.recheck,
         preparing.import_runs,
         preparing.prices,
         preparing.schema,

@@ -74,13 +74,13 @@ class Runs:
         return self.now.limits.get(limit) == "missed" and self.signed.limits.get(limit) != "missed"
 
 
-def judge_changes(runs: Runs, *, doubted: bool = False) -> FigureChanges:
-    """Each figure's change and status. Nothing holds on data that is `doubted`."""
+def judge_changes(runs: Runs, *, doubted: bool = False, comparable: bool = True) -> FigureChanges:
+    """Each figure's change and status. Nothing holds on `doubted` data, nor is worse unless `comparable`."""
     delivered = _delivered(runs)
     charge = _charge_per_pass(runs)
     for change in (delivered, charge):
-        if doubted and change and change.status != "worse":
-            change.status, change.more_tasks = "unclear", None
+        if change and (not comparable or (doubted and change.status != "worse")):
+            change.status, change.more_tasks, change.missed_limit = "unclear", None, False
     return FigureChanges(delivered=delivered, charge_per_pass=charge)
 
 
@@ -100,7 +100,8 @@ def on_the_graders_word(arm: ArmResult) -> ArmResult:
     uncorrected, per_pass = arm.audit.by_grader, arm.charge_per_pass
     if per_pass and per_pass.low != per_pass.high and uncorrected.value:
         per_pass = figure(_interval(per_pass).scaled(value_of(arm.delivered) / uncorrected.value))
-    corrected_only = {"total_cost": None, "segments": {}, "limits": {}, "outcomes": None, "term": None}
+    corrected_only: dict[str, object] = dict.fromkeys(("total_cost", "outcomes", "term"))
+    corrected_only |= {"segments": {}, "limits": {}}
     return arm.model_copy(update={"delivered": uncorrected, "charge_per_pass": per_pass, **corrected_only})
 
 

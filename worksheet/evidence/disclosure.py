@@ -15,12 +15,13 @@ from worksheet.files import user_path
 from worksheet.findings import Finding
 from worksheet.runs.digests import digest, shown_task
 from worksheet.schema.fields import with_used_offers
+from worksheet.schema.recheck import Recheck
 from worksheet.schema.result import Result
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.source import Files
 from worksheet.schema.views import Plan
 
-SomeResult = TypeVar("SomeResult", bound=Result)
+SomeResult = TypeVar("SomeResult", bound=Result | Recheck)
 
 FOLDER = "(folder)"
 _FILE_NAME = r"[^/\\`]*\.[A-Za-z]\w{1,7}\b"
@@ -54,7 +55,7 @@ def disclosed_worksheet(sheet: Sheet) -> str:
     yaml, text = YAML(typ="safe", pure=True), StringIO()
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False  # the first arm is the baseline
-    yaml.dump(stated.model_dump(mode="json", exclude_unset=True), text)
+    yaml.dump(stated.model_dump(mode="json", exclude_unset=True, exclude={"search"}), text)
     return text.getvalue()
 
 
@@ -72,7 +73,7 @@ def disclosed_result(sheet: Sheet, result: SomeResult, tasks: Iterable[str]) -> 
         if isinstance(value, Finding):
             # The line goes, because the attached worksheet is laid out afresh.
             return replace(value, file=value.file and _path_shown(value.file, sheet.folder), line=None)
-        if isinstance(value, str) and value not in result.arms:
+        if isinstance(value, str) and value not in sheet.stated.arms:
             return without_folders(_without_prompts(value, quoted))
         return value
 

@@ -34,6 +34,7 @@ class LineTerms:
 
     def __init__(self, line: Line, exchange: Fraction, number: Number) -> None:
         self.line = line
+        self.exchange = exchange
         self.number = number
         self.included: Any = number(line.included)
         self.block: Any = number(line.block or 0)

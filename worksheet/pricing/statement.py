@@ -76,7 +76,7 @@ class Statement:
             "top-up to the minimum": self._bills.top_ups.sum(),
             "top-up to the yearly minimum": self._bills.yearly_top_ups.sum(),
         }
-        return items + [_top_up(name, float(amount)) for name, amount in top_ups.items() if amount]
+        return items + [top_up(name, float(amount)) for name, amount in top_ups.items() if amount]
 
     def _line_items(self, terms: LineTerms, used: Amounts) -> Iterator[BillItem]:
         """`used` holds the units of each month, or of each year."""
@@ -97,16 +97,24 @@ class Statement:
                 name += f", tier {tier + 1}"
             if rises:
                 name += f", year {year + 1}"
-            yield BillItem(
-                name=name,
-                quantity=float(quantities[year]),
-                billed=float(units),
-                price=float(Fraction(line.tiers[tier].price) * level),
-                per=float(line.per),
-                exchange=float(self.tariff.exchange),
-                amount=float(units * terms.prices[tier] * level),
-                internal=line.internal,
-            )
+            yield bill_item(terms, name, tier, quantities[year], units, level)
+
+
+def bill_item(
+    terms: LineTerms, name: str, tier: int, used: Fraction, billed: Fraction, level: Fraction
+) -> BillItem:
+    """The row of a bill for the units that are `billed` at one tier's price, times the year's price `level`."""
+    line = terms.line
+    return BillItem(
+        name=name,
+        quantity=float(used),
+        billed=float(billed),
+        price=float(Fraction(line.tiers[tier].price) * level),
+        per=float(line.per),
+        exchange=float(terms.exchange),
+        amount=float(billed * terms.prices[tier] * level),
+        internal=line.internal,
+    )
 
 
 def describe(line: Line) -> str:
@@ -126,7 +134,8 @@ def _condition(wanted: list[str] | Range) -> str:
     return " ".join(f"{key.replace('_', ' ')} {bound:,f}" for key, bound in wanted if bound is not None)
 
 
-def _top_up(name: str, amount: float) -> BillItem:
+def top_up(name: str, amount: float) -> BillItem:
+    """The row of a bill for what is short of a minimum."""
     return BillItem(
         name=name, quantity=1, billed=1, price=amount, per=1, exchange=1, amount=amount, internal=False
     )

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from worksheet.schema.result import Change
 from worksheet.schema.source import Files
-from worksheet.schema.worksheet import Worksheet
+from worksheet.schema.worksheet import SearchSpace, Worksheet
 
 
 def flatten(stated: Worksheet, *, leaving_out: Collection[str] = ()) -> dict[str, str]:
@@ -34,9 +34,9 @@ def used_offers(stated: Worksheet) -> set[str]:
 
 
 def with_offers(stated: Worksheet, names: Collection[str]) -> Worksheet:
-    """The worksheet with no offers but these."""
+    """The worksheet with no offers but these, and so without `search`, which may name others."""
     kept = {name: offer for name, offer in stated.offers.items() if name in names}
-    return stated if kept == stated.offers else stated.model_copy(update={"offers": kept})
+    return stated.model_copy(update={"offers": kept, "search": SearchSpace()})
 
 
 def with_used_offers(stated: Worksheet) -> Worksheet:

@@ -91,7 +91,7 @@ class Recheck(Figures):
     arm: str = Field(description="The arm that was signed.")
     paired: bool = Field(description="The two runs were compared task by task.")
     by_grader: bool = Field(description="Only one run was audited, so both are on the grader's word.")
-    absent_tasks: int = Field(description="Signed tasks that a re-run of most of them lacks.")
+    graded_tasks: int = Field(description="The later tasks that have a verdict.")
     changes: FigureChanges = Field(description="Success and charge, as signed and now.")
     signed: ArmResult = Field(description="All of the arm's figures as signed.")
     now: ArmResult = Field(
@@ -101,6 +101,8 @@ class Recheck(Figures):
     tasks: list[TaskChange] = Field(
         description="If paired: the tasks that lost most, then those that cost more."
     )
+    tasks_lost: int | None = Field(description="If paired: how many tasks pass less often.")
+    tasks_gained: int | None = Field(description="If paired: how many tasks pass more often.")
     invoice: Invoice | None = Field(description="The invoice, if one was given.")
     data: list[DataFile] = Field(description="The later run data that was read.")
     left_out: list[LeftOut] = Field(description="Later run data that is no part of the figures.")

@@ -62,7 +62,7 @@ def _all_in(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | N
     title = f"{ALL_IN_COST} {period.words}"
     if period.months:
         title += f", at {period.volume}"
-    return BarChart(title, _cheapest_first(bars), ["the bill", failures_at(stated)], _range_key(stated, bars))
+    return BarChart(title, _cheapest_first(bars), ["the bill", failures_at(stated)], range_key(stated, bars))
 
 
 def _cost_bar(label: str, cost: Cost | None) -> Bar:
@@ -70,7 +70,7 @@ def _cost_bar(label: str, cost: Cost | None) -> Bar:
         return Bar(label, UNKNOWN)
     bill = value_of(cost.bill)
     text = money_entry(cost.all_in, cost.currency).text
-    return Bar(label, text, [bill, value_of(cost.all_in) - bill], _whisker(cost.all_in))
+    return Bar(label, text, [bill, value_of(cost.all_in) - bill], whisker_of(cost.all_in))
 
 
 def _charges(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> BarChart:
@@ -80,19 +80,19 @@ def _charges(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | 
         charge = option.charge_per_pass
         if charge and charge.value is not None:
             text = money_entry(charge, budget.currency).text
-            bar = Bar(name, text, [charge.value], _whisker(charge))
+            bar = Bar(name, text, [charge.value], whisker_of(charge))
         else:
             bar = Bar(name, "no passes" if charge else UNKNOWN)
         bars.append(_of(option, bar, chosen))
     limit = None
     if (most := budget.max_charge_per_pass) is not None:
         limit = float(most), f"at most {display.stated_money(most, budget.currency)}"
-    return BarChart(CHARGE_PER_PASS, _cheapest_first(bars), whisker=_range_key(stated, bars), limit=limit)
+    return BarChart(CHARGE_PER_PASS, _cheapest_first(bars), whisker=range_key(stated, bars), limit=limit)
 
 
 def _rates(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> BarChart:
     bars = [
-        _of(option, Bar(name, rate_entry(rate).text, [value_of(rate)], _whisker(rate)), chosen)
+        _of(option, Bar(name, rate_entry(rate).text, [value_of(rate)], whisker_of(rate)), chosen)
         for name, option in options.items()
         if (rate := option.delivered)
     ]
@@ -100,7 +100,7 @@ def _rates(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | No
     if floor := stated.budget.min_success:
         limit = floor, f"we need {display.stated_percent(floor)}"
     best_first = sorted(bars, key=lambda bar: -bar.parts[0])
-    return BarChart(delivered_label(stated), best_first, whisker=_range_key(stated, bars), limit=limit)
+    return BarChart(delivered_label(stated), best_first, whisker=range_key(stated, bars), limit=limit)
 
 
 def _of(option: ArmResult, bar: Bar, chosen: str | None) -> Bar:
@@ -113,13 +113,15 @@ def _of(option: ArmResult, bar: Bar, chosen: str | None) -> Bar:
     return replace(bar, chosen=bar.label == chosen, remark=remark)
 
 
-def _whisker(estimate: Estimate) -> tuple[float, float | None] | None:
+def whisker_of(estimate: Estimate) -> tuple[float, float | None] | None:
+    """An estimate's range, unless it has none to draw."""
     if estimate.low is None or is_exact(estimate):
         return None
     return estimate.low, estimate.high
 
 
-def _range_key(stated: Worksheet, bars: list[Bar]) -> str:
+def range_key(stated: Worksheet, bars: list[Bar]) -> str:
+    """What the whiskers stand for, if there are any."""
     if not any(bar.whisker for bar in bars):
         return ""
     return f"{display.stated_percent(stated.uncertainty.confidence)} range"

@@ -130,19 +130,22 @@ def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTabl
         items, total, months = option.bill, option.monthly_bill or 0, 1
     if offer is None or not items:
         return []
-    rows = [
-        _bill_row(item, offer.currency or currency, currency)
-        for item in items
-        if item.quantity or item.amount
-    ]
-    if gap := display.rounding_gap(total, (item.amount for item in items)):
-        rows.append(_sum_row("rounding", gap, currency))
-    rows.append(_sum_row("Total", total, currency, key=True))
     span = "a month" if months == 1 else f"over {months} months"
     corner = Entry(f"{name}’s bill {span}", mark="" if option.basis == "measured" else option.basis)
-    rows = [replace(row, optional=True) for row in rows]
-    head = [corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))]
-    return [PageTable(head, rows, f"Prices: {offer.source}" if offer.source else "")]
+    table = itemised_table(corner, items, total, currency, offer.currency or currency)
+    rows = [replace(row, optional=True) for row in table.rows]
+    return [replace(table, rows=rows, caption=f"Prices: {offer.source}" if offer.source else "")]
+
+
+def itemised_table(
+    corner: Entry, items: Sequence[BillItem], total: float, ours: str, theirs: str
+) -> PageTable:
+    """The rows of a bill and their total. Amounts are in `ours`, and prices in the vendor's currency."""
+    rows = [_bill_row(item, theirs, ours) for item in items if item.quantity or item.amount]
+    if gap := display.rounding_gap(total, (item.amount for item in items)):
+        rows.append(_sum_row("rounding", gap, ours))
+    rows.append(_sum_row("Total", total, ours, key=True))
+    return PageTable([corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))], rows)
 
 
 def _bill_row(item: BillItem, theirs: str, ours: str) -> TableRow:

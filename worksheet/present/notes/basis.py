@@ -40,7 +40,7 @@ def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[
         *_success_rule(stated),
         _grader(stated, result, subject),
         *(Note(read.text) for read in result.read_as if read.key not in _PLUMBING),
-        _left_out(result),
+        left_out_note(result.left_out, result.currency),
         *_gaps(stated, result),
         *_unknowns(result),
         *_assumptions(stated, result),
@@ -119,13 +119,14 @@ def _audit(result: Result, subject: str | None) -> str | None:
     return f"People checked it and found it wrong on {found}; the figures allow for that."
 
 
-def _left_out(result: Result) -> Note | None:
-    if not result.left_out:
+def left_out_note(left_out: list[LeftOut], currency: str) -> Note | None:
+    """The run data that is no part of the figures, and why."""
+    if not left_out:
         return None
     by_reason: dict[str, list[LeftOut]] = {}
-    for part in result.left_out:
+    for part in left_out:
         by_reason.setdefault(part.why, []).append(part)
-    said = (_left_out_for(why, parts, result.currency) for why, parts in by_reason.items())
+    said = (_left_out_for(why, parts, currency) for why, parts in by_reason.items())
     return Note(sentence("; ".join(said)), "Left out:")
 
 

@@ -1,0 +1,120 @@
+"""An invoice's amount and its place in the contract, as a user gives them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from pydantic import TypeAdapter, ValidationError
+
+from worksheet.api.study import Study
+from worksheet.display import listing
+from worksheet.estimate.invoice import invoice_for
+from worksheet.findings import WorksheetError, finding
+from worksheet.pricing.invoice import YearSoFar, counts_by_year
+from worksheet.pricing.statement import describe
+from worksheet.pricing.tariff import Tariff
+from worksheet.schema.loading import names_currency
+from worksheet.schema.recheck import Invoice
+from worksheet.schema.values import CURRENCY_MARK, Count, Money, Units
+
+Number: TypeAlias = float | str | Decimal  # as in a worksheet, so `$1,040` will do
+
+
+@dataclass(frozen=True)
+class TypedInvoice:
+    """What the vendor billed, in which month of the contract, and what the year had used and cost before."""
+
+    billed: Number
+    month: Number | None = None
+    used: Number | Mapping[str, Number] | None = None
+    paid: Number | None = None
+
+    def held_against(self, study: Study) -> Invoice:
+        """The invoice for the study's one arm."""
+        stated = study.sheet.stated
+        ((name, arm),) = stated.arms.items()
+        offer = stated.offers.get(arm.offer or "")
+        tariff = Tariff.of(offer)  # in the vendor's own currency
+        currency = (offer and offer.currency) or stated.budget.currency
+        so_far = self._year_so_far(tariff, currency)
+        estimated = study.estimate(name)
+        values = estimated.values
+        assert values
+        if unknown := estimated.figures.charge_unknown:
+            raise _needed("The month's bill cannot be worked out.", unknown)
+        _refuse_estimates(tariff, graded_sample=values.measurement.recording.graded_sample)
+        return invoice_for(values, tariff, so_far, _money("invoice", self.billed, currency), currency)
+
+    def _year_so_far(self, tariff: Tariff, currency: str) -> YearSoFar:
+        if not (tariff.offer and tariff.offer.needs_months):
+            return YearSoFar()
+        yearly = {at: describe(line) for at, line in enumerate(tariff.lines) if counts_by_year(line)}
+        if self.month is None:
+            remedy = "Say which month this is, as in `--month 7`"
+            if yearly:
+                remedy += f", and the contract year's usage before it: {_used_flags(yearly)}"
+            raise _needed("What this contract bills depends on the month of the term.", f"{remedy}.")
+        place = YearSoFar(_checked("month", self.month, Count))
+        if place.starts_a_year:
+            return place
+        if place.ends_a_year and tariff.yearly_minimum and self.paid is None:
+            remedy = "Add `--paid AMOUNT`: the year's earlier invoices, less one-off fees."
+            raise _needed("The yearly minimum is settled in this month.", remedy)
+        paid = _money("paid", self.paid or 0, currency)
+        return YearSoFar(place.month, self._used_by_line(yearly), Fraction(paid))
+
+    def _used_by_line(self, yearly: dict[int, str]) -> dict[int, Fraction]:
+        if not yearly:
+            return {}
+        given = self.used
+        if not isinstance(given, Mapping):
+            given = {} if given is None or len(yearly) > 1 else dict.fromkeys(yearly.values(), given)
+        if sorted(given) != sorted(yearly.values()):
+            cause = "This contract counts usage over a year, so the invoice depends on its earlier months."
+            remedy = f"Give the contract year's usage before this month: {_used_flags(yearly)}."
+            if len(set(yearly.values())) < len(yearly):
+                remedy = "Two yearly lines have one name. Give each its own `name`, and sign the page again."
+            raise _needed(cause, remedy)
+        return {at: Fraction(_checked("used", given[name], Units)) for at, name in yearly.items()}
+
+
+def _used_flags(yearly: dict[int, str]) -> str:
+    if len(yearly) == 1:
+        return "`--used UNITS`"
+    return listing((f"`--used '{name}=UNITS'`" for name in yearly.values()), len(yearly))
+
+
+def _refuse_estimates(tariff: Tariff, *, graded_sample: bool) -> None:
+    """An invoice is disputed on counts, never on a share that was carried over or sampled."""
+    if tariff.quotes_a_batch:
+        raise _needed("A batch quote says nothing about a month's bill.", "Leave out `--invoice`.")
+    if any(line.billed for line in tariff.lines):
+        remedy = "Add the column `resolved`, with the vendor's yes or no for each."
+        raise _needed(
+            "The vendor bills resolutions, and this data does not say which tasks those are.", remedy
+        )
+    if graded_sample and any(line.each == "pass" and not line.internal for line in tariff.lines):
+        raise _needed("The vendor bills each pass, and only a sample is graded.", "Grade every answer.")
+
+
+def _money(name: str, typed: Number, currency: str) -> Decimal:
+    mark = CURRENCY_MARK.search(str(typed).strip())
+    if mark and not names_currency(mark[0], currency):
+        cause = f"`{name}` is `{typed}`, but the contract is in {currency}."
+        raise WorksheetError(finding("exchange-needed", cause, remedy=f"Give the amount in {currency}."))
+    return Decimal(_checked(name, typed, Money))
+
+
+def _checked(name: str, typed: Number, kind: Any) -> Any:
+    try:
+        return TypeAdapter(kind).validate_python(typed)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first.get("ctx", {}).get("error") or f"{first['msg']}."
+        raise WorksheetError(finding("schema", f"`{name}`: {cause}")) from None
+
+
+def _needed(cause: str, remedy: str) -> WorksheetError:
+    return WorksheetError(finding("usage-needed", cause, remedy=remedy))

@@ -1,0 +1,368 @@
+"""The recheck page: what was signed against what later data shows, and an invoice against the contract."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from worksheet import display
+from worksheet.present.content import (
+    Bar,
+    BarChart,
+    Entry,
+    KeyFigure,
+    Note,
+    Page,
+    PageTable,
+    TableRow,
+    Tone,
+    TopBlock,
+    joined,
+    topic,
+)
+from worksheet.present.figures.bars import failures_at, range_key, whisker_of
+from worksheet.present.figures.costs import scaled
+from worksheet.present.figures.entries import NOT_APPLICABLE, gain_entry, money_entry, rate_entry
+from worksheet.present.figures.prices import itemised_table
+from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
+from worksheet.present.notes.alerts import finding_topics
+from worksheet.present.notes.basis import left_out_note
+from worksheet.present.nouns import Noun, task_noun
+from worksheet.present.phrases import named
+from worksheet.present.rounding import rough_money, significant
+from worksheet.pricing.schedule import Schedule
+from worksheet.schema.recheck import FigureChange, Invoice, Recheck, RecheckStatus, TaskChange
+from worksheet.schema.result import ArmResult, Estimate, value_of
+from worksheet.schema.worksheet import Worksheet
+
+_TONES: dict[RecheckStatus, Tone] = {"holds": "good", "unclear": "caution", "worse": "bad"}
+_MOST_SEGMENTS = 5
+_MOST_TASKS = 5
+_SHOWN_TASKS = 1000  # where the worksheet gives no volume
+
+
+@dataclass(frozen=True)
+class _Money:
+    """An option's costs over one span of work: a month at the signed volume, or else 1,000 tasks."""
+
+    stated: Worksheet
+
+    @property
+    def tasks(self) -> float:
+        schedule = Schedule.of(self.stated.workflow)
+        return float(schedule.tasks / schedule.months) if schedule else _SHOWN_TASKS
+
+    @property
+    def words(self) -> str:
+        if self.stated.workflow.tasks_per_month:
+            return "a month"
+        return f"per {task_noun(self.stated).count(_SHOWN_TASKS)}"
+
+    def bill(self, option: ArmResult) -> float | None:
+        return None if option.charge_per_task is None else option.charge_per_task * self.tasks
+
+    def all_in(self, option: ArmResult) -> Estimate:
+        return scaled(option.total_cost or Estimate(value=None), self.tasks)
+
+    def text(self, amount: float | None) -> str:
+        return display.UNKNOWN if amount is None else rough_money(amount, self.stated.budget.currency)
+
+
+def recheck_page(stated: Worksheet, recheck: Recheck) -> Page:
+    """The whole page."""
+    noun = task_noun(stated)
+    tables = [_figures_table(stated, recheck), *_segments_table(stated, recheck)]
+    if recheck.invoice:
+        tables.insert(0, _invoice_table(recheck.invoice))
+    return Page(
+        kicker=f"Recheck of {display.clipped(recheck.arm, 60)} · {noun.count(recheck.now.tasks)}",
+        title=display.clipped(stated.title or "Does it still hold?", 160),
+        top=_top_block(stated, recheck),
+        alerts=finding_topics(recheck.findings),
+        bars=_bars(stated, recheck),
+        tables=tables,
+        topics=[
+            *topic(f"{noun.heading} that changed most", _changed_tasks(recheck, noun)),
+            *topic("What this rests on", _basis(stated, recheck)),
+        ],
+        footer=_footer(recheck),
+    )
+
+
+def _top_block(stated: Worksheet, recheck: Recheck) -> TopBlock:
+    headline, lede = _headline(recheck), _lede(stated, recheck)
+    tone, figures = _TONES[recheck.status], _key_figures(stated, recheck)
+    notes = list(_open_questions(stated, recheck))
+    if invoice := recheck.invoice:
+        notes.insert(0, Note(joined(headline, lede), "Against the signed figures:"))
+        figures = _invoice_figures(invoice)
+        headline, lede = _invoice_headline(invoice), _invoice_lede(invoice, task_noun(stated))
+        tone = "bad" if recheck.fails else "good"
+    return TopBlock(tone, headline, lede, figures, notes)
+
+
+def _headline(recheck: Recheck) -> str:
+    option, changes = named(recheck.arm), recheck.changes
+    if recheck.status == "holds":
+        return f"What was signed for {option} still holds."
+    if recheck.status == "unclear":
+        return f"This data cannot tell whether {option} still does as signed."
+    faults = []
+    if changes.delivered.status == "worse":
+        faults.append("passes less often")
+    if changes.charge_per_pass and changes.charge_per_pass.status == "worse":
+        faults.append("costs more per pass")
+    return f"Worse than signed: {option} {' and '.join(faults)}."
+
+
+def _lede(stated: Worksheet, recheck: Recheck) -> str:
+    delivered, charge, currency = recheck.changes.delivered, recheck.changes.charge_per_pass, recheck.currency
+    now, signed = rate_entry(delivered.now).text, rate_entry(delivered.signed).text
+    said = f"It passes {now} of {task_noun(stated).many}, against {signed} as signed."
+    if charge and charge.now and charge.now.value is not None:
+        now, signed = money_entry(charge.now, currency).text, money_entry(charge.signed, currency).text
+        said += f" A pass costs {now}, against {signed}."
+    return said
+
+
+def _key_figures(stated: Worksheet, recheck: Recheck) -> list[KeyFigure]:
+    """All in where both runs have that, else the bill, else the rate."""
+    money, both = _Money(stated), (recheck.signed, recheck.now)
+    what, (signed, now) = f"bill {money.words}", map(money.bill, both)
+    if all(option.total_cost for option in both):
+        what, (signed, now) = (
+            f"{ALL_IN_COST.lower()} {money.words}",
+            (value_of(money.all_in(each)) for each in both),
+        )
+    if signed is None or now is None:
+        rate = recheck.changes.delivered
+        return [
+            KeyFigure("As signed", rate_entry(rate.signed).text, "pass"),
+            KeyFigure("Now", rate_entry(rate.now).text, "pass"),
+            KeyFigure("Change", gain_entry(rate.change).text, "points"),
+        ]
+    passes = [f"for {_passes(option, money)}" for option in both]
+    return [
+        KeyFigure("As signed", money.text(signed), f"{what}, {passes[0]}"),
+        KeyFigure("Now", money.text(now), f"{what}, {passes[1]}"),
+        _difference(money, signed, now),
+    ]
+
+
+def _passes(option: ArmResult, money: _Money) -> str:
+    return display.plural(significant(round(value_of(option.delivered) * money.tasks), 3), "pass", "passes")
+
+
+def _difference(money: _Money, signed: float, now: float) -> KeyFigure:
+    """Of the two sums as they are printed, so that a reader's own subtraction agrees."""
+    extra = significant(now, 3) - significant(signed, 3)
+    if not extra:
+        return KeyFigure("Change", "none", f"{money.words}, at the signed prices")
+    label = "Dearer by" if extra > 0 else "Cheaper by"
+    return KeyFigure(label, money.text(abs(extra)), f"{money.words}, at the signed prices")
+
+
+def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
+    delivered, charge, budget = recheck.changes.delivered, recheck.changes.charge_per_pass, stated.budget
+    if delivered.missed_limit:
+        floor = display.stated_percent(budget.min_success or 0)
+        yield Note(f"at least {floor} had to pass, and now fewer do.", "Limit missed:")
+    if charge and charge.missed_limit:
+        most = display.stated_money(budget.max_charge_per_pass or 0, recheck.currency)
+        yield Note(f"a pass had to cost at most {most}, and now costs more.", "Limit missed:")
+    if any(found.level == "blocker" for found in recheck.findings):
+        yield Note("the later data has a fault, named below, so nothing is shown to hold.", "In doubt:")
+        return
+    if delivered.status == "unclear" and delivered.change:
+        fall = display.points(-(delivered.change.low or 0), 0)
+        remedy = _what_would_tell(stated, recheck, delivered)
+        yield Note(f"it may have fallen by up to {fall} points. {remedy}", "Success:")
+    if charge and charge.status == "unclear":
+        if not charge.change:
+            yield Note(display.quoted(recheck.now.charge_unknown or display.UNKNOWN), "No charge:")
+            return
+        rise = "" if charge.change.high is None else f" by up to {display.percent(charge.change.high, 0)}"
+        yield Note(
+            f"it may have risen{rise}. {_what_would_tell(stated, recheck, charge)}", f"{CHARGE_PER_PASS}:"
+        )
+
+
+def _what_would_tell(stated: Worksheet, recheck: Recheck, change: FigureChange) -> str:
+    noun = task_noun(stated)
+    if change.more_tasks is None:
+        if recheck.paired:
+            return f"The change is so near its tolerance that no number of {noun.many} would tell."
+        return f"The signed figure is too uncertain for new {noun.many} to tell; run the signed ones again."
+    more = f"About {change.more_tasks:,} more graded {noun.many}"
+    return f"{more}, in both runs, would tell." if recheck.paired else f"{more} would tell."
+
+
+def _bars(stated: Worksheet, recheck: Recheck) -> BarChart | None:
+    money, runs = _Money(stated), {"As signed": recheck.signed, "Now": recheck.now}
+    bars = []
+    if all(option.total_cost for option in runs.values()):
+        for label, option in runs.items():
+            bill, all_in = money.bill(option) or 0, money.all_in(option)
+            parts = [bill, value_of(all_in) - bill]
+            bars.append(Bar(label, money.text(value_of(all_in)), parts, whisker_of(all_in), label == "Now"))
+        return BarChart(
+            f"{ALL_IN_COST} {money.words}", bars, ["the bill", failures_at(stated)], range_key(stated, bars)
+        )
+    if not all(value_of(option.charge_per_pass) for option in runs.values()):
+        return None
+    for label, option in runs.items():
+        charge = option.charge_per_pass or Estimate(value=None)
+        text = money_entry(charge, recheck.currency).text
+        bars.append(Bar(label, text, [value_of(charge)], whisker_of(charge), label == "Now"))
+    return BarChart(CHARGE_PER_PASS, bars, whisker=range_key(stated, bars))
+
+
+def _figures_table(stated: Worksheet, recheck: Recheck) -> PageTable:
+    delivered, charge, currency = recheck.changes.delivered, recheck.changes.charge_per_pass, recheck.currency
+    gain = gain_entry(delivered.change)
+    in_points = Entry(f"{gain.text} points", gain.aside)
+    allowed = f"−{display.points(delivered.tolerance, 1).removesuffix('.0')} points"
+    rows = [_change_row(delivered_label(stated), delivered, rate_entry, in_points, allowed)]
+    if charge:
+        allowed = f"+{display.stated_percent(charge.tolerance)}"
+        in_money = partial(money_entry, currency=currency)
+        rows.append(_change_row(CHARGE_PER_PASS, charge, in_money, _rise_entry(charge.change), allowed))
+    levels = map(display.stated_percent, (recheck.confidence, round(recheck.change_confidence, 9)))
+    caption = "Small figures are ranges: {} for each figure, and {} for each change.".format(*levels)
+    return PageTable([Entry(), *map(Entry, ("As signed", "Now", "Change", "Allowed"))], rows, caption)
+
+
+def _change_row(
+    label: str, change: FigureChange, entry: Callable[[Estimate | None], Entry], moved: Entry, allowed: str
+) -> TableRow:
+    verdict = Entry(allowed, mark=change.status, tone=_TONES[change.status])
+    return TableRow([Entry(label), entry(change.signed), entry(change.now), moved, verdict], key=True)
+
+
+def _rise_entry(rise: Estimate | None) -> Entry:
+    if rise is None or rise.value is None:
+        return NOT_APPLICABLE
+    in_points = gain_entry(rise)
+    return Entry(f"{in_points.text}%", in_points.aside)
+
+
+def _segments_table(stated: Worksheet, recheck: Recheck) -> list[PageTable]:
+    if len(recheck.segments) < 2:
+        return []
+    noun, rows = task_noun(stated), []
+    for position, segment in enumerate(recheck.segments[:_MOST_SEGMENTS]):
+        entries = [
+            Entry(display.clipped(segment.name, 40), noun.count(segment.tasks)),
+            Entry(rate_entry(segment.signed).text),
+            Entry(rate_entry(segment.now).text),
+            gain_entry(segment.change),
+        ]
+        if recheck.changes.charge_per_pass:
+            charges = (segment.signed_charge_per_pass, segment.charge_per_pass)
+            entries += [Entry(money_entry(charge, recheck.currency).text) for charge in charges]
+        rows.append(TableRow(entries, optional=position > 1))
+    head = [f"Type of {noun.one}", "Passed as signed", "Now", "Change, points", "Per pass as signed", "Now"]
+    caption = "The types that lost the most passes come first."
+    if len(recheck.segments) > _MOST_SEGMENTS:
+        caption += f" The JSON result has all {len(recheck.segments)}."
+    return [PageTable([Entry(label) for label in head[: len(rows[0].entries)]], rows, caption)]
+
+
+def _changed_tasks(recheck: Recheck, noun: Noun) -> Iterator[Note]:
+    if not recheck.tasks:
+        return
+    lost = [task for task in recheck.tasks if task.now < task.signed]
+    dearer = [task for task in recheck.tasks if task.now >= task.signed]
+    if lost:
+        yield Note(f"{', '.join(map(_loss, lost[:_MOST_TASKS]))}.", "Passing less:")
+    if dearer:
+        said = (
+            f"{_task_name(task)} (+{display.money(task.extra_charge or 0, recheck.currency)})"
+            for task in dearer[:_MOST_TASKS]
+        )
+        yield Note(f"{', '.join(said)}.", "Costing more:", optional=True)
+    if recheck.tasks_lost:
+        yield Note(
+            f"{noun.count(recheck.tasks_lost)} got worse, and {recheck.tasks_gained:,} better.", "In all:"
+        )
+
+
+def _loss(task: TaskChange) -> str:
+    if (task.signed, task.now) == (1, 0):
+        return _task_name(task)
+    return f"{_task_name(task)} ({display.percent(task.signed, 0)} to {display.percent(task.now, 0)})"
+
+
+def _task_name(task: TaskChange) -> str:
+    return display.clipped(task.task, 40)
+
+
+def _invoice_headline(invoice: Invoice) -> str:
+    gap = display.exact_money(display.cents(abs(invoice.difference)), invoice.currency)
+    if invoice.overbilled:
+        return f"The invoice is {gap} above the contract."
+    if display.cents(invoice.difference) < 0:
+        return f"The invoice is {gap} below the contract."
+    return "The invoice agrees with the contract."
+
+
+def _invoice_lede(invoice: Invoice, noun: Noun) -> str:
+    size = f"The month had {noun.count(invoice.tasks)}."
+    if not invoice.not_passing:
+        return size
+    amount = rough_money(invoice.not_passing, invoice.currency)
+    return f"{size} Of the contract’s sum, {amount} is for answers that did not pass."
+
+
+def _invoice_figures(invoice: Invoice) -> list[KeyFigure]:
+    def exact(amount: float) -> str:
+        return display.exact_money(display.cents(amount), invoice.currency)
+
+    return [
+        KeyFigure("By the contract", exact(invoice.expected), "the signed prices, on every row"),
+        KeyFigure("Billed", exact(invoice.billed), "as on the invoice"),
+        KeyFigure("Difference", exact(invoice.difference), "up to 1% is allowed"),
+    ]
+
+
+def _invoice_table(invoice: Invoice) -> PageTable:
+    corner = Entry("The month, by the contract")
+    return itemised_table(corner, invoice.lines, invoice.expected, invoice.currency, invoice.currency)
+
+
+def _basis(stated: Worksheet, recheck: Recheck) -> Iterator[Note | str | None]:
+    noun, signed = task_noun(stated), recheck.signed
+    if recheck.paired:
+        yield f"The same {noun.count(signed.tasks)} were run both times, and are compared one by one."
+    elif signed.basis == "measured":
+        yield (
+            f"The later {noun.count(recheck.now.tasks)} are compared as a whole with the {signed.tasks:,} "
+            "that were signed, so harder work would show as a change too."
+        )
+    else:
+        yield f"The signed figures were {signed.basis}, not measured."
+    if recheck.graded_tasks < recheck.now.tasks:
+        yield f"The rate comes from the {recheck.graded_tasks:,} that were graded, and the charge from all of them."
+    if recheck.by_grader:
+        audited = (
+            "The later answers were not audited" if signed.audit else "The signed answers were not audited"
+        )
+        yield f"{audited}, so both rates are the grader’s, uncorrected."
+    if stated.workflow.tasks_per_month and recheck.changes.charge_per_pass:
+        yield f"Both are priced at the signed volume, {noun.count(round(_Money(stated).tasks))} a month."
+    if recheck.page.draft:
+        yield "The earlier page was a draft, with no signature lines."
+    yield left_out_note(recheck.left_out, recheck.currency)
+    yield from (Note(display.quoted(each.text), optional=each.key == "columns") for each in recheck.read_as)
+
+
+def _footer(recheck: Recheck) -> str:
+    page, data = recheck.page, recheck.data
+    signed = joined(
+        display.clipped(page.name, 40), str(page.date or ""), f"SHA-256 {page.sha256[:8]}", by=", "
+    )
+    later = None
+    if len(data) == 1:
+        later = f"Now: {display.clipped(data[0].name, 40)}, SHA-256 {data[0].sha256[:8]}"
+    elif data:
+        later = f"Now: {len(data):,} data files"
+    return joined(f"Signed: {signed}", later, by=" · ")
