@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from worksheet.display import listing, printable
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import Batch, Keys
 from worksheet.schema.flow_yaml import flow_yaml
+
+_NAMING_COLUMNS = ("columns", "systems", "ignore")
 
 
 def typed(keys: Keys) -> str:
@@ -21,7 +24,24 @@ def to_add(readings: Sequence[Keys]) -> str:
 
 def question(batch: Batch, cause: str, readings: Sequence[Keys], code: str = "ambiguous") -> WorksheetError:
     """The error for a table that is read only once the user has chosen one of `readings`."""
-    return WorksheetError(batch.at_header(code, cause, to_add(readings), readings))
+    return WorksheetError(asking(batch, code, cause, readings))
+
+
+def asking(batch: Batch, code: str, cause: str, readings: Sequence[Keys]) -> Finding:
+    """A finding about the columns, which any one of `readings` settles."""
+    readings = [as_spelt(batch, keys) for keys in readings]
+    return batch.at_header(code, cause, to_add(readings), readings)
+
+
+def as_spelt(batch: Batch, keys: Keys) -> Keys:
+    """The same keys, with each column's name as the file spells it."""
+
+    def spelt(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: spelt(item) for name, item in value.items()}
+        return list(map(spelt, value)) if isinstance(value, list) else batch.spelt(value)
+
+    return {key: spelt(value) if key in _NAMING_COLUMNS else value for key, value in keys.items()}
 
 
 def suggesting(found: Finding, readings: Sequence[Keys]) -> Finding:

@@ -49,6 +49,7 @@ class Batch:
     left_out: list[LeftOut] = field(default_factory=list)
     read_as: list[ReadAs] = field(default_factory=list)
     model_graded: bool = False  # the log shows that a model gave the verdicts
+    headers: dict[str, str] = field(default_factory=dict)  # each column's name as the file spells it
     units: dict[str, Fraction] = field(default_factory=dict)  # the size of a column's unit, if not ours
     origins: dict[str, list[str]] = field(default_factory=dict)  # the file's names for our columns
     guessed: Keys = field(default_factory=dict)  # the keys that would state what no key did
@@ -61,16 +62,20 @@ class Batch:
         """A table's columns under our names, without its empty rows."""
         columns: dict[str, Cells] = {}
         repeated = set()
+        headers = {}
         for typed, cells in named:
             if (name := column_name(typed)) in columns:
                 repeated.add(name)
             columns[name] = cells
+            headers[name] = " ".join(typed.split())
         empty = np.ones(size, bool)
         for cells in columns.values():
             if empty.any():
                 empty &= blanks(cells)
         columns.pop("", None)
-        batch = cls([file], columns, np.arange(size, dtype=np.int32), repeated=frozenset(repeated))
+        batch = cls(
+            [file], columns, np.arange(size, dtype=np.int32), repeated=frozenset(repeated), headers=headers
+        )
         return batch.keeping(~empty)
 
     def __len__(self) -> int:
@@ -172,6 +177,11 @@ class Batch:
         cause = f"There is no column {absent}; the columns found are {self.sampled(self.columns)}.{hint}"
         return self.at_header("missing-column", cause, remedy)
 
+    def spelt(self, name: str) -> str:
+        """A column's name as the file spells it."""
+        header = self.headers.get(name, name)
+        return header if column_name(header) == name else name
+
     def sampled(self, names: Iterable[str]) -> str:
         """Columns with their first few values, by which a reader will know them: `ok` (yes, no)."""
         names = list(names)
@@ -181,4 +191,4 @@ class Batch:
     def _with_sample(self, name: str) -> str:
         values = as_text(self.columns[name][:200]).drop_null().unique()[:2].to_pylist()
         sample = ", ".join(printable(clipped(" ".join(value.split()), 16)) for value in values)
-        return f"{quoted(name)} ({sample or 'blank'})"
+        return f"{quoted(self.spelt(name))} ({sample or 'blank'})"

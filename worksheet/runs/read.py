@@ -10,6 +10,7 @@ from worksheet.runs.gathering import Gatherer, Progress
 from worksheet.runs.in_use import NOTHING, InUse
 from worksheet.runs.naming import completed
 from worksheet.runs.naming.tasks import with_task
+from worksheet.runs.naming.verdicts import verdict_columns, with_only_an_audit
 from worksheet.runs.rows.calls import with_calls
 from worksheet.runs.rows.copies import without_copies
 from worksheet.runs.rows.crossing import with_crossings
@@ -52,7 +53,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
     table = Table(without_copies(gatherer.runs(source), source), source)
     audits = []
     for join in source.join:
-        other = _joined_table(join, gatherer)
+        other = _joined_table(join, gatherer, is_graded=_is_graded(table))
         if is_audit(table, other):
             audits.append((other, join))
         else:
@@ -74,9 +75,17 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
     return table
 
 
-def _joined_table(join: Join, gatherer: Gatherer) -> Table:
+def _joined_table(join: Join, gatherer: Gatherer, *, is_graded: bool) -> Table:
     source = join.as_source()
-    return filtered(_with_task_for(join, Table(gatherer.joined(source), source)), join.where)
+    batches = gatherer.joined(source)
+    if is_graded:
+        batches = [with_only_an_audit(batch, source) for batch in batches]
+    return filtered(_with_task_for(join, Table(batches, source)), join.where)
+
+
+def _is_graded(table: Table) -> bool:
+    has_rule = any(map(table.has, table.source.pass_when))
+    return has_rule or table.has("passed") or any(map(verdict_columns, table.batches))
 
 
 def _with_task_for(join: Join, table: Table) -> Table:

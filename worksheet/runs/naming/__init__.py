@@ -134,30 +134,31 @@ def _absent(batch: Batch, source: RunSource) -> list[str]:
 
 
 def _missing(batch: Batch, absent: list[str], source: RunSource) -> WorksheetError:
-    hint = did_you_mean(absent[0], batch.columns)
     names = listing(map(quoted, absent), last="or")
-    cause = f"There is no column {names}; the columns found are {batch.sampled(batch.columns)}.{hint}"
+    own = [name for name in batch.columns if name in batch.headers or name not in batch.origins]
+    cause = f"There is no column {names}; the columns found are {batch.sampled(own)}."
+    if readings := _readings(batch, absent, source):
+        return question(batch, cause, readings[:_MOST_READINGS], "missing-column")
+    mapping = ", ".join(f"{name}: YOUR_COLUMN" for name in absent)
+    remedy = f"Under `runs:`, add `columns: {{{mapping}}}`."
+    if "passed" in absent:
+        remedy = f"If the verdicts are in another file, name it under `join:`. {remedy}"
+    return WorksheetError(batch.at_header("missing-column", cause + did_you_mean(absent[0], own), remedy))
+
+
+def _readings(batch: Batch, absent: list[str], source: RunSource) -> list[Keys]:
+    """Each likely task with each likely verdict."""
     tasks: list[Keys] = [{}]
     verdicts: list[Keys] = [{}]
     if "task" in absent:
         tasks = task_readings(batch, source)
     if "passed" in absent:
         verdicts = [*side_by_side_reading(batch), *verdict_readings(batch, source)]
-    readings = [_together(task, verdict) for task, verdict in product(tasks, verdicts)]
-    readings = [
-        keys
-        for keys in readings
-        if len(set(mapped_columns(keys.get("columns", {})))) == len(keys.get("columns", {}))
-    ]
-    if readings:
-        return question(batch, cause, readings[:_MOST_READINGS], "missing-column")
-    mapping = ", ".join(f"{name}: YOUR_COLUMN" for name in absent)
-    remedy = f"Under `runs:`, add `columns: {{{mapping}}}`."
-    if "passed" in absent:
-        remedy = f"If the verdicts are in another file, name it under `join:`. {remedy}"
-    return WorksheetError(batch.at_header("missing-column", cause, remedy))
-
-
-def _together(task: Keys, verdict: Keys) -> Keys:
-    columns = task.get("columns", {}) | verdict.get("columns", {})
-    return task | verdict | ({"columns": columns} if columns else {})
+    readings = []
+    for task, verdict in product(tasks, verdicts):
+        columns = task.get("columns", {}) | verdict.get("columns", {})
+        if not columns:
+            readings.append(verdict)
+        elif len(set(columns.values())) == len(columns):
+            readings.append(task | verdict | {"columns": columns})
+    return readings

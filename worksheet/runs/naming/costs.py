@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from worksheet.findings import Finding
 from worksheet.runs import usual
-from worksheet.runs.asking import to_add
+from worksheet.runs.asking import asking
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.columns import RUN_COLUMNS, named_columns
 from worksheet.runs.in_use import InUse
@@ -31,7 +32,7 @@ def with_cost(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     if others and "cost" in batch.columns:
         others = _not_within(others, np.nan_to_num(batch.numbers("cost", words=False).values))
     for name in others:
-        batch = batch.noting(batch.at_header("unaccounted", *_dropped(batch, name)))
+        batch = batch.noting(_dropped(batch, name))
     return batch
 
 
@@ -67,10 +68,10 @@ def _same(ours: Floats, theirs: Floats) -> bool:
     return bool(np.abs(ours - theirs).sum() <= _ROUNDING * np.abs(theirs).sum())
 
 
-def _dropped(batch: Batch, name: str) -> tuple[str, str, list[Keys]]:
+def _dropped(batch: Batch, name: str) -> Finding:
     readings: list[Keys] = [{"columns": {"cost": name}}, {"ignore": [name]}]
-    cause = f"{quoted(name)} looks like a cost, and is not charged."
+    cause = f"{quoted(batch.spelt(name))} looks like a cost, and is not charged."
     if "cost" in batch.columns:
         readings.insert(0, {"columns": {"cost": [*batch.origins.get("cost", ["cost"]), name]}})
-        cause = f"{quoted(name)} looks like a cost, and nothing shows that `cost` includes it."
-    return cause, to_add(readings), readings
+        cause = f"{quoted(batch.spelt(name))} looks like a cost, and nothing shows that `cost` includes it."
+    return asking(batch, "unaccounted", cause, readings)

@@ -33,7 +33,9 @@ def without_ignored(batch: Batch, source: RunSource) -> Batch:
             charge = None
             if is_cost(name) and name not in batch.repeated:
                 charge = float(np.nansum(batch.numbers(name, words=False).values) * unit_size(name, "cost"))
-            note = LeftOut(what=f"The column {quoted(name)}", why=f"ignore: {entry}", charge=charge)
+            note = LeftOut(
+                what=f"The column {quoted(batch.spelt(name))}", why=f"ignore: {entry}", charge=charge
+            )
             batch = batch.without([name]).noting(note)
     return batch
 
@@ -73,14 +75,19 @@ def taking(batch: Batch, mapping: Columns, source: RunSource) -> Batch:
     """As `mapped`, for a mapping that no key states. The reading is noted, to be shown and written down."""
     if not mapping:
         return batch
-    notes = [ReadAs(key="columns", text=_sentence(ours, theirs)) for ours, theirs in mapping.items()]
-    # A key can name only the file's own columns, and not one that another entry makes.
-    stated: Columns = {}
-    for ours, theirs in mapping.items():
-        names = [origin for name in names_in(theirs) for origin in batch.origins.get(name, [name])]
-        stated[ours] = names if len(names) > 1 else names[0]
-    guessed = batch.guessed | {"columns": batch.guessed.get("columns", {}) | stated}
-    return replace(mapped(batch, mapping, source), guessed=guessed).noting(*notes)
+    stated = {ours: _files_own(batch, theirs) for ours, theirs in mapping.items()}
+    earlier = batch.guessed.get("columns", {})
+    outdated = [_note(ours, earlier[ours]) for ours in mapping if ours in earlier]
+    read_as = [note for note in batch.read_as if note not in outdated]
+    read_as += [_note(ours, theirs) for ours, theirs in stated.items()]
+    guessed = batch.guessed | {"columns": earlier | stated}
+    return replace(mapped(batch, mapping, source), guessed=guessed, read_as=read_as)
+
+
+def _files_own(batch: Batch, theirs: str | list[str]) -> str | list[str]:
+    """A key can name only the file's own columns, and not one that another entry makes."""
+    names = [batch.spelt(origin) for name in names_in(theirs) for origin in batch.origins.get(name, [name])]
+    return names if len(names) > 1 else names[0]
 
 
 def amounts(batch: Batch, ours: str, theirs: str, source: RunSource) -> numerals.Floats:
@@ -112,11 +119,16 @@ def _made_of(batch: Batch, ours: str, names: list[str], source: RunSource) -> Ce
         return _sum(batch, ours, names, source)
     if len(names) > 1:
         return _named_together(batch, ours, names, source)
-    if ours in POSITIONS and ours != names[0] and len(batch.numbers(names[0], words=False).unreadable):
+    if ours in POSITIONS and ours != names[0] and not _holds_positions(batch, names[0]):
         # Attempts that have names, such as the ids of their traces, are numbered as they come.
         codes = Table([batch], source).labels(names[0]).codes
         return from_numbers(np.where(codes < 0, np.nan, codes + 1.0))
     return batch.cells(names[0])
+
+
+def _holds_positions(batch: Batch, name: str) -> bool:
+    parsed = batch.numbers(name, words=False)
+    return not len(parsed.unreadable) and not (parsed.values % 1 > 0).any()
 
 
 def _sum(batch: Batch, ours: str, names: list[str], source: RunSource) -> Cells:
@@ -157,7 +169,7 @@ def _moves(ours: str, theirs: str) -> bool:
     return theirs in ("stage", "status") or (ours in RUN_COLUMNS and ours not in _COPIES)
 
 
-def _sentence(ours: str, theirs: str | list[str]) -> str:
+def _note(ours: str, theirs: str | list[str]) -> ReadAs:
     names = names_in(theirs)
     verb = "is" if len(names) == 1 else "together are"
-    return f"{listing(map(quoted, names))} {verb} read as `{ours}`."
+    return ReadAs(key="columns", text=f"{listing(map(quoted, names))} {verb} read as `{ours}`.")

@@ -16,9 +16,9 @@ from worksheet.runs.naming.verdicts import verdict_columns
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
 
-_VERDICT = "(?:is_)?(?:passed|pass|correct|success|resolved|solved|verdict|result|ok)"
-_PREFIXED = re.compile(rf"(.+?)[._:]+{_VERDICT}\??")
-_SUFFIXED = re.compile(rf"{_VERDICT}[._:(]+(.+?)\)?")
+_VERDICT = "(?:is[ _]?)?(?:passed|pass|correct|success|resolved|solved|verdict|result|ok)"
+_PREFIXED = re.compile(rf"(.+?)[ ._:(-]+{_VERDICT}[?)]?", re.IGNORECASE)
+_SUFFIXED = re.compile(rf"{_VERDICT}\??[ ._:(-]+(.+?)\)?", re.IGNORECASE)
 # `format_correct` beside `answer_correct` is two checks of one answer, and `run_1_pass` is an attempt.
 _NO_SYSTEM = re.compile(
     r"(is|all|any|n|num|total|overall|final|answers?|format|syntax|schema|json|tests?|unit_tests?|compiles?|"
@@ -64,7 +64,9 @@ def side_by_side_reading(batch: Batch) -> list[Keys]:
     systems = _by_affix(batch)
     if len(systems) < 2:
         unknown = [name for name in readable(batch)[:200] if meant_for(name) is None]
-        systems = {name: {"passed": name} for name in unknown if yes_or_no_share(batch, name) == 1}
+        systems = {
+            batch.spelt(name): {"passed": name} for name in unknown if yes_or_no_share(batch, name) == 1
+        }
     return [{"systems": systems}] if len(systems) > 1 else []
 
 
@@ -73,9 +75,8 @@ def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
     if stated & {"passed", "system"} or source.pass_when or source.join or verdict_columns(batch):
         return {}
     systems = _by_affix(batch)
-    if len(systems) < 2 or any(map(usual.is_by_people, systems)):
-        return {}
-    if any(_NO_SYSTEM.fullmatch(system) for system in systems):
+    names = [column_name(system) for system in systems]
+    if len(names) < 2 or any(map(usual.is_by_people, names)) or any(map(_NO_SYSTEM.fullmatch, names)):
         return {}
     return systems
 
@@ -83,11 +84,11 @@ def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
 def _by_affix(batch: Batch) -> dict[str, Columns]:
     systems: dict[str, Columns] = {}
     for name in readable(batch):
-        found = _PREFIXED.fullmatch(name) or _SUFFIXED.fullmatch(name)
+        found = _PREFIXED.fullmatch(batch.spelt(name)) or _SUFFIXED.fullmatch(batch.spelt(name))
         if found and yes_or_no_share(batch, name) > 0.5:
             if found[1] in systems:
                 return {}
-            systems[found[1]] = {"passed": name}
+            systems[found[1]] = {"passed": batch.spelt(name)}
     return systems
 
 

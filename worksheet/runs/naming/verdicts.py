@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from worksheet.findings import Finding
 from worksheet.runs import usual
-from worksheet.runs.asking import question, to_add
+from worksheet.runs.asking import asking, question
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import blanks, from_labels
 from worksheet.runs.columns import RUN_COLUMNS, named_columns
@@ -60,7 +61,11 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     judged = [name for name in others if _SAYS_JUDGEMENT.search(name) and numbers_in(batch, name) is not None]
     worded = [name for name in _usually_named(batch) if yes_or_no_share(batch, name) > 0]
     likely = list(dict.fromkeys([*_scores(batch), *worded, *yes_or_no, *judged]))
-    return [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
+    readings = [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
+    checks = [name for name in yes_or_no if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
+    if 2 <= len(checks) <= _MOST_SUGGESTED:
+        readings.append({"pass_when": dict.fromkeys(checks, "true")})
+    return readings
 
 
 def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
@@ -76,17 +81,24 @@ def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     elif len(sure) == 1:
         batch = taking(batch, {"audited": sure[0]}, source)
         names = [name for name in distinct_readings(batch, [*sure, *names])[1:] if usual.is_by_people(name)]
-    for name in names:
-        readings: list[Keys] = [{"columns": {"audited": name}}, {"ignore": [name]}]
-        cause = (
-            f"{quoted(name)} may hold people's verdicts, which would correct the grader's, and is not used."
-        )
-        remedy = to_add(readings)
-        if yes_or_no_share(batch, name) < 1:
-            remedy = f"Write each as yes or no in a column `audited`. {to_add(readings[1:])}"
-            readings = readings[1:]
-        batch = batch.noting(batch.at_header("unaccounted", cause, remedy, readings))
-    return batch
+    return batch.noting(*(_unused_audit(batch, name) for name in names))
+
+
+def with_only_an_audit(batch: Batch, source: RunSource) -> Batch:
+    """In a joined table with no grader's verdict, people's verdicts under another name become `audited`."""
+    if {"passed", "audited"} & set(batch.columns) or verdict_columns(batch):
+        return batch
+    sure = [name for name in readable(batch) if _is_audit(batch, name)]
+    return taking(batch, {"audited": sure[0]}, source) if len(sure) == 1 else batch
+
+
+def _unused_audit(batch: Batch, name: str) -> Finding:
+    cause = f"{quoted(batch.spelt(name))} may hold people's verdicts, which would correct the grader's."
+    readings: list[Keys] = [{"columns": {"audited": name}}, {"ignore": [name]}]
+    if yes_or_no_share(batch, name) < 1:
+        cause += " They are used only as yes or no, in a column `audited`."
+        readings = readings[1:]
+    return asking(batch, "unaccounted", cause, readings)
 
 
 def with_errors(batch: Batch) -> Batch:

@@ -95,7 +95,7 @@ def refuse_calls_as_attempts(table: Table) -> None:
 def _sign_of_calls(table: Table, rows: Codes, groups: Codes) -> str | None:
     sizes = np.bincount(groups)
     several = sizes > 1
-    passed = table.numbers("passed")[rows]
+    passed = _verdicts(table)[rows]
     graded, passes = np.bincount(groups, ~np.isnan(passed)), np.bincount(groups, passed == 1)
     if ((passes > 0) & (passes < graded)).any():
         return None
@@ -115,15 +115,16 @@ def _sign_of_calls(table: Table, rows: Codes, groups: Codes) -> str | None:
     rate = float(np.mean(passes[several] > 0))
     agreeing = rate ** graded[several] + (1 - rate) ** graded[several]
     is_beyond_chance = np.log(np.clip(agreeing, 1e-300, 1)).sum() < _BY_CHANCE
-    if is_beyond_chance and (not table.has("attempt") or _usage_differs(table, rows, groups)):
+    if is_beyond_chance and _rows_differ(table, rows, groups):
         return "Each task has the same verdict on all of its rows"
     return None
 
 
-def _usage_differs(table: Table, rows: Codes, groups: Codes) -> bool:
-    """Numbered rows that are the same throughout are copies, which get an error of their own."""
-    usage = groups_of(table, ("cost", "input_tokens", "output_tokens"), rows)
-    return bool((values_in_each(groups, usage) > 1).any())
+def _rows_differ(table: Table, rows: Codes, groups: Codes) -> bool:
+    """Rows that are the same in every cell are one answer given again, and no steps towards it."""
+    repeated = {name for batch in table.batches for name in batch.repeated}
+    names = [name for name in table.columns if name not in repeated]
+    return any((values_in_each(groups, table.labels(name).codes[rows]) > 1).any() for name in names)
 
 
 def _attempt_numbers(table: Table, is_call: np.ndarray, grading: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ Such a column is a system or an attempt number. Passed over, it would pool unlik
 """
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -34,12 +35,17 @@ _GLANCE = 2000  # rows that are enough to dismiss a column of many values
 _NEVER = ("sheet", "benchmark", "fingerprint", "calls", "trace_id")
 _OUTCOMES = ("passed", "cost", "seconds")
 _BY_CHANCE = 0.01
+_NEARLY_ALL = 0.75
+_BOOKKEEPING = re.compile(
+    r"(^|[._])(time|timestamp|date|day|at|run|file|log|batch|job|shard|worker|rank|key)($|[._])"
+)
 
 
 @dataclass(frozen=True)
 class _Spread:
     """How one column's values fall among the pools that have several candidates."""
 
+    tasks: int  # every pool, those of one candidate too
     pools: int
     mixed: int  # pools with more than one value
     even: int  # pools with nearly every value, and each equally often
@@ -48,10 +54,13 @@ class _Spread:
     def most(self, pools: int) -> bool:
         return pools > self.pools / 2
 
-    @property
-    def is_beyond_chance(self) -> bool:
-        """An outcome such as `safe` is even in half of the pools at most."""
-        surplus = self.even - self.pools / 2 - 0.5
+    def crosses(self, *, is_text: bool) -> bool:
+        """An outcome such as `safe` falls in any one pattern in half of the pools at most."""
+        if is_text and self.even == self.pools > 2:
+            return True
+        # A flag on the best of four has the same mix in every pool, so only words count for that.
+        regular = max(self.even, self.alike) if is_text else self.even
+        surplus = regular - self.pools / 2 - 0.5
         return surplus > 0 and math.erfc(surplus / math.sqrt(self.pools / 2)) / 2 < _BY_CHANCE
 
 
@@ -106,34 +115,55 @@ def _open_columns(table: Table, in_use: InUse) -> list[str]:
 
 
 def _with_system(table: Table, name: str) -> Table:
-    is_stated_as_one = "system" in map(column_name, table.source.fill)
-    spread = None if is_stated_as_one else _spread(table, name, POOL)
-    if not spread or not spread.mixed:
+    if not _names_systems(table, name):
         return table
-    system = table.batches[0].origins.get("system", ["system"]) if table.has("system") else []
-    mapping: Columns = {"system": [*system, name] if system else name}
-    is_regular = spread.most(max(spread.even, spread.alike))
-    if table.has("attempt"):
-        clash = _spread(table, name, ATTEMPT)
-        is_regular_system = is_regular and name != "model"
-        if not (clash and clash.most(clash.mixed)) and not is_regular_system:
-            # The attempts are numbered across its values, as in one system's retries on a larger model.
-            if (
-                is_regular
-                and not system
-                and table.source.sampling != "ordered"
-                and spread.mixed >= 0.9 * spread.pools
-            ):
-                raise _one_or_several(table, name, mapping)
-            return table
-    elif not spread.most(spread.mixed):
-        return table
-    elif not is_regular or table.has("selected"):
-        raise _one_or_several(table, name, mapping)
+    mapping = _as_system(table, name)
     if "system" in map(column_name, table.source.columns):
         cause = f"{_crosses(table, name)} It tells apart rows that `system` does not."
         raise question(table.batches[0], cause, [{"columns": mapping}, {"ignore": [name]}])
     return _taking(table, mapping)
+
+
+def _names_systems(table: Table, name: str) -> bool:
+    """Whether a column that is named like a system's is one. A router's choice of model is not."""
+    if "system" in map(column_name, table.source.fill):
+        return False
+    spread = _spread(table, name, POOL)
+    if not spread or not spread.mixed:
+        return False
+    is_regular = spread.most(max(spread.even, spread.alike))
+    is_throughout = is_regular and spread.mixed >= _NEARLY_ALL * spread.tasks
+    if table.has("attempt") and not _attempts_differ(table):
+        return _tells_apart(table, name)
+    if is_throughout and name != "model":
+        return True
+    if is_throughout and not table.has("attempt") and not table.has("selected"):
+        return True
+    # One system may retry on a larger model, or draw its pool from several.
+    is_one_system = table.source.sampling == "ordered" or (table.has("attempt") and table.has("system"))
+    is_in_doubt = is_throughout if table.has("attempt") else spread.most(spread.mixed)
+    if is_in_doubt and not is_one_system:
+        raise _one_or_several(table, name, _as_system(table, name))
+    return False
+
+
+def _as_system(table: Table, name: str) -> Columns:
+    if not table.has("system"):
+        return {"system": name}
+    return {"system": [*table.batches[0].origins.get("system", ["system"]), name]}
+
+
+def _attempts_differ(table: Table) -> bool:
+    """Whether each candidate has a number of its own."""
+    rows = np.flatnonzero(table.candidates)
+    is_numbered = table.has("attempt") or table.has("repeat")
+    return is_numbered and groups_of(table, ATTEMPT, rows).max(initial=-1) + 1 == len(rows)
+
+
+def _tells_apart(table: Table, name: str) -> bool:
+    """Whether it differs between most candidates that have the same number."""
+    clash = _spread(table, name, ATTEMPT)
+    return clash is not None and clash.most(clash.mixed)
 
 
 def _one_or_several(table: Table, name: str, mapping: Columns) -> WorksheetError:
@@ -156,28 +186,28 @@ def _with_attempt(table: Table, name: str) -> Table:
 
 
 def _refuse_unknown(table: Table, name: str) -> None:
-    # Files that name no system are never pooled, so what differs only between them is no matter here.
-    by_file = () if table.has("system") else (table.file_codes,)
-    spread = _spread(table, name, POOL, *by_file)
-    if not spread:
+    spread = _spread(table, name, POOL)
+    if not spread or not spread.mixed:
         return
-    is_plain_to_see = spread.even == spread.pools > 2 and not table.is_numeric(name)
-    if not spread.is_beyond_chance and not is_plain_to_see:
+    is_numbered = _attempts_differ(table)
+    if not is_numbered and not table.has("system") and len(table.files) > 1:
+        # Such files are never pooled, so what differs only between them is no matter here.
+        spread = _spread(table, name, POOL, table.file_codes)
+    if not spread or not spread.crosses(is_text=not table.is_numeric(name)):
         return
-    clash = _spread(table, name, ATTEMPT) if table.has("attempt") else spread
-    tells_rows_apart = bool(clash and clash.mixed)
-    if not tells_rows_apart and (table.source.sampling == "ordered" or _follows_attempt(table, name)):
+    if is_numbered and (table.source.sampling == "ordered" or _follows_attempt(table, name)):
         return
-    system = table.batches[0].origins.get("system", ["system"]) if table.has("system") else []
-    readings: list[Keys] = [{"columns": {"system": [*system, name] if system else name}}]
-    if tells_rows_apart:
+    readings: list[Keys] = [{"columns": _as_system(table, name)}]
+    if not is_numbered:
         readings.append({"columns": {"repeat" if table.has("attempt") else "attempt": name}})
     cause = f"{_crosses(table, name)} It may name a system or number the attempts, and its name does not say."
     raise question(table.batches[0], cause, [*readings, {"ignore": [name]}])
 
 
 def _follows_attempt(table: Table, name: str) -> bool:
-    """Whether it is the attempt's own number again, counted from elsewhere."""
+    """Whether it is the attempt's own number again, counted from elsewhere, or says when or where it ran."""
+    if _BOOKKEEPING.search(name):
+        return True
     if not table.is_numeric(name):
         return False
     return len(np.unique((table.numbers(name) - table.numbers("attempt"))[table.candidates])) == 1
@@ -197,7 +227,7 @@ def _spread(table: Table, name: str, within: tuple[str, ...], *more: Codes) -> _
     distinct = values_in_each(pools, values)
     mixed = distinct > 1
     if not mixed.any():
-        return _Spread(int(several.sum()), 0, 0, 0)
+        return _Spread(len(sizes), int(several.sum()), 0, 0, 0)
     cells = combined([pools, values])
     first, counts = first_of_each(cells), np.bincount(cells)
     has_equal_counts = np.bincount(pools[first], counts**2) * distinct == sizes**2
@@ -208,7 +238,7 @@ def _spread(table: Table, name: str, within: tuple[str, ...], *more: Codes) -> _
     mixes = np.bincount(pools, np.sqrt(values + np.pi)).round(6)  # one number for each mix of values
     alike = np.unique(mixes[mixed], return_counts=True)[1].max()
     counted = several & (available > 1)
-    return _Spread(int(counted.sum()), int(mixed.sum()), int(even.sum()), int(alike))
+    return _Spread(len(sizes), int(counted.sum()), int(mixed.sum()), int(even.sum()), int(alike))
 
 
 def _taking(table: Table, mapping: Columns) -> Table:

@@ -83,13 +83,9 @@ def _outcome_filters(table: Table, where: Where) -> list[Finding]:
         among = table.candidates & (table.matches(others) == 1)
         dropped = among & (table.matches({name: condition}) == 0)
         if dropped.any() and (reason := _why_an_outcome(table, column_name(name), among, dropped)):
-            cause = (
-                f"`where:` drops {plural(dropped.sum(), 'attempt')} by {quoted(name)}, which {reason}. "
-                "The live system would have made them and been charged for them."
-            )
+            cause = f"`where:` drops {plural(dropped.sum(), 'attempt')} by {quoted(name)}, {reason}."
             remedy = (
-                "Move the condition to `pass_when:`, so that they count as failures, or give the reason "
-                "under `decision:` as `accepts: {outcome-filter: REASON}`."
+                "If the live system makes them too, they are failures: move the condition to `pass_when:`."
             )
             findings.append(table.finding("outcome-filter", cause, int(np.argmax(dropped)), remedy))
     return findings
@@ -97,7 +93,7 @@ def _outcome_filters(table: Table, where: Where) -> list[Finding]:
 
 def _why_an_outcome(table: Table, name: str, among: Rows, dropped: Rows) -> str | None:
     if _is_named_as_outcome(table, name):
-        return "is known only after the attempt"
+        return "which is known only after the attempt"
     designed = {
         theirs for batch in table.batches for ours in _DESIGN for theirs in batch.origins.get(ours, ())
     }
@@ -112,8 +108,8 @@ def _why_an_outcome(table: Table, name: str, among: Rows, dropped: Rows) -> str 
     if split.any() and _commonest(kept[split] * (lost.max() + 1) + lost[split]) >= _MOST_TASKS * len(kept):
         return None
     if split.any() and len(np.unique(kept[kept > 0])) > 1:
-        return "keeps some of a task's attempts and not others"
-    return "drops only failures" if _only_failures(table, among, dropped) else None
+        return "and so keeps some of a task's attempts and not others"
+    return "and every one of them failed" if _only_failures(table, among, dropped) else None
 
 
 def _is_named_as_outcome(table: Table, name: str) -> bool:
