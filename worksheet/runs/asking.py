@@ -41,7 +41,10 @@ def as_spelt(batch: Batch, keys: Keys) -> Keys:
             return {name: spelt(item) for name, item in value.items()}
         return list(map(spelt, value)) if isinstance(value, list) else batch.spelt(value)
 
-    return {key: spelt(value) if key in _NAMING_COLUMNS else value for key, value in keys.items()}
+    respelt = {key: spelt(keys[key]) for key in _NAMING_COLUMNS if key in keys}
+    if "pass_when" in keys:
+        respelt["pass_when"] = {batch.spelt(name): wanted for name, wanted in keys["pass_when"].items()}
+    return keys | respelt
 
 
 def suggesting(found: Finding, readings: Sequence[Keys]) -> Finding:

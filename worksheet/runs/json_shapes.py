@@ -11,6 +11,7 @@ from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import column_name, meant_for, named_columns
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.usual import are_systems
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource, names_in
 
@@ -34,10 +35,6 @@ _ABOUT_THE_RUN = re.compile(
 )
 _LOST_ROWS = re.compile(r"error|fail|skip|time_?out|timed_out|crash")
 _COUNTS = {"total", "count", "n", "num_samples", "n_samples", "failed", "incorrect", "pass_rate"}
-_MODEL = re.compile(
-    r"(^|[\W_])(gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku|baseline)",
-    re.IGNORECASE,
-)
 _OF_EVERY_ROW = ("model", "system", "currency")
 
 
@@ -316,7 +313,7 @@ class Shapes:
         own = self._task_field(collection)
         tasks = [str(record.get(own or "")) for _, record in collection.entries]
         if own is None or (
-            len(levels) == 1 and _go_together(levels[0], tasks) and not _are_models(levels[0])
+            len(levels) == 1 and _go_together(levels[0], tasks) and not are_systems(levels[0])
         ):
             position = self._task_level(levels, numbered)
             if position is None:
@@ -333,7 +330,7 @@ class Shapes:
         return names
 
     def _task_level(self, levels: list[list[str]], numbered: list[str]) -> int | None:
-        possible = [level for level, keys in enumerate(levels) if not _are_models(keys)]
+        possible = [level for level, keys in enumerate(levels) if not are_systems(keys)]
         sizes = {level: len(set(levels[level])) for level in possible}
         if not possible:
             return None
@@ -413,11 +410,6 @@ def _is_verdict(value: Any) -> bool:
     if isinstance(value, str):
         return value.lower() in ("pass", "passed", "fail", "failed", "correct", "incorrect")
     return isinstance(value, int | float) and value in (0, 1)
-
-
-def _are_models(keys: list[str]) -> bool:
-    distinct = set(keys)
-    return 2 * sum(bool(_MODEL.search(key)) for key in distinct) >= len(distinct)
 
 
 def _go_together(keys: list[str], values: list[str]) -> bool:

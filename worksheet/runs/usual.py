@@ -1,6 +1,7 @@
 """What other people call our columns. Names are compared by their `stem`."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from worksheet.runs.units import without_unit
@@ -51,6 +52,10 @@ DURATIONS = _words(
     "timetaken totalduration totallatency requestduration"
 )
 
+_SYSTEM = re.compile(
+    r"(^|[\W_])(gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku|baseline)",
+    re.IGNORECASE,
+)
 _PEOPLE = re.compile(r"(^|[._])(human|manual|expert|annotator|sme|people)|(human|manual|expert)$")
 
 _TOKENS = {
@@ -124,6 +129,12 @@ def is_duration(name: str) -> bool:
     """Whether this is a usual name for a row's duration. Without a unit it could be in any."""
     bare = without_unit(name, "seconds")
     return bare != name and stem(bare) in DURATIONS
+
+
+def are_systems(names: Iterable[str]) -> bool:
+    """Whether at least half of these are named after well-known models, or are a baseline."""
+    distinct = set(names)
+    return 2 * sum(bool(_SYSTEM.search(name)) for name in distinct) >= len(distinct)
 
 
 def is_by_people(name: str) -> bool:

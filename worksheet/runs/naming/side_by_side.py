@@ -19,12 +19,13 @@ from worksheet.schema.source import Columns, RunSource
 _VERDICT = "(?:is[ _]?)?(?:passed|pass|correct|success|resolved|solved|verdict|result|ok)"
 _PREFIXED = re.compile(rf"(.+?)[ ._:(-]+{_VERDICT}[?)]?", re.IGNORECASE)
 _SUFFIXED = re.compile(rf"{_VERDICT}\??[ ._:(-]+(.+?)\)?", re.IGNORECASE)
-# `format_correct` beside `answer_correct` is two checks of one answer, and `run_1_pass` is an attempt.
+# `retrieval_cost` beside `answer_cost` is two steps to one answer, and `run_1_cost` is an attempt's.
 _NO_SYSTEM = re.compile(
     r"(is|all|any|n|num|total|overall|final|answers?|format|syntax|schema|json|tests?|unit_tests?|compiles?|"
     r"build|lint|tools?|tool_calls?|safety|style|tone|citations?|retrieval|exact|strict|loose|plus|judge|"
     r"grader|llm|auto|public|private|hidden|(run|trial|attempt|try|sample|at|step)?_?\d+)"
 )
+_LETTERED = re.compile(r"((system|model|vendor|supplier|arm|variant)_?[a-z\d]|[a-z]|v\d+)")
 _ONE_SYSTEMS_OWN = ("cost", "output_tokens", "seconds")
 
 
@@ -78,7 +79,16 @@ def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
     names = [column_name(system) for system in systems]
     if len(names) < 2 or any(map(usual.is_by_people, names)) or any(map(_NO_SYSTEM.fullmatch, names)):
         return {}
-    return systems
+    # Any other words, such as `date_ok` and `total_ok`, could as well be the checks of one answer.
+    are_named_as_systems = usual.are_systems(names) or all(map(_LETTERED.fullmatch, names))
+    if are_named_as_systems or _each_has_usage(batch, list(systems)):
+        return systems
+    return {}
+
+
+def _each_has_usage(batch: Batch, systems: list[str]) -> bool:
+    owned = _affixed(batch, systems).values()
+    return all(any(meant_for(name) in _ONE_SYSTEMS_OWN for name in own) for own in owned)
 
 
 def _by_affix(batch: Batch) -> dict[str, Columns]:

@@ -24,6 +24,7 @@ _SAYS_JUDGEMENT = re.compile(rf"{_SAYS_VERDICT.pattern}|label|score|rating|grade
 _AUDIT_NAMES = ("audit", "human", "humanaudit")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _MOST_SUGGESTED = 4
+_MOST_CHECKS = 8
 _FEW_WORDS = 8
 
 
@@ -63,8 +64,8 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     likely = list(dict.fromkeys([*_scores(batch), *worded, *yes_or_no, *judged]))
     readings = [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
     checks = [name for name in yes_or_no if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
-    if 2 <= len(checks) <= _MOST_SUGGESTED:
-        readings.append({"pass_when": dict.fromkeys(checks, "true")})
+    if 2 <= len(checks) <= _MOST_CHECKS:
+        readings.insert(0, {"pass_when": dict.fromkeys(checks, "true")})
     return readings
 
 
@@ -152,9 +153,8 @@ def _may_be_audit(batch: Batch, name: str) -> bool:
         return False
     if name.startswith("human.") and not batch.is_plain_table:
         return True
-    if name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
-        return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
-    if usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name):
+    is_judgement = usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name)
+    if is_judgement or name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
         return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
     if 2 * batch.columns[name].null_count < len(batch) or yes_or_no_share(batch, name) < 1:
         return False
