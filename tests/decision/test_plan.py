@@ -127,6 +127,7 @@ def test_a_stored_version_1_lock_opens(path):
 def test_a_pilot_gives_the_attempts_that_retries_really_take():
     runs = systems(40, x=(20, 1.0)).loc[np.repeat(range(40), 4)]
     sheet = "arms: {a: {n: 4, selector: {rule: until-pass}}}\nuncertainty: {tasks: 1000, grading_cost: 1}"
+    sheet += "\nruns: {path: pilot.csv, rows: attempts}"
     spend = worksheet.plan(parse(sheet), runs).spend
     assert (spend.attempts, spend.running, spend.grading) == (2500, 2500, 2500)
 

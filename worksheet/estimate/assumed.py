@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from worksheet.engine.arrangement import Arrangement
 from worksheet.engine.limits import ON_THE_LIMIT
@@ -165,11 +166,9 @@ def _rates(
 
 
 def _one_attempt(assumed: Assumptions) -> Table:
-    import pandas as pd
-
     usage = {column_name(column): [value] for column, value in assumed.usage.items()}
     try:
-        return table_from_frame(pd.DataFrame(usage | {"task": ["assumed"], "passed": [1]}))
+        return table_from_frame(pa.table(usage | {"task": ["assumed"], "passed": [1]}))
     except WorksheetError as error:
         raise WorksheetError(*(replace(found, file=None, line=None) for found in error.findings)) from None
 

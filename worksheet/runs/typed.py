@@ -37,8 +37,10 @@ def read_parquet(file: SourceFile, content: bytes) -> Batch:
         raise file.damaged("it is not a whole Parquet file") from error
 
 
-def frame_batch(frame: "pd.DataFrame") -> Batch:
-    """A DataFrame's rows. A named index counts as columns."""
+def frame_batch(frame: "pd.DataFrame | pa.Table") -> Batch:
+    """The rows of a table in memory. A DataFrame's named index counts as columns."""
+    if isinstance(frame, pa.Table):
+        return arrow_batch(SourceFile("", Path(), "dataframe"), frame)
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     named = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]  # type: ignore[arg-type]
     columns = (plain for name, values in named for plain in from_arrow(str(name), series_cells(values)))
