@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worksheet.display import listing, plural
-from worksheet.engine.numbering import ranks, then_by
+from worksheet.engine.numbering import then_by
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import Table
 from worksheet.runs.digests import shown_task
-from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
+from worksheet.stats.arrays import Bools, Floats, Ints, ranks, sum_by
 
 T = TypeVar("T", bound=np.generic)
 
@@ -137,7 +137,9 @@ class Attempts:
         return self.take(self.table.numbers(column))
 
     def for_candidates(self, per_cell: NDArray[T]) -> NDArray[T]:
-        """Each cell's value, given to its candidates."""
+        """Each cell's value, given to its candidates. Not to be written to, as one value is stored once."""
+        if (per_cell == per_cell.flat[0]).all():
+            return np.broadcast_to(per_cell.flat[0], len(self.rows))
         return np.repeat(per_cell.ravel(), self._even_size or self.sizes.ravel())
 
     def by_cell(self, values: Floats | Bools) -> Floats:
@@ -149,7 +151,7 @@ class Attempts:
 
     def by_group(self, values: Floats | Bools) -> Floats:
         """The sum over each group's candidates."""
-        sums: Floats = self.by_cell(values).sum(axis=1)
+        sums: Floats = self.by_cell(values) @ np.ones(self.sizes.shape[1])
         return sums
 
     def by_task(self, per_group: Floats) -> Floats:
@@ -168,15 +170,16 @@ def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempt
         raise WorksheetError(
             finding("task-mismatch", cause, remedy="Run more tasks, or hold out another share.")
         )
-    key: Ints = task_of_row[rows].astype(np.int64)
+    key: Ints = task_of_row.take(rows).astype(np.int64)
     if table.has("repeat"):
         key = ranks(then_by(key, table.numbers("repeat")[rows]))
     width = max(len(systems), 1)
     pool_order: Ints = key * width + system[rows]
     if table.has("attempt"):
         pool_order = then_by(pool_order, table.numbers("attempt")[rows])
-    order = np.argsort(pool_order, kind="stable")
-    rows, key = rows[order], key[order]
+    if (pool_order[1:] < pool_order[:-1]).any():
+        order = np.argsort(pool_order, kind="stable")
+        rows, key = rows[order], key[order]
     opens_group = _differs_from_previous(key)
     cell = (opens_group.cumsum(dtype=np.int32) - 1) * width + system[rows]
     group_tasks = task_of_row[rows[opens_group]]

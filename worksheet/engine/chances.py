@@ -50,10 +50,11 @@ def exposure(recording: Recording, arrangement: Arrangement, tally: Tally) -> Ex
         return Exposure(opens, tally.followed / draws, attempts.by_cell(opens), drawn_share)
     # With no early stop the chances need no sample: every attempt is as likely to be drawn as any other.
     reached = drawn_share > 0
-    opens, made = attempts.for_candidates(reached / sizes), attempts.for_candidates(drawn_share)
+    opens = reached / sizes
+    opens, follows = attempts.for_candidates(opens), attempts.for_candidates(drawn_share - opens)
     as_recorded = reached & (recording.ordered | (attempts.sizes <= wanted))
     if as_recorded.any():
-        recorded = attempts.for_candidates(as_recorded)
-        np.copyto(opens, attempts.position == 0, where=recorded)
-        np.copyto(made, recording.in_play(arrangement), where=recorded)
-    return Exposure(opens, np.subtract(made, opens, out=made), reached.astype(float), drawn_share)
+        recorded, first = attempts.for_candidates(as_recorded), attempts.position == 0
+        opens = np.where(recorded, first, opens)
+        follows = np.where(recorded, recording.in_play(arrangement) & ~first, follows)
+    return Exposure(opens, follows, reached.astype(float), drawn_share)

@@ -10,8 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from worksheet.engine.numbering import ranks
-from worksheet.stats.arrays import Ints
+from worksheet.stats.arrays import Ints, ranks
 
 Way = Literal["recorded", "subsets", "orders", "sample"]
 

@@ -111,6 +111,9 @@ class PaidWork:
 
     def column(self, name: str) -> Floats:
         """The expected sum of a column on each task."""
+        recording = self.ledger.recording
+        if np.isnan(recording.table.numbers(name)).all():
+            return np.full(len(recording.tasks), np.nan)
         return self.per_task(name, lambda table: table.numbers(name))
 
     @cached_property

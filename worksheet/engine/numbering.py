@@ -2,21 +2,14 @@
 
 import numpy as np
 
-from worksheet.stats.arrays import Floats, Ints
-
-
-def ranks(keys: Ints) -> Ints:
-    """Each key's position among the distinct keys, ascending. No key is negative."""
-    if len(keys) and keys.max() < 4 * len(keys):  # counting is then far quicker than sorting
-        present = np.bincount(keys) > 0
-        positions: Ints = present.cumsum() - 1
-        return positions.take(keys)
-    return np.unique_inverse(keys).inverse_indices
+from worksheet.stats.arrays import Floats, Ints, ranks
 
 
 def then_by(keys: Ints, positions: Floats) -> Ints:
     """Keys that sort by `keys` and then by `positions`, which are whole numbers or blank. Blanks go first."""
-    order = ranks(np.fmax(positions + 1, 0).astype(np.int64))
+    order: Ints = np.fmax(positions, -1).astype(np.int64) + 1
+    if order.max(initial=0) > len(order):  # such as seeds, which would overflow the keys
+        order = ranks(order)
     return keys * (int(order.max(initial=0)) + 1) + order
 
 

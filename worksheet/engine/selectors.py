@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from worksheet.engine.arrangement import Arrangement
 from worksheet.engine.attempts import Attempts, at_rows
-from worksheet.engine.numbering import ranks
 from worksheet.engine.recording import Recording
 from worksheet.findings import WorksheetError
 from worksheet.schema.arm import MAX_POOL
-from worksheet.stats.arrays import Bools, Floats, Ints
+from worksheet.stats.arrays import Bools, Floats, Ints, ranks
 
 Strengths = NDArray[Any]
 _PLACE_BITS = MAX_POOL.bit_length()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from worksheet.engine.attempts import at_rows
 from worksheet.findings import Finding, WorksheetError
@@ -115,10 +117,14 @@ class TaskList:
 
 def _in_common(columns: list[Labels]) -> tuple[list[str], list[Ints]]:
     """The sorted names of all these columns, and each column's rows as positions among them."""
-    names = sorted(dict.fromkeys(name for column in columns for name in column.names))
-    position = dict(zip(names, range(len(names)), strict=True))
+    typed = pa.array([name for column in columns for name in column.names], pa.large_string())
+    positions = pc.rank(typed, tiebreaker="dense").to_numpy().astype(np.int32) - 1
+    one_of_each = np.empty(positions.max(initial=-1) + 1, np.intp)
+    one_of_each[positions] = np.arange(len(positions))
+    starts = np.cumsum([0, *(len(column.names) for column in columns)])
     renumbered: list[Ints] = []
-    for codes, own in columns:
-        positions = np.fromiter(map(position.__getitem__, own), np.int32, len(own))
-        renumbered.append(np.append(positions, np.int32(-1)).take(codes))  # a blank stays -1
-    return names, renumbered
+    for column, start, end in zip(columns, starts, starts[1:], strict=False):
+        renumbered.append(
+            np.append(positions[start:end], np.int32(-1)).take(column.codes)
+        )  # a blank stays -1
+    return typed.take(one_of_each).to_pylist(), renumbered

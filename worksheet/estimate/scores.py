@@ -1,6 +1,7 @@
 """Graded results: mean score and Bayes@N, beside the pass rate and never in place of it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -23,30 +24,37 @@ class Scores:
     """Each independent attempt's weight in the rubric, or 0 and 1 for fail and pass."""
 
     weights: Floats
-    task: Ints  # per attempt, ascending
-    values: Floats
+    values: Floats  # per attempt, in order of task
+    starts: Ints  # per task: its first attempt
     prior: Floats  # (count, sum, sum of squares) by task, of the attempts known beforehand
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many attempts each task has."""
+        return np.diff(self.starts, append=len(self.values))
 
     @property
     def fewest_attempts(self) -> int:
         """The N of Bayes@N."""
-        return int(np.bincount(self.task).min())
+        return int(self.counts.min())
 
     def bayes(self, z: float) -> Bayes:
         """The posterior score, with its credible interval."""
-        moments = self.prior + _moments(self.task, self.values, self.prior.shape[1])
+        sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
+        moments = self.prior + np.array([self.counts, *sums])
         mu, sigma = bayes_at_n(self.weights, *moments)
         low, high = max(mu - z * sigma, self.weights.min()), min(mu + z * sigma, self.weights.max())
         return Bayes(mu=mu, sigma=sigma, low=low, high=high, attempts=self.fewest_attempts)
 
     def running_means(self, attempts: int) -> Floats:
         """Bayes@N's mean after each of the first attempts."""
-        starts = np.searchsorted(self.task, np.arange(self.prior.shape[1]))
-        seen = self.values[starts + np.arange(attempts)[:, None]].cumsum(axis=0)
-        sums = seen + self.prior[1] + self.weights.sum()
-        counts = np.arange(1, attempts + 1)[:, None] + self.prior[0] + len(self.weights)
-        means: Floats = (sums / counts).mean(axis=1)
-        return means
+        sums, counts = self.prior[1] + self.weights.sum(), self.prior[0] + len(self.weights)
+        means = []
+        for attempt in range(attempts):
+            sums += self.values[self.starts + attempt]
+            counts += 1
+            means.append((sums / counts).mean())
+        return np.array(means)
 
 
 def mean_score(measurement: Measurement, sample: Sample, rubric: Rubric) -> Interval | None:
@@ -73,12 +81,12 @@ def scores_of(measurement: Measurement, rubric: Rubric, prior: Floats | None) ->
         weights, values = [0.0, 1.0], attempts.passed[counted]
     if np.isnan(values).any() or len(attempts.tasks) < len(recording.tasks):
         return None
-    task = attempts.group[counted]
+    starts = attempts.starts[:, 0] if isinstance(counted, slice) else np.arange(attempts.groups)
     if attempts.groups > len(attempts.tasks):
-        task = attempts.task[task]
-    return Scores(
-        np.array(weights), task, values, np.zeros((3, len(attempts.tasks))) if prior is None else prior
-    )
+        starts = starts[np.diff(attempts.task, prepend=-1) > 0]
+    if prior is None:
+        prior = np.broadcast_to(0.0, (3, len(starts)))
+    return Scores(np.array(weights), values, starts, prior)
 
 
 def _independent(measurement: Measurement) -> Ints | slice:
@@ -133,9 +141,4 @@ def prior_moments(earlier: Table, recording: Recording, rubric: Rubric) -> Float
         raise WorksheetError(
             at_rows(earlier, "unscored", cause, rows[np.isnan(values)], "Score it or remove it.")
         )
-    return _moments(task[rows], values, len(recording.tasks))
-
-
-def _moments(task: Ints, values: Floats, tasks: int) -> Floats:
-    counts = np.bincount(task, minlength=tasks)
-    return np.array([counts, sum_by(task, values, tasks), sum_by(task, values**2, tasks)])
+    return np.array([sum_by(task[rows], values**power, len(recording.tasks)) for power in (0, 1, 2)])

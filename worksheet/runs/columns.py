@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from worksheet.runs import usual
 from worksheet.schema.source import Columns, RunSource, names_in
@@ -40,6 +41,7 @@ HEADER_ROWS = 50
 _RUN_TOGETHER = {name.replace("_", ""): name for name in RUN_COLUMNS}
 
 
+@lru_cache(maxsize=4096)
 def column_name(typed: str) -> str:
     """`Input Tokens `, `input-tokens` and `inputTokens` are all `input_tokens`."""
     plain = unicodedata.normalize("NFKC", typed).replace("\ufeff", "").replace("\u200b", "")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -214,6 +215,8 @@ class Table:
     def rows_labelled(self, column: str, *wanted: str) -> NDArray[np.bool_]:
         """The rows whose cell is one of these names."""
         codes, names = self.labels(column)
+        if not self.has(column):  # every row has the usual name, or none
+            return np.full(len(self), bool(set(wanted).intersection(names)))
         rows = np.zeros(len(self), bool)
         for label in set(wanted).intersection(names):
             rows |= codes == names.index(label)
@@ -222,7 +225,11 @@ class Table:
     def labels_among(self, column: str, rows: NDArray[np.integer]) -> list[str]:
         """The distinct labels that these rows have, sorted."""
         codes, names = self.labels(column)
-        return sorted(names[code] for code in np.unique_values(codes[rows]) if code >= 0) if names else []
+        if not names:
+            return []
+        present = np.zeros(len(names) + 1, bool)  # the last is for blanks
+        present[codes[rows]] = True
+        return sorted(compress(names, present))
 
     @cached_property
     def systems(self) -> list[str]:

@@ -119,16 +119,20 @@ def _made_of(batch: Batch, ours: str, names: list[str], source: RunSource) -> Ce
         return _sum(batch, ours, names, source)
     if len(names) > 1:
         return _named_together(batch, ours, names, source)
-    if ours in POSITIONS and ours != names[0] and not _holds_positions(batch, names[0]):
-        # Attempts that have names, such as the ids of their traces, are numbered as they come.
-        codes = Table([batch], source).labels(names[0]).codes
-        return from_numbers(np.where(codes < 0, np.nan, codes + 1.0))
+    if ours in POSITIONS and ours != names[0]:
+        return _as_positions(batch, names[0], source)
     return batch.cells(names[0])
 
 
-def _holds_positions(batch: Batch, name: str) -> bool:
+def _as_positions(batch: Batch, name: str, source: RunSource) -> Cells:
+    """Attempts that have names, such as the ids of their traces, are numbered as they come."""
     parsed = batch.numbers(name, words=False)
-    return not len(parsed.unreadable) and not (parsed.values % 1 > 0).any()
+    if len(parsed.unreadable) or (parsed.values > np.floor(parsed.values)).any():
+        codes = Table([batch], source).labels(name).codes
+        return from_numbers(np.where(codes < 0, np.nan, codes + 1.0))
+    if len(parsed.ambiguous):
+        return batch.cells(name)
+    return from_numbers(parsed.values)
 
 
 def _sum(batch: Batch, ours: str, names: list[str], source: RunSource) -> Cells:

@@ -128,6 +128,8 @@ def _names_systems(table: Table, name: str) -> bool:
     """Whether a column that is named like a system's is one. A router's choice of model is not."""
     if "system" in map(column_name, table.source.fill):
         return False
+    if all(name in batch.origins.get("system", ()) for batch in table.batches):
+        return False
     spread = _spread(table, name, POOL)
     if not spread or not spread.mixed:
         return False

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from worksheet.runs.columns import POSITIONS
 from worksheet.runs.table import Table
+from worksheet.stats.arrays import ranks
 
 Codes = NDArray[np.integer]
 
@@ -20,24 +21,33 @@ def codes_of(table: Table, name: str) -> Codes:
         return table.labels(name).codes
     values = table.numbers(name)
     filled = ~np.isnan(values)
+    if filled.all():
+        return ranks(values)
     codes = np.full(len(values), -1)
-    if filled.any():
-        codes[filled] = _ranks(values[filled])
+    codes[filled] = ranks(values[filled])
     return codes
 
 
 def combined(columns: Sequence[Codes]) -> Codes:
     """A number from 0, with no gaps, for each combination of these codes."""
-    key = np.zeros(len(columns[0]), np.int64)
+    key: Codes = np.zeros(len(columns[0]), np.int64)
     for codes in columns:
-        key = _ranks(key * (int(codes.max(initial=0)) + 2) + codes + 1)
-    return key
+        if key.max(initial=0) > len(key):  # closing the gaps keeps the keys small
+            key = ranks(key)
+        lowest = int(codes.min(initial=0))
+        key *= int(codes.max(initial=0)) + 1 - lowest
+        key += codes
+        key -= lowest
+    return ranks(key)
 
 
 def groups_of(table: Table, names: Iterable[str], rows: Codes, *more: Codes) -> Codes:
-    """The group of each of `rows`, by those of the columns that the table has, and by `more`."""
+    """The group of each of `rows`, which ascend, by those of these columns that exist, and by `more`."""
     columns = [codes_of(table, name) for name in names if table.has(name)]
-    return combined([codes[rows] for codes in (*columns, *more)] or [np.zeros(len(rows), np.int8)])
+    columns += more
+    if len(rows) < len(table):
+        columns = [codes[rows] for codes in columns]
+    return combined(columns or [np.zeros(len(rows), np.int8)])
 
 
 def first_of_each(groups: Codes) -> Codes:
@@ -60,14 +70,3 @@ def positions_within(groups: Codes) -> Codes:
     positions = np.empty(len(groups), np.intp)
     positions[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order]) + 1
     return positions
-
-
-def _ranks(values: NDArray[np.number]) -> NDArray[np.int64]:
-    """Each value's rank among the distinct ones. Small whole numbers need no sorting."""
-    if len(values) and values.min() >= 0 and values.max() < 8 * len(values) + 64:
-        whole = values.astype(np.int64, copy=False)
-        if values.dtype.kind != "f" or (whole == values).all():
-            present = np.zeros(int(whole.max()) + 1, bool)
-            present[whole] = True
-            return (np.cumsum(present, dtype=np.int64) - 1)[whole]
-    return np.unique(values, return_inverse=True)[1].astype(np.int64)
