@@ -188,3 +188,8 @@ def test_the_charge_per_extra_pass_lies_within_its_limits(tasks):
     if interval := charge_per_extra_pass(Sample(len(tasks)), extra_charges, extra_passes):
         assert 0 <= interval.low <= interval.value * (1 + 1e-9)
         assert interval.value <= interval.high * (1 + 1e-9)
+
+
+def test_heavy_tasks_that_happen_to_agree_do_not_narrow_the_rate():
+    sample = Sample(20, weights=np.repeat([1.0, 4.0], [18, 2]))
+    assert sample.rate(1 - outcomes(3, 20)) == pytest.approx(sample.proportion(23 / 26, 26**2 / 50))

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from worksheet.checks.case import Case
 from worksheet.display import listing
-from worksheet.estimate.correction import Correction, favour
+from worksheet.estimate.correction import Correction, selections
 from worksheet.findings import Finding
-from worksheet.stats.arrays import Ints
 from worksheet.stats.audit_design import is_lopsided
 
 _DRAW_A_SAMPLE = "Have people check a sample: `worksheet audit WORKSHEET -o sample.xlsx` draws one."
@@ -53,23 +50,11 @@ def unfit_sample(case: Case) -> Iterator[Finding]:
 def _fault(correction: Correction, case: Case) -> str | None:
     if segments := correction.passed_over():
         return f"they crowd into some segments, and none is from {listing(segments)}"
-    for chooser, kinds in selections(correction, case):
+    measurements = {arm.name: values.measurement for arm, values in case.measured}
+    for chooser, kinds in selections(correction.recording, measurements):
         if is_lopsided(correction.answers, kinds):
             return f"they lean to what {chooser}, and it can deliver other answers"
     audit = correction.audit
     if audit and audit.wrong == audit.answers >= _ONLY_CORRECTIONS and any(correction.delivered.doubt):
         return "every one contradicts the grader, as if `audited` had been left blank wherever people agreed"
     return None
-
-
-def selections(correction: Correction, case: Case) -> Iterator[tuple[str, Ints]]:
-    """Each way in which someone chose among the arm's candidates, with each candidate's kind by that choice."""
-    attempts = correction.recording.attempts
-    if attempts.records_choices:
-        yield "the data marks as `selected`", (attempts.numbers("selected") == 1).astype(np.int64)
-    for arm, values in case.measured:
-        theirs = values.measurement.recording.attempts
-        if values.correction and theirs.table is attempts.table and arm.figures.n > 1:
-            by_row = np.zeros(len(attempts.table), np.int64)
-            by_row[theirs.rows] = favour(values.measurement)
-            yield f"`{arm.name}` returns", by_row[attempts.rows]

@@ -30,7 +30,8 @@ def more_evidence(judged: Judgement) -> MoreEvidence:
     """Labels alone if they would do. Otherwise tasks, with labels on the same share of them as now."""
     labelled, unlabelled = _count_labels(judged)
     if unlabelled and (labels := _more_labels(judged, unlabelled)):
-        return MoreEvidence(None, labels)
+        # An audit is drawn from all the tasks, and only its labels on those held out bear on the verdict.
+        return MoreEvidence(None, math.ceil(labels / (judged.stated.uncertainty.holdout or 1)))
     tasks = more_tasks(judged)
     if not (tasks and labelled and unlabelled):
         return MoreEvidence(tasks, None)

@@ -1,5 +1,6 @@
 """An arm's outcomes once people's verdicts correct the grader's, or a graded sample stands for the rest."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -169,3 +170,20 @@ def favour(measurement: Measurement) -> Ints:
     even_share = 1 / attempts.sizes.sum(axis=1)[attempts.group]
     kinds: Ints = (returned > 0).astype(np.int64) + (returned > even_share + NOISE)
     return kinds
+
+
+def selections(recording: Recording, arms: Mapping[str, Measurement]) -> Iterator[tuple[str, Ints]]:
+    """Each way in which someone chose among these candidates, with each one's kind by that choice."""
+    attempts = recording.attempts
+    if attempts.records_choices:
+        yield "the data marks as `selected`", (attempts.numbers("selected") == 1).astype(np.int64)
+    for name, measurement in arms.items():
+        theirs = measurement.recording.attempts
+        if (
+            measurement.returned is not None
+            and theirs.table is attempts.table
+            and measurement.arrangement.n > 1
+        ):
+            by_row = np.zeros(len(attempts.table), np.int64)
+            by_row[theirs.rows] = favour(measurement)
+            yield f"`{name}` returns", by_row[attempts.rows]

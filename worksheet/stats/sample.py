@@ -136,11 +136,15 @@ class Sample:
         """Wilson's interval, narrowed as far as per-task shares vary less than 0/1 outcomes would."""
         n, p = self.n, min(max(self.mean(shares), 0.0), 1.0)
         variance, binomial = self.variance(shares), p * (1 - p)
-        if self.weights is not None and variance > binomial > 0:
-            # The heavy tasks are the uncertain ones, so the sample is worth less than `n`.
-            return self.proportion(p, n * binomial / variance)
+        spared = max(binomial - variance, 0)
+        if self._weighs_unevenly:
+            if variance > binomial > 0:
+                # The heavy tasks are the uncertain ones, so the sample is worth less than `n`.
+                return self.proportion(p, n * binomial / variance)
+            # A few heavy tasks can agree by luck, so only shares between 0 and 1 earn a narrower interval.
+            spared = min(spared, max(self.mean(shares * (1 - shares)), 0))
         q = (n * p + 1) / (n + 2)
-        phi = 1 - n * max(binomial - variance, 0) / ((n + 2) * q * (1 - q))
+        phi = 1 - n * spared / ((n + 2) * q * (1 - q))
         return self.proportion(p, n / phi)
 
     def proportion(self, p: float, trials: float) -> Interval:
@@ -163,6 +167,10 @@ class Sample:
         if self.n <= 1:
             return Interval(self.mean(differences), -math.inf, math.inf)
         return self._padded_mean(differences, failure_cost, self.t)
+
+    @cached_property
+    def _weighs_unevenly(self) -> bool:
+        return self.weights is not None and bool(np.ptp(self.weights) > NOISE * self.weights.max())
 
     def _padded_mean(self, x: Floats, pad: float, quantile: float) -> Interval:
         n, mean = self.n, self.mean(x)

@@ -1,0 +1,1 @@
+"""The sample of answers that people check: which ones, and the file that they fill in."""
