@@ -1,9 +1,9 @@
 """Random audits of real verdicts, beside ppi-python and the audited rows alone.
 
-    pip install ppi-python && python -m tests.benchmark_audit FILE.csv…
+    pip install ppi-python && python -m tests.benchmark_audit FOLDER
 
-Each file has `task`, `system`, `passed` and `audited` on every row. It stands for the whole workload:
-each run draws as many tasks from it with replacement, and hides all but a few tasks' `audited`.
+Each CSV file in the folder has `task`, `system`, `passed` and `audited` on every row. It stands for the whole
+workload: each run draws as many tasks from it with replacement, and hides all but a few tasks' `audited`.
 """
 
 import sys
@@ -50,9 +50,9 @@ def one_run(random, systems, judged, true, audit):
     ]
 
 
-def main(paths):
+def main(folder):
     print(f"| Data | Audit | Figure | {' | '.join(METHODS)} |\n{'|---' * 7}|")
-    for path in map(Path, paths):
+    for path in sorted(folder.glob("*.csv")):
         table = pd.read_csv(path).pivot(index="task", columns="system")
         systems = table["passed"].columns.to_numpy()
         judged, true = table["passed"].to_numpy(float), table["audited"].to_numpy(float)
@@ -70,4 +70,4 @@ def main(paths):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(Path(sys.argv[1]))
