@@ -128,8 +128,26 @@ def routing():
     write("routing/answers.csv", rows)
 
 
+def lenient_judge():
+    """A judge passes most of one model's wrong answers. The true verdicts on 150 random tickets stand in for people's."""
+    random = np.random.default_rng(6)
+    sampled = set(random.choice(1000, 150, replace=False).tolist())
+    answers, checked = [], []
+    for number, (task, _, ease, length) in enumerate(tickets(random, 1000)):
+        for system, skill, leniency, price in (("plain", 0.7, 0.08, 3), ("polished", -0.3, 0.65, 4)):
+            is_right = passes(random, ease + skill)
+            judged = int(random.random() < (0.96 if is_right else leniency))
+            about = {"task": task, "system": system}
+            answers.append(about | {"passed": judged, "cost": round(length * price / 1e6, 5)})
+            if number in sampled:
+                checked.append(about | {"audited": "yes" if is_right else "no"})
+    write("lenient-judge/answers.csv", answers)
+    write("lenient-judge/checked.csv", checked)
+
+
 if __name__ == "__main__":
     support_replies()
     confident_tone()
     vendors()
     routing()
+    lenient_judge()

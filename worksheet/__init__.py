@@ -11,6 +11,7 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from worksheet.api.auditing import audit
     from worksheet.api.comparing import compare
     from worksheet.api.evaluating import evaluate, quick_look
     from worksheet.api.opening import load
@@ -26,6 +27,7 @@ __all__ = [
     "Finding",
     "WorksheetError",
     "__version__",
+    "audit",
     "compare",
     "evaluate",
     "import_runs",
@@ -42,6 +44,7 @@ __all__ = [
 
 # Each function's module in `worksheet.api`.
 _MODULES = {
+    "audit": "auditing",
     "compare": "comparing",
     "evaluate": "evaluating",
     "import_runs": "reading",

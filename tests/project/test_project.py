@@ -30,6 +30,7 @@ LAYERS = [
     "estimate",
     "decision",
     "tuning",
+    "auditing",
     "present",
     "checks",
     "starting",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from worksheet.api.arguments import FilePath, path_argument, wrong_type
 from worksheet.api.opening import Source, StandIn, reader_for
@@ -46,9 +47,8 @@ class AuditSample:
 
     def table(self) -> "pd.DataFrame":
         """One row for each answer, with a blank `audited`."""
-        import pandas as pd
-
-        return pd.DataFrame(self.form)
+        frame: pd.DataFrame = pa.table(self.form).to_pandas()
+        return frame
 
 
 def audit(
@@ -73,7 +73,7 @@ def audit(
         if path.suffix.lower() == ".xlsx":
             content = as_workbook(sample.form, study.sheet.stated.success.criterion)
         else:
-            content = safe_csv(sample.table())
+            content = safe_csv(pa.table(sample.form))
         files = [
             file.path for table in reader.tables.values() for file in (*table.files, *table.joined_files)
         ]
@@ -100,10 +100,8 @@ def _drawn(study: Study, size: int | None, output: Path | None) -> AuditSample:
     judged = conclusion.judgement
     arms = [_contender(study, arm, judged) for arm in conclusion.arms if arm.delivering]
     if not arms:
-        cause, remedy = (
-            "No arm delivers answers to check.",
-            "Add one with run data and `n: 1`, or a selector.",
-        )
+        cause = "No arm delivers answers to check."
+        remedy = "Add one with run data and `n: 1`, or a selector."
         raise WorksheetError(study.sheet.finding("schema", cause, "arms", remedy=remedy))
     answers = deliverable_answers(arms)
     if answers.is_checked.all():

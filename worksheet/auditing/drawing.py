@@ -58,7 +58,8 @@ def deliverable_answers(arms: list[Contender]) -> Deliverable:
     size = int(starts[-1])
     task, place, system = np.zeros((3, size), np.int64)
     repeat, verdict, audited = np.full((3, size), np.nan)
-    stakes, kinds = np.zeros((len(arms), size)), np.zeros(size, np.int64)
+    stakes = np.zeros((len(arms), size))
+    kinds: Ints = np.zeros(size, np.int64)
     measurements = {arm.name: arm.correction.recorded for arm in arms}
     for position, arm in enumerate(arms):
         recording, answers = arm.correction.recording, arm.correction.answers
@@ -77,17 +78,25 @@ def deliverable_answers(arms: list[Contender]) -> Deliverable:
             kinds = ranks(then_by(kinds, of_all))
     kept = np.flatnonzero(stakes.any(axis=0) & ~np.isnan(verdict))
     table = np.searchsorted(starts, kept, side="right") - 1
-    about = (each[..., kept] for each in (task, repeat, place, system, verdict, audited, stakes, kinds))
-    return Deliverable(tables, table, kept - starts[table], *about)
+    return Deliverable(
+        tables=tables,
+        table=table,
+        row=kept - starts[table],
+        task=task[kept],
+        repeat=repeat[kept],
+        place=place[kept],
+        system=system[kept],
+        verdict=verdict[kept],
+        audited=audited[kept],
+        stakes=stakes[:, kept],
+        kinds=kinds[kept],
+    )
 
 
 def draw(answers: Deliverable, size: int) -> Ints:
     """Up to `size` unchecked answers, in a random order of tasks."""
-    strata, luck, checked = (
-        ranks(2 * answers.system + answers.verdict.astype(int)),
-        answers.luck,
-        answers.is_checked,
-    )
+    strata = ranks(2 * answers.system + answers.verdict.astype(int))
+    luck, checked = answers.luck, answers.is_checked
     chosen = []
     for stratum, count in enumerate(_shared_out(answers, strata, size).tolist()):
         members = np.flatnonzero(strata == stratum)

@@ -2,7 +2,7 @@
 
 import click
 
-from worksheet.cli import deciding, preparing, rechecking, signing, starting, tuning
+from worksheet.cli import auditing, deciding, preparing, rechecking, signing, starting, tuning
 from worksheet.version import VERSION
 
 
@@ -18,6 +18,7 @@ class _InOrderOfUse(click.Group):
         starting.init,
         preparing.plan,
         deciding.compute,
+        auditing.audit,
         tuning.sweep,
         tuning.search,
         deciding.compare,
