@@ -94,8 +94,8 @@ def test_the_workbook_offers_yes_or_no_with_the_criterion_and_is_the_same_each_t
     assert Path("one.xlsx").read_bytes() == Path("two.xlsx").read_bytes()
     tab = openpyxl.load_workbook("one.xlsx").active
     (choice,) = tab.data_validations.dataValidation
-    assert (choice.formula1, choice.prompt, str(choice.sqref)) == ('"yes,no"', "It is true", "E2:E31")
-    assert tab["E1"].value == "audited"
+    assert (choice.formula1, choice.prompt, str(choice.sqref)) == ('"yes,no"', "It is true", "D2:D31")
+    assert tab["D1"].value == "audited"
 
 
 def test_nothing_of_the_graders_is_shown():
