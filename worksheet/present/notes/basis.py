@@ -27,7 +27,7 @@ _CLAIMS = {
     "net-improvement": "a net improvement of {figure}, which is not a pass rate",
 }
 # Which column is which changes no figure if it is right, so it is left to the appendix.
-_PLUMBING = ("columns", "systems", "format", "encoding")
+_PLUMBING = ("columns", "systems", "format", "encoding", "join")
 _MOST_NAMES = 4
 
 
