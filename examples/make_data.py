@@ -129,7 +129,7 @@ def routing():
 
 
 def lenient_judge():
-    """A judge passes most of one model's wrong answers. The true verdicts on 150 random tickets stand in for people's."""
+    """A judge passes most of one model's wrong answers. On 150 random tickets the truth is known."""
     random = np.random.default_rng(6)
     sampled = set(random.choice(1000, 150, replace=False).tolist())
     answers, checked = [], []
