@@ -23,7 +23,9 @@ def empty_folder(tmp_path, monkeypatch):
 def answers(tasks=400):
     """The grader passes half of `fluent`'s wrong answers. `is_right` is what people would say."""
     random = np.random.default_rng(0)
-    rows = pd.DataFrame({"task": np.tile(np.arange(tasks), 2), "system": np.repeat(["plain", "fluent"], tasks)})
+    rows = pd.DataFrame(
+        {"task": np.tile(np.arange(tasks), 2), "system": np.repeat(["plain", "fluent"], tasks)}
+    )
     is_fluent = rows["system"] == "fluent"
     is_right = random.random(2 * tasks) < np.where(is_fluent, 0.6, 0.75)
     passed = is_right | (is_fluent & (random.random(2 * tasks) < 0.5))
@@ -73,7 +75,19 @@ def test_the_filled_sample_comes_back_and_corrects_the_rates(path, filled):
 
 @pytest.mark.parametrize("path", ["sample.csv", "sample.xlsx"])
 def test_odd_names_stay_text_and_find_their_rows_again(path):
-    tasks = ["=1+1", "007", "7", "-x", "@me", "1e3", "TRUE", "a;b", "Is this a whole prompt?", "two\nlines", "é"]
+    tasks = [
+        "=1+1",
+        "007",
+        "7",
+        "-x",
+        "@me",
+        "1e3",
+        "TRUE",
+        "a;b",
+        "Is this a whole prompt?",
+        "two\nlines",
+        "é",
+    ]
     pd.DataFrame({"task": tasks, "passed": 1, "answer": "=A1"}).to_csv("runs.csv", index=False)
     Path("w.yaml").write_text("arms: {a: {}}\nruns: runs.csv")
     join_as_told(run(f"audit w.yaml -o {path}"), "arms: {a: {}}\n")
@@ -114,7 +128,9 @@ def test_labels_go_to_every_system_and_verdict_and_favour_the_rarer_verdict():
 
 
 def test_only_answers_that_could_be_delivered_are_drawn_and_unnumbered_attempts_come_back():
-    rows = [(task, 1, score, ["wrong", "right"][score == 2]) for task in range(30) for score in (task % 2, 2, 0)]
+    rows = [
+        (task, 1, score, ["wrong", "right"][score == 2]) for task in range(30) for score in (task % 2, 2, 0)
+    ]
     pd.DataFrame(rows, columns=["task", "passed", "selector_score", "answer"]).to_csv("runs.csv", index=False)
     arms = f"arms: {{best: {{n: 3, selector: {BEST}}}}}\n"
     Path("w.yaml").write_text(f"{arms}runs: runs.csv")
@@ -139,7 +155,9 @@ def test_a_second_round_mends_an_audit_that_missed_a_segment():
     runs["audited"] = truth.where(runs["task"] < 60)
     assert "unfit-sample" in codes(worksheet.evaluate(parse(TWO), runs))
     form = drawn(TWO, runs, 100).astype({"task": int}).set_index(["task", "system"])
-    runs["audited"] = truth.where(runs["audited"].notna() | runs.set_index(["task", "system"]).index.isin(form.index))
+    runs["audited"] = truth.where(
+        runs["audited"].notna() | runs.set_index(["task", "system"]).index.isin(form.index)
+    )
     assert "unfit-sample" not in codes(worksheet.evaluate(parse(TWO), runs))
 
 
@@ -149,7 +167,10 @@ def test_arms_with_files_of_their_own_share_one_sample():
     Path("w.yaml").write_text("arms: {plain: {runs: plain.csv}, fluent: {runs: fluent.csv}}")
     told = run("audit w.yaml -o sample.csv").stderr.splitlines()[-1].strip()
     fill_in("sample.csv", by_its_answer)
-    arms = (f"{name}: {{runs: {{path: {name}.csv, {told.replace('plain', name)}}}}}" for name in ("plain", "fluent"))
+    arms = (
+        f"{name}: {{runs: {{path: {name}.csv, {told.replace('plain', name)}}}}}"
+        for name in ("plain", "fluent")
+    )
     Path("w.yaml").write_text(f"arms: {{{', '.join(arms)}}}")
     assert [arm.audit.answers for arm in worksheet.evaluate("w.yaml").arms.values()] == [50, 50]
 
