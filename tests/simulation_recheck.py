@@ -16,7 +16,7 @@ from worksheet.evidence.signed import Signed
 
 @dataclass(frozen=True)
 class Setting:
-    """Tasks differ in difficulty and in cost; a failure costs half as much again. The floor is 10 points off."""
+    """Tasks differ in difficulty and in cost; a failure costs half as much again. The floor is 2 points off."""
 
     later: str  # "same", "other" or "sample"
     tasks: int
@@ -43,7 +43,7 @@ def status(random, setting, folder):
     one_run(random, *tasks).to_csv(folder / "runs.csv", index=False)
     path = folder / "worksheet.yaml"
     path.write_text(
-        f"{{runs: runs.csv, arms: {{a: {{}}}}, budget: {{min_success: {setting.rate - 0.1:.2f}}}}}"
+        f"{{runs: runs.csv, arms: {{a: {{}}}}, budget: {{min_success: {setting.rate - 0.02:.2f}}}}}"
     )
     result = worksheet.evaluate(path)
     signed = Signed(path, gather(result.sheet, result, "a4"), result.sheet.stated, result, "a")
