@@ -93,6 +93,10 @@ def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
 def mismatched_tasks(sheet: Sheet, found: FoundArms) -> Iterator[Finding]:
     """An error for each arm that lacks tasks which another has."""
     present = found.counted
+    arms_per_task = np.zeros(len(present), int)
+    for arm in found.arms.values():
+        arms_per_task[arm.recording.tasks] += 1
+    most_are_shared = (arms_per_task == len(found.arms)).sum() > present.sum() / 2
     for name, arm in found.arms.items():
         own = arm.recording.tasks
         if len(own) == present.sum():
@@ -100,7 +104,7 @@ def mismatched_tasks(sheet: Sheet, found: FoundArms) -> Iterator[Finding]:
         lacking = np.setdiff1d(np.flatnonzero(present), own)
         examples = listing(map(found.task_list.shown, lacking))
         cause = f"`{name}` lacks {plural(len(lacking), 'task')} that another arm has: {examples}."
-        if len(lacking) < len(own):
+        if most_are_shared:
             remedy = (
                 "Add the rows, keep the shared tasks with `where`, "
                 "or count them as failures with `missing: fail` under `runs`."
