@@ -188,9 +188,10 @@ def test_new_tasks_are_never_held_out_and_tuning_tasks_never_count():
     assert (again.paired, again.now.tasks, again.invoice.expected) == (True, held_out, 400)
 
 
-def test_a_rerun_that_lost_tasks_never_holds():
+@pytest.mark.parametrize("kept_in_ten", [8, 3])
+def test_a_rerun_that_lost_tasks_never_holds(kept_in_ten):
     sign()
-    table("later.csv", "task,passed,cost", [(f"t{t}", 1, 1) for t in range(400) if t % 10 < 8])
+    table("later.csv", "task,passed,cost", [(f"t{t}", 1, 1) for t in range(400) if t % 10 < kept_in_ten])
     result = recheck()
     assert (result.status, result.findings[0].code) == ("unclear", "partial-log")
 
@@ -250,7 +251,7 @@ def test_the_signed_page_is_never_the_output():
     assert "inputs" in run("recheck p.html later.csv -o p.html --force", 1).stderr
 
 
-def month_under(offer, tasks=1000, *, months=1, rows=None):
+def month_under(offer, tasks=1000, *, months=1):
     """A signed offer, and a month in which 8 of 10 tasks are resolved and 7 of 10 pass."""
 
     def written(name, count):
@@ -302,6 +303,59 @@ def test_an_invoice_counts_every_row_with_no_mix():
     assert recheck(invoice=2400).invoice.expected == 3 * (100 * 5 + 300)
 
 
+@pytest.mark.parametrize("header", ["task,outcome", "task,outcome,passed"])
+def test_an_invoice_needs_no_verdicts(header):
+    month_under("{lines: [{each: month, price: 50}, {each: resolution, price: 0.99}]}")
+    rows = [(t, "resolved" if t % 10 < 8 else "open", "")[: header.count(",") + 1] for t in range(1000)]
+    table("later.csv", header, rows)
+    said = run_json("recheck p.html later.csv --invoice 842 -o r.md")
+    assert (said["invoice"]["expected"], said["invoice"]["not_passing"]) == (842, None)
+    assert (said["status"], said["changes"]["delivered"]["now"], said["now"]["delivered"]) == (
+        "unclear",
+        None,
+        None,
+    )
+    assert "no verdicts" in Path("r.md").read_text()
+    assert not any("passed" in each["text"] for each in said["read_as"])
+    assert recheck(invoice=900).fails
+    assert "`--join FILE`" in run("recheck p.html later.csv", 1).stderr
+
+
+def test_a_price_per_pass_is_checked_on_counted_verdicts_alone():
+    month_under("{lines: [{each: pass, price: 2}]}")
+    rows = [(t, int(t % 10 < 8), int(t % 10 < 5) if t < 100 else "") for t in range(400)]
+    table("later.csv", "task,passed,person", rows)
+    assert recheck(invoice=640, columns={"audited": "person"}).invoice.expected == 640
+    table("later.csv", "task,passed", [(t, 1 if t < 100 else "") for t in range(400)])
+    assert refusal(invoice=640, graded="sample").code == "usage-needed"
+    table("later.csv", "task,outcome", [(t, "open") for t in range(400)])
+    assert refusal(invoice=640).code == "usage-needed"
+
+
+def test_an_invoice_says_which_rows_the_signed_filter_left_out():
+    for name in ("runs.csv", "later.csv"):
+        table(name, "task,language,passed,cost", [(t, "en" if t < 300 else "fr", 1, 1) for t in range(400)])
+    sign(("runs: runs.csv", "runs: {path: runs.csv, where: {language: en}}"))
+    assert "Not counted: 100 rows" in run("recheck p.html later.csv --invoice 400", 1).stdout
+    assert run_json("recheck p.html later.csv --invoice 400 --where {}")["invoice"]["expected"] == 400
+
+
+def test_a_call_that_broke_is_not_counted_as_graded():
+    sign()
+    rows = [(f"p{t}", "error" if t >= 900 else "ok", t % 2 if t < 100 else "", 1) for t in range(1000)]
+    result = recheck(table("later.csv", "task,status,passed,cost", rows), graded="sample")
+    assert (result.graded_tasks, result.changes.delivered.now.value) == (100, 0.45)
+
+
+@pytest.mark.parametrize(("first_of_b", "offered"), [(10, True), (50, False), (100, False)])
+def test_counting_absent_tasks_as_failures_is_offered_only_where_most_are_shared(first_of_b, offered):
+    rows = [*((t, "a", 1) for t in range(100)), *((t, "b", 1) for t in range(first_of_b, first_of_b + 80))]
+    table("runs.csv", "task,system,passed", rows)
+    Path("w.yaml").write_text("{runs: runs.csv, arms: {a: {system: a}, b: {system: b}}}")
+    said = run("compute w.yaml", 1).stderr
+    assert ("missing: fail" in said, "worksheet recheck" in said) == (offered, not offered)
+
+
 YEARLY = """{yearly_minimum: 9000, yearly_increase: 10%, lines: [{each: once, price: 700}, {each: year, price: 1000},
   {each: resolution, name: resolved, included: 5000, period: year, price: 2}]}"""
 
@@ -320,6 +374,25 @@ YEARLY = """{yearly_minimum: 9000, yearly_increase: 10%, lines: [{each: once, pr
 def test_yearly_terms_count_from_the_contract_years_usage(place, expected):
     month_under(YEARLY, months=24)
     assert recheck(invoice=1, **place).invoice.expected == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        YEARLY,
+        "{minimum: 900, lines: [{each: task, period: year, graduated: [{up_to: 2500, price: 2}, {price: 0.5}]}]}",
+        "{yearly_minimum: 30000, lines: [{each: month, price: 40}, {each: resolution, included: 100, price: 1}]}",
+    ],
+)
+def test_a_years_invoices_add_up_to_the_bill_that_was_signed(offer):
+    month_under(offer, months=12)
+    bills, used = [], 0
+    for month in range(1, 13):
+        one_off = 700 if offer == YEARLY and bills else 0
+        result = recheck(invoice=1, month=month, used=used, paid=sum(bills) - one_off)
+        bills.append(result.invoice.expected)
+        used += 800 if offer == YEARLY else 1000
+    assert sum(bills) == pytest.approx(result.signed.term.bill.value)
 
 
 @pytest.mark.parametrize(

@@ -31,21 +31,34 @@ class TypedInvoice:
     used: Number | Mapping[str, Number] | None = None
     paid: Number | None = None
 
-    def held_against(self, study: Study) -> Invoice:
-        """The invoice for the study's one arm."""
+    def held_against(self, study: Study, *, graded: bool = True) -> Invoice:
+        """The invoice for the study's one arm. Unless it is `graded`, its verdicts stand for nothing."""
         stated = study.sheet.stated
         ((name, arm),) = stated.arms.items()
         offer = stated.offers.get(arm.offer or "")
         tariff = Tariff.of(offer)  # in the vendor's own currency
         currency = (offer and offer.currency) or stated.budget.currency
         so_far = self._year_so_far(tariff, currency)
+        bills_passes = any(line.each == "pass" and not line.internal for line in tariff.lines)
+        data = study.found.arms[name]
+        if not graded and data.arrangement.column == "passed":
+            raise _needed(
+                "This arm's rule reads every verdict, and the data has none.", "Grade every answer."
+            )
+        if bills_passes and (data.recording.graded_sample or not graded):
+            raise _needed(
+                "The vendor bills each pass, and some answers have no verdict.", "Grade every answer."
+            )
         estimated = study.estimate(name)
+        if bills_passes:
+            estimated = estimated.by_grader or estimated  # an audit gives an estimate, and no count
         values = estimated.values
         assert values
         if unknown := estimated.figures.charge_unknown:
             raise _needed("The month's bill cannot be worked out.", unknown)
-        _refuse_estimates(tariff, graded_sample=values.measurement.recording.graded_sample)
-        return invoice_for(values, tariff, so_far, _money("invoice", self.billed, currency), currency)
+        _refuse_estimates(tariff)
+        invoice = invoice_for(values, tariff, so_far, _money("invoice", self.billed, currency), currency)
+        return invoice if graded else invoice.model_copy(update={"not_passing": None})
 
     def _year_so_far(self, tariff: Tariff, currency: str) -> YearSoFar:
         if not (tariff.offer and tariff.offer.needs_months):
@@ -86,8 +99,8 @@ def _used_flags(yearly: dict[int, str]) -> str:
     return listing((f"`--used '{name}=UNITS'`" for name in yearly.values()), len(yearly))
 
 
-def _refuse_estimates(tariff: Tariff, *, graded_sample: bool) -> None:
-    """An invoice is disputed on counts, never on a share that was carried over or sampled."""
+def _refuse_estimates(tariff: Tariff) -> None:
+    """An invoice is disputed on counts, never on a share that was carried over."""
     if tariff.quotes_a_batch:
         raise _needed("A batch quote says nothing about a month's bill.", "Leave out `--invoice`.")
     if any(line.billed for line in tariff.lines):
@@ -95,8 +108,6 @@ def _refuse_estimates(tariff: Tariff, *, graded_sample: bool) -> None:
         raise _needed(
             "The vendor bills resolutions, and this data does not say which tasks those are.", remedy
         )
-    if graded_sample and any(line.each == "pass" and not line.internal for line in tariff.lines):
-        raise _needed("The vendor bills each pass, and only a sample is graded.", "Grade every answer.")
 
 
 def _money(name: str, typed: Number, currency: str) -> Decimal:

@@ -12,7 +12,7 @@ from worksheet.api.opening import Source, load
 from worksheet.api.study import Study
 from worksheet.engine.dataset import named_systems
 from worksheet.evidence.differences import changed_data, changed_fields
-from worksheet.evidence.signed import Keys, Signed, later_keys
+from worksheet.evidence.signed import Keys, Signed, later_keys, without_verdicts
 from worksheet.findings import WorksheetError
 from worksheet.pricing.meters import rows_billed
 from worksheet.runs import Table
@@ -41,13 +41,21 @@ def worksheet_at_hand(signed: Signed, given: Source | None) -> Sheet:
 
 
 def read_later(
-    signed: Signed, at_hand: Sheet, runs: RunData, options: Mapping[str, Any], progress: Progress | None
+    signed: Signed,
+    at_hand: Sheet,
+    runs: RunData,
+    options: Mapping[str, Any],
+    progress: Progress | None,
+    *,
+    ungraded: bool = False,
 ) -> Study:
-    """The signed arm alone, on every task of the later data."""
+    """The signed arm alone, on every task of the later data. In `ungraded` data, nothing passes."""
     frame = runs if is_frame(runs) else None
     paths = ["DataFrame"] if frame is not None else [path.as_posix() for path in run_paths("runs", runs)]
     arm = at_hand.stated.arms.get(signed.arm, signed.stated.arms[signed.arm])
     keys = later_keys(at_hand.stated.runs_of(arm), paths, options)
+    if ungraded:
+        keys = without_verdicts(keys)
     try:
         reader, table = _read(signed, keys, frame, progress)
     except WorksheetError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from worksheet.decision.recheck import (
     on_the_graders_word,
     segment_changes,
     task_changes,
+    unjudged_changes,
     worst_status,
 )
 from worksheet.display import listing, plural
@@ -30,13 +32,13 @@ from worksheet.engine.task_list import TaskList
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.mix import mix_problems
 from worksheet.estimate.pairs import Pair
-from worksheet.evidence.signed import Signed
+from worksheet.evidence.signed import VERDICT_KEYS, Signed
 from worksheet.findings import Finding, WorksheetError, accepted, finding, gravest_first
 from worksheet.results import RecheckedArm
 from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress
 from worksheet.schema.recheck import Recheck
-from worksheet.schema.result import LeftOut
+from worksheet.schema.result import ArmResult, LeftOut
 from worksheet.schema.sheet import Sheet
 
 
@@ -75,7 +77,62 @@ def rechecked(
     progress: Progress | None = None,
 ) -> RecheckedArm:
     """The same as `recheck`, for a page that is open already."""
-    every_row = read_later(signed, at_hand, runs, options, progress)
+    read = partial(read_later, signed, at_hand, runs, options, progress)
+    # A month's log is seldom graded, and an invoice needs only its usage.
+    if not invoice or _speaks_of_verdicts(options):
+        return _judged(signed, at_hand, read(), invoice, progress)
+    try:
+        every_row = read()
+    except WorksheetError as error:
+        if any(found.code != "missing-column" for found in error.findings):
+            raise
+    else:
+        if _graded_tasks(_recording(every_row, signed.arm)):
+            return _judged(signed, at_hand, every_row, invoice, progress)
+    return _invoice_alone(signed, at_hand, read(ungraded=True), invoice)
+
+
+def _speaks_of_verdicts(options: Mapping[str, Any]) -> bool:
+    return not {"join", *VERDICT_KEYS}.isdisjoint(options) or "passed" in options.get("columns", {})
+
+
+def _invoice_alone(signed: Signed, at_hand: Sheet, ungraded: Study, invoice: TypedInvoice) -> RecheckedArm:
+    """With no verdicts there are no later figures, so neither change can be judged."""
+    study = _restated(ungraded, "workflow", mix={})
+    billed = invoice.held_against(study, graded=False)
+    arrangement = signed.figures.model_dump(include={"n", "deployable", "rule", "timing"})
+    now = ArmResult(**arrangement, basis="measured", tasks=billed.tasks)
+    result = Recheck(
+        **_sources(signed, study),
+        findings=gravest_first(study.found.findings),
+        status="unclear",
+        graded_tasks=0,
+        changes=unjudged_changes(signed.figures, signed.stated.uncertainty),
+        signed=signed.figures,
+        now=now,
+        invoice=billed,
+    )
+    result.read_as = [each for each in result.read_as if "`passed`" not in each.text]
+    return RecheckedArm.of(result, study.sheet, [signed.path, *filter(None, [at_hand.path])])
+
+
+def _sources(signed: Signed, later: Study) -> dict[str, Any]:
+    """The fields of a result that say what was held against what."""
+    return {
+        "currency": signed.result.currency,
+        "confidence": signed.stated.uncertainty.confidence,
+        "change_confidence": change_confidence(signed.stated.uncertainty),
+        "page": signed.page,
+        "arm": signed.arm,
+        "data": later.account.data,
+        "left_out": later.account.left_out,
+        "read_as": later.account.read_as,
+    }
+
+
+def _judged(
+    signed: Signed, at_hand: Sheet, every_row: Study, invoice: TypedInvoice | None, progress: Progress | None
+) -> RecheckedArm:
     unweighable = _unweighable(every_row, signed.arm) if invoice else []
     if unweighable:
         every_row = _restated(every_row, "workflow", mix={})
@@ -90,13 +147,9 @@ def rechecked(
     pair = compared.pair
     by_task = pair if pair and not pair.is_corrected else None  # a corrected outcome is only a chance
     result = Recheck(
-        currency=signed.result.currency,
-        confidence=signed.stated.uncertainty.confidence,
-        change_confidence=change_confidence(signed.stated.uncertainty),
+        **_sources(signed, later),
         findings=findings,
         status=worst_status(changes),
-        page=signed.page,
-        arm=signed.arm,
         paired=pair is not None,
         by_grader=_one_is_audited(signed, now),
         graded_tasks=compared.graded_tasks,
@@ -108,9 +161,6 @@ def rechecked(
         tasks_lost=by_task.losses if by_task else None,
         tasks_gained=by_task.wins if by_task else None,
         invoice=invoice.held_against(every_row) if invoice else None,
-        data=later.account.data,
-        left_out=later.account.left_out,
-        read_as=later.account.read_as,
     )
     return RecheckedArm.of(result, later.sheet, [signed.path, *filter(None, [at_hand.path])])
 
@@ -166,9 +216,12 @@ def _can_pair(before: Recording, later: Recording) -> bool:
 
 
 def _graded_tasks(recording: Recording) -> int:
+    """In a sample, a task that broke or went unanswered fails by itself, and nobody graded it."""
     attempts = recording.attempts
-    graded = attempts.rows[~np.isnan(attempts.passed)]
-    return max(len(np.unique(attempts.task_of_row[graded])), 1)
+    has_verdict = ~np.isnan(attempts.passed)
+    if has_verdict[attempts.could_pass].all():
+        return len(recording.tasks)
+    return len(np.unique(attempts.task_of_row[attempts.rows[has_verdict & attempts.could_pass]]))
 
 
 def _one_is_audited(signed: Signed, now: EstimatedArm) -> bool:
@@ -211,9 +264,11 @@ def _absent_tasks(before: Study | None, later: Study, arm: str) -> Iterator[Find
         return
     signed, now = _recording(before, arm), _recording(later, arm)
     absent = sorted(set(_task_names(signed)) - set(_task_names(now)))
-    if 0 < len(absent) < len(signed.tasks) / 2 and _ask_the_same(signed, now):
+    shared = len(signed.tasks) - len(absent)
+    is_rerun = shared > min(len(signed.tasks), len(now.tasks)) / 2
+    if absent and is_rerun and _ask_the_same(signed, now):
         cause = (
-            f"The later data has most of the signed tasks, but lacks {len(absent):,}: "
+            f"The later data has {shared:,} of the signed tasks, but lacks {len(absent):,}: "
             f"{listing(map(shown_task, absent))}."
         )
         yield finding(

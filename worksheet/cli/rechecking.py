@@ -1,6 +1,8 @@
 """The command for after signing: recheck."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from worksheet.cli.common import (
     write_page,
 )
 from worksheet.cli.reading_flags import reading_options, require_runs
+from worksheet.findings import WorksheetError, with_remedy
 
 
 @click.command()
@@ -64,7 +67,7 @@ def recheck(
     sheet = open_worksheet(file) if file else None
     # Findings are about the later data, whose paths start from here.
     click.get_current_context().meta.update(folder=Path(), reading=reading)
-    with progress_bar() as progress:
+    with progress_bar() as progress, _keys_as_flags():
         result = worksheet.recheck(
             page, runs, worksheet=sheet, used=_usage(used), progress=progress, **options, **reading
         )
@@ -78,6 +81,20 @@ def recheck(
         show_page(recheck_page(result.sheet.stated, result))
         print_findings(result.findings)
     sys.exit(result.fails)
+
+
+@contextmanager
+def _keys_as_flags() -> Iterator[None]:
+    """A reader's remedy names keys of the worksheet, which nobody should edit once it is signed."""
+    try:
+        yield
+    except WorksheetError as error:
+        hint = "For `recheck`, such keys are flags: `--graded sample`, `--join FILE`, `--column OURS=THEIRS`."
+        findings = [
+            with_remedy(found, hint) if "`runs" in found.remedy and not found.suggested else found
+            for found in error.findings
+        ]
+        raise WorksheetError(*findings) from None
 
 
 def _usage(words: tuple[str, ...]) -> str | dict[str, str] | None:

@@ -84,6 +84,15 @@ def judge_changes(runs: Runs, *, doubted: bool = False, comparable: bool = True)
     return FigureChanges(delivered=delivered, charge_per_pass=charge)
 
 
+def unjudged_changes(signed: ArmResult, uncertainty: Uncertainty) -> FigureChanges:
+    """The signed figures, where the later data gives none to hold against them."""
+    assert signed.delivered
+    charge = None
+    if signed.charge_per_pass and signed.charge_per_pass.value is not None:
+        charge = _unjudged(signed.charge_per_pass, uncertainty.charge_tolerance)
+    return FigureChanges(delivered=_unjudged(signed.delivered, uncertainty.min_gain), charge_per_pass=charge)
+
+
 def worst_status(changes: FigureChanges) -> RecheckStatus:
     """The status of the whole recheck."""
     statuses = [change.status for change in (changes.delivered, changes.charge_per_pass) if change]
@@ -174,7 +183,7 @@ def _charge_per_pass(runs: Runs) -> FigureChange | None:
         return None
     tolerance, missed = runs.uncertainty.charge_tolerance, runs.now_misses("max_charge_per_pass")
     if not now:
-        return FigureChange(signed=signed, now=None, change=None, tolerance=tolerance, status="unclear")
+        return _unjudged(signed, tolerance)
     status = "worse" if missed else _status(runs.rise(), tolerance)
     return FigureChange(
         signed=signed,
@@ -185,6 +194,10 @@ def _charge_per_pass(runs: Runs) -> FigureChange | None:
         missed_limit=missed,
         more_tasks=_more_tasks(runs.rise, tolerance, runs.graded_tasks) if status == "unclear" else None,
     )
+
+
+def _unjudged(signed: Estimate, tolerance: float) -> FigureChange:
+    return FigureChange(signed=signed, now=None, change=None, tolerance=tolerance, status="unclear")
 
 
 def _status(harm: Interval, tolerance: float) -> RecheckStatus:

@@ -21,6 +21,8 @@ from worksheet.schema.worksheet import Worksheet
 
 Keys = dict[str, Any]  # as they would be written under `runs:`
 
+VERDICT_KEYS = {"pass_at", "pass_when", "scorer", "graded"}
+_VERDICTS = ("passed", "grade", "audited")
 # These were about the signed files: which they were, and how much of them was graded.
 _OF_THE_SIGNED_DATA = {"path", "sources", "join", "graded", "format"}
 # These sections and keys concern other arms, or the signed evaluation alone.
@@ -107,6 +109,13 @@ def later_keys(signed: RunSource | None, paths: list[str], given: Mapping[str, A
     ]
     sources = [keys | {"path": path} for keys, path in zip(own_keys, paths, strict=True)]
     return later_keys(signed, [], given | {"sources": sources})
+
+
+def without_verdicts(keys: Keys) -> Keys:
+    """The keys for data that nobody has graded. Every answer is read as a fail, so only its usage counts."""
+    columns = {ours: theirs for ours, theirs in keys.get("columns", {}).items() if ours not in _VERDICTS}
+    kept = {key: value for key, value in keys.items() if key not in VERDICT_KEYS}
+    return kept | {"columns": columns, "fill": keys.get("fill", {}) | {"passed": 0}}
 
 
 def _with_signed_keys(given: Any, signed: list[Join]) -> list[Any]:

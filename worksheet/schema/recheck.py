@@ -66,7 +66,9 @@ class Invoice(Figures):
     difference: float = Field(description="`billed` less `expected`.")
     overbilled: bool = Field(description="The bill is more than 1% above the contract.")
     lines: list[BillItem] = Field(description="`expected`, itemised.")
-    not_passing: float | None = Field(description="The part of `expected` for answers that did not pass.")
+    not_passing: float | None = Field(
+        description="The part of `expected` for answers that did not pass, if any were graded."
+    )
 
 
 class SignedPage(Figures):
@@ -89,20 +91,24 @@ class Recheck(Figures):
     status: RecheckStatus = Field(description="The worst status of the changes.")
     page: SignedPage = Field(description="The signed page.")
     arm: str = Field(description="The arm that was signed.")
-    paired: bool = Field(description="The two runs were compared task by task.")
-    by_grader: bool = Field(description="Only one run was audited, so both are on the grader's word.")
-    graded_tasks: int = Field(description="The later tasks that have a verdict.")
+    paired: bool = Field(False, description="The two runs were compared task by task.")
+    by_grader: bool = Field(False, description="Only one run was audited, so both are on the grader's word.")
+    graded_tasks: int = Field(
+        description="The later tasks that have a verdict. With none, only the invoice is checked."
+    )
     changes: FigureChanges = Field(description="Success and charge, as signed and now.")
     signed: ArmResult = Field(description="All of the arm's figures as signed.")
     now: ArmResult = Field(
         description="All of its figures on the later data, at the signed prices and volume."
     )
-    segments: list[SegmentChange] = Field(description="The segments of both runs, most passes lost first.")
-    tasks: list[TaskChange] = Field(
-        description="If paired: the tasks that lost most, then those that cost more."
+    segments: list[SegmentChange] = Field(
+        [], description="The segments of both runs, most passes lost first."
     )
-    tasks_lost: int | None = Field(description="If paired: how many tasks pass less often.")
-    tasks_gained: int | None = Field(description="If paired: how many tasks pass more often.")
+    tasks: list[TaskChange] = Field(
+        [], description="If paired: the tasks that lost most, then those that cost more."
+    )
+    tasks_lost: int | None = Field(None, description="If paired: how many tasks pass less often.")
+    tasks_gained: int | None = Field(None, description="If paired: how many tasks pass more often.")
     invoice: Invoice | None = Field(description="The invoice, if one was given.")
     data: list[DataFile] = Field(description="The later run data that was read.")
     left_out: list[LeftOut] = Field(description="Later run data that is no part of the figures.")

@@ -1,7 +1,7 @@
 """The recheck page: what was signed against what later data shows, and an invoice against the contract."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from worksheet import display
@@ -22,7 +22,7 @@ from worksheet.present.content import (
 from worksheet.present.figures.bars import failures_at, range_key, whisker_of
 from worksheet.present.figures.costs import scaled
 from worksheet.present.figures.entries import NOT_APPLICABLE, gain_entry, money_entry, rate_entry
-from worksheet.present.figures.prices import itemised_table
+from worksheet.present.figures.invoice import invoice_bars, invoice_block, invoice_table
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import left_out_note
@@ -70,15 +70,16 @@ class _Money:
 def recheck_page(stated: Worksheet, recheck: Recheck) -> Page:
     """The whole page."""
     noun = task_noun(stated)
-    tables = [_figures_table(stated, recheck), *_segments_table(stated, recheck)]
-    if recheck.invoice:
-        tables.insert(0, _invoice_table(recheck.invoice))
+    invoice = recheck.invoice
+    tables = [invoice_table(invoice)] if invoice else []
+    if recheck.graded_tasks:
+        tables += [_figures_table(stated, recheck), *_segments_table(stated, recheck)]
     return Page(
         kicker=f"Recheck of {display.clipped(recheck.arm, 60)} · {noun.count(recheck.now.tasks)}",
         title=display.clipped(stated.title or "Does it still hold?", 160),
-        top=_top_block(stated, recheck),
+        top=_invoice_first(stated, recheck, invoice) if invoice else _top_block(stated, recheck),
         alerts=finding_topics(recheck.findings),
-        bars=_bars(stated, recheck),
+        bars=invoice_bars(invoice) if invoice else _bars(stated, recheck),
         tables=tables,
         topics=[
             *topic(f"{noun.heading} that changed most", _changed_tasks(recheck, noun)),
@@ -89,15 +90,21 @@ def recheck_page(stated: Worksheet, recheck: Recheck) -> Page:
 
 
 def _top_block(stated: Worksheet, recheck: Recheck) -> TopBlock:
-    headline, lede = _headline(recheck), _lede(stated, recheck)
-    tone, figures = _TONES[recheck.status], _key_figures(stated, recheck)
-    notes = list(_open_questions(stated, recheck))
-    if invoice := recheck.invoice:
-        notes.insert(0, Note(joined(headline, lede), "Against the signed figures:"))
-        figures = _invoice_figures(invoice)
-        headline, lede = _invoice_headline(invoice), _invoice_lede(invoice, task_noun(stated))
-        tone = "bad" if recheck.fails else "good"
-    return TopBlock(tone, headline, lede, figures, notes)
+    figures, notes = _key_figures(stated, recheck), list(_open_questions(stated, recheck))
+    return TopBlock(_TONES[recheck.status], _headline(recheck), _lede(stated, recheck), figures, notes)
+
+
+def _invoice_first(stated: Worksheet, recheck: Recheck, invoice: Invoice) -> TopBlock:
+    """The invoice leads, and the signed figures follow as notes."""
+    uncounted = [part for part in recheck.left_out if part.why != "holdout"]
+    block = invoice_block(invoice, task_noun(stated), uncounted)
+    notes = [
+        Note("the data has no verdicts, so success and the charge per pass are unknown.", "Not checked:")
+    ]
+    if recheck.graded_tasks:
+        figures = _top_block(stated, recheck)
+        notes = [Note(figures.lede, figures.headline), *figures.notes]
+    return replace(block, tone="bad" if recheck.fails else block.tone, notes=[*block.notes, *notes])
 
 
 def _headline(recheck: Recheck) -> str:
@@ -144,7 +151,7 @@ def _key_figures(stated: Worksheet, recheck: Recheck) -> list[KeyFigure]:
     return [
         KeyFigure("As signed", money.text(signed), f"{what}, {passes[0]}"),
         KeyFigure("Now", money.text(now), f"{what}, {passes[1]}"),
-        _difference(money, signed, now),
+        _difference(money, signed, now, by_chance=_could_be_chance(recheck)),
     ]
 
 
@@ -152,13 +159,22 @@ def _passes(option: ArmResult, money: _Money) -> str:
     return display.plural(significant(round(value_of(option.delivered) * money.tasks), 3), "pass", "passes")
 
 
-def _difference(money: _Money, signed: float, now: float) -> KeyFigure:
+def _could_be_chance(recheck: Recheck) -> bool:
+    """Neither change's range lies wholly to one side of zero."""
+    changes = (recheck.changes.delivered, recheck.changes.charge_per_pass)
+    ranges = [each.change for each in changes if each and each.change]
+    return all((moved.low or 0) <= 0 <= (moved.high or 0) for moved in ranges)
+
+
+def _difference(money: _Money, signed: float, now: float, *, by_chance: bool) -> KeyFigure:
     """Of the two sums as they are printed, so that a reader's own subtraction agrees."""
     extra = significant(now, 3) - significant(signed, 3)
+    aside = f"{money.words}, at the signed prices"
     if not extra:
-        return KeyFigure("Change", "none", f"{money.words}, at the signed prices")
-    label = "Dearer by" if extra > 0 else "Cheaper by"
-    return KeyFigure(label, money.text(abs(extra)), f"{money.words}, at the signed prices")
+        return KeyFigure("Change", "none", aside)
+    if by_chance:
+        aside = f"{money.words}, which could be chance"
+    return KeyFigure("Dearer by" if extra > 0 else "Cheaper by", money.text(abs(extra)), aside)
 
 
 def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
@@ -234,8 +250,8 @@ def _figures_table(stated: Worksheet, recheck: Recheck) -> PageTable:
 def _change_row(
     label: str, change: FigureChange, entry: Callable[[Estimate | None], Entry], moved: Entry, allowed: str
 ) -> TableRow:
-    verdict = Entry(allowed, mark=change.status, tone=_TONES[change.status])
-    return TableRow([Entry(label), entry(change.signed), entry(change.now), moved, verdict], key=True)
+    marked = replace(moved, mark=change.status, tone=_TONES[change.status])
+    return TableRow([Entry(label), entry(change.signed), entry(change.now), marked, Entry(allowed)], key=True)
 
 
 def _rise_entry(rise: Estimate | None) -> Entry:
@@ -251,7 +267,8 @@ def _segments_table(stated: Worksheet, recheck: Recheck) -> list[PageTable]:
     noun, rows = task_noun(stated), []
     for position, segment in enumerate(recheck.segments[:_MOST_SEGMENTS]):
         entries = [
-            Entry(display.clipped(segment.name, 40), noun.count(segment.tasks)),
+            Entry(display.clipped(segment.name, 40)),
+            Entry(f"{segment.tasks:,}"),
             Entry(rate_entry(segment.signed).text),
             Entry(rate_entry(segment.now).text),
             gain_entry(segment.change),
@@ -260,7 +277,8 @@ def _segments_table(stated: Worksheet, recheck: Recheck) -> list[PageTable]:
             charges = (segment.signed_charge_per_pass, segment.charge_per_pass)
             entries += [Entry(money_entry(charge, recheck.currency).text) for charge in charges]
         rows.append(TableRow(entries, optional=position > 1))
-    head = [f"Type of {noun.one}", "Passed as signed", "Now", "Change, points", "Per pass as signed", "Now"]
+    head = [f"Type of {noun.one}", noun.heading, "Passed as signed", "Now", "Change, points"]
+    head += ["Per pass as signed", "Now"]
     caption = "The types that lost the most passes come first."
     if len(recheck.segments) > _MOST_SEGMENTS:
         caption += f" The JSON result has all {len(recheck.segments)}."
@@ -281,9 +299,8 @@ def _changed_tasks(recheck: Recheck, noun: Noun) -> Iterator[Note]:
         )
         yield Note(f"{', '.join(said)}.", "Costing more:", optional=True)
     if recheck.tasks_lost:
-        yield Note(
-            f"{noun.count(recheck.tasks_lost)} got worse, and {recheck.tasks_gained:,} better.", "In all:"
-        )
+        better = f"{recheck.tasks_gained:,}" if recheck.tasks_gained else "none"
+        yield Note(f"{noun.count(recheck.tasks_lost)} got worse, and {better} got better.", "In all:")
 
 
 def _loss(task: TaskChange) -> str:
@@ -296,40 +313,16 @@ def _task_name(task: TaskChange) -> str:
     return display.clipped(task.task, 40)
 
 
-def _invoice_headline(invoice: Invoice) -> str:
-    gap = display.exact_money(display.cents(abs(invoice.difference)), invoice.currency)
-    if invoice.overbilled:
-        return f"The invoice is {gap} above the contract."
-    if display.cents(invoice.difference) < 0:
-        return f"The invoice is {gap} below the contract."
-    return "The invoice agrees with the contract."
-
-
-def _invoice_lede(invoice: Invoice, noun: Noun) -> str:
-    size = f"The month had {noun.count(invoice.tasks)}."
-    if not invoice.not_passing:
-        return size
-    amount = rough_money(invoice.not_passing, invoice.currency)
-    return f"{size} Of the contract’s sum, {amount} is for answers that did not pass."
-
-
-def _invoice_figures(invoice: Invoice) -> list[KeyFigure]:
-    def exact(amount: float) -> str:
-        return display.exact_money(display.cents(amount), invoice.currency)
-
-    return [
-        KeyFigure("By the contract", exact(invoice.expected), "the signed prices, on every row"),
-        KeyFigure("Billed", exact(invoice.billed), "as on the invoice"),
-        KeyFigure("Difference", exact(invoice.difference), "up to 1% is allowed"),
-    ]
-
-
-def _invoice_table(invoice: Invoice) -> PageTable:
-    corner = Entry("The month, by the contract")
-    return itemised_table(corner, invoice.lines, invoice.expected, invoice.currency, invoice.currency)
-
-
 def _basis(stated: Worksheet, recheck: Recheck) -> Iterator[Note | str | None]:
+    if recheck.graded_tasks:
+        yield from _how_compared(stated, recheck)
+    if recheck.page.draft:
+        yield "The earlier page was a draft, with no signature lines."
+    yield left_out_note(recheck.left_out, recheck.currency)
+    yield from (Note(display.quoted(each.text), optional=each.key == "columns") for each in recheck.read_as)
+
+
+def _how_compared(stated: Worksheet, recheck: Recheck) -> Iterator[str]:
     noun, signed = task_noun(stated), recheck.signed
     if recheck.paired:
         yield f"The same {noun.count(signed.tasks)} were run both times, and are compared one by one."
@@ -348,11 +341,8 @@ def _basis(stated: Worksheet, recheck: Recheck) -> Iterator[Note | str | None]:
         )
         yield f"{audited}, so both rates are the grader’s, uncorrected."
     if stated.workflow.tasks_per_month and recheck.changes.charge_per_pass:
-        yield f"Both are priced at the signed volume, {noun.count(round(_Money(stated).tasks))} a month."
-    if recheck.page.draft:
-        yield "The earlier page was a draft, with no signature lines."
-    yield left_out_note(recheck.left_out, recheck.currency)
-    yield from (Note(display.quoted(each.text), optional=each.key == "columns") for each in recheck.read_as)
+        volume = noun.count(round(_Money(stated).tasks))
+        yield f"The two runs are compared at the signed volume, {volume} a month."
 
 
 def _footer(recheck: Recheck) -> str:
