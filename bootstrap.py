@@ -35,6 +35,8 @@ def install(extras: str) -> None:
             sys.exit("Could not make .venv. Install Python's venv module, and run this again.")
     if not succeeds(BIN / "python", "-m", "pip", "install", "--quiet", "--editable", f".{extras}"):
         sys.exit("The installation failed; pip's message is above.")
+    # pip compiles a wheel's modules, but not those of a checkout.
+    succeeds(BIN / "python", "-m", "compileall", "-q", "worksheet", quiet=True)
 
 
 def can_import(module: str) -> bool:

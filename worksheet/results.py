@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from pydantic import PrivateAttr
 
 from worksheet.estimate.estimated_arm import EstimatedArm
-from worksheet.estimate.task_rows import task_rows
+from worksheet.estimate.task_rows import TaskRows, task_rows
 from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
 from worksheet.schema.recheck import Recheck
@@ -88,9 +88,14 @@ class Evaluation(_Summarised, Result):
             raise TypeError("Only a result of `evaluate` or `compare` can be repriced.")
         return cast(Self, self._origin.under(what_if(self.sheet, volume, failure_cost), brief))
 
+    def task_rows(self) -> TaskRows:
+        """The per-task rows behind every figure, as an Arrow table."""
+        return task_rows(self._origin.arms)
+
     def tasks(self) -> "pd.DataFrame":
         """The per-task rows behind every figure."""
-        return task_rows(self._origin.arms)
+        frame: pd.DataFrame = self.task_rows().to_pandas()
+        return frame
 
     def table(self) -> "pd.DataFrame":
         """One row for each arm, with a column for each figure and for each end of its interval."""

@@ -9,6 +9,7 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pypdf import PdfReader
 
@@ -39,11 +40,12 @@ addEventListener("load", () => {
 
 def task_rows(tasks, first, second):
     delivered = np.concatenate([first, second]).astype(float)
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         {"task": [*tasks, *tasks], "arm": np.repeat(names(2), len(tasks)), "delivered": delivered}
         | {"failed": 1 - delivered, "oracle": delivered, "over_limit": 0.0, "abstained": 0.0}
         | {"unused_passes": 0.0, "charge": np.nan}
     )
+    return pa.Table.from_pandas(frame)
 
 
 def browse(path, *options):

@@ -76,6 +76,21 @@ def test_only_the_command_line_prints_or_exits():
     }
 
 
+def test_pandas_is_loaded_only_to_return_a_dataframe():
+    """The command runs without pandas, so any other import of it would end in a traceback."""
+    importers = set()
+    for _, path, nodes in modules():
+        for_types = [
+            node for node in nodes if isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test)
+        ]
+        only_types = {id(inner) for node in for_types for inner in node.body}
+        for node in nodes:
+            is_import = isinstance(node, ast.Import | ast.ImportFrom) and "pandas" in ast.unparse(node)
+            if (is_import and id(node) not in only_types) or getattr(node, "attr", "") == "to_pandas":
+                importers.add(path.name)
+    assert importers == {"results.py", "export.py"}
+
+
 def test_the_wheel_holds_every_file_and_renders_from_elsewhere(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(

@@ -5,6 +5,7 @@ import io
 import json
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -58,7 +59,7 @@ def test_import_replaces_a_table_only_when_forced(tmp_path):
     st.lists(st.text("a=,\x00\x1b\x9b\n\r\t\u202e\u2028", min_size=1, max_size=4), min_size=1, unique=True)
 )
 def test_csv_holds_no_control_character_and_keeps_names_apart(names):
-    written = safe_csv(pd.DataFrame({"\x1b[2J": names})).decode()
+    written = safe_csv(pa.table({"\x1b[2J": names})).decode()
     assert written.replace("\n", "").isprintable()
     assert written.count("\n") == len(names) + 1
     assert len({cell for (cell,) in csv.reader(io.StringIO(written))}) == len(names) + 1

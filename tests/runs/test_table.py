@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -203,5 +204,5 @@ def test_the_export_is_inert_and_reads_back(tasks, cost):
 
 
 def test_safe_csv_marks_formulas_in_cells_and_headers():
-    frame = pd.DataFrame({"=h": pd.Categorical(["@a", "b"]), "n": [-1.5, None], "mixed": [1, "+x"]})
+    frame = pa.table({"=h": ["@a", "b"], "n": [-1.5, None], "mixed": ["1", "+x"]})
     assert safe_csv(frame) == b"'=h,n,mixed\n'@a,-1.5,1\nb,,'+x\n"

@@ -14,7 +14,6 @@ from worksheet.findings import WorksheetError, finding
 from worksheet.present import content
 from worksheet.present.content import Form
 from worksheet.results import Evaluation, RecheckedArm, SearchResult, SweptArm
-from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import Amount
@@ -79,16 +78,13 @@ def page_bytes(result: Evaluation, form: Form, paper: Paper, sheet: Sheet) -> by
     """The page for a result. `verify` calls this too, so a page may depend on nothing else."""
     from worksheet.pages.writing import render_page
 
-    tasks = None
-    if form == "html":
-        tasks = result.tasks()
-        tasks["task"] = tasks["task"].map(shown_task)
+    tasks = result.task_rows() if form == "html" else None
     return render_page(sheet, disclosed(result), form=form, paper=paper, tasks=tasks)
 
 
 def disclosed(result: Evaluation) -> Evaluation:
     """The result as a page shows and attaches it: with no folder's name and no prompt."""
-    return disclosed_result(result.sheet, result, result.tasks()["task"].unique())
+    return disclosed_result(result.sheet, result, result.task_rows()["task"].unique().to_pylist())
 
 
 def _unsigned_page(result: Unsigned) -> content.Page:

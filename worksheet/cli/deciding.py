@@ -73,7 +73,7 @@ def compute(
     if tasks:
         from worksheet.runs import safe_csv
 
-        write_task_list(tasks, safe_csv(result.tasks()), inputs=result.inputs, force=force)
+        write_task_list(tasks, safe_csv(result.task_rows()), inputs=result.inputs, force=force)
     if as_json:
         print_json(result)
         return

@@ -59,11 +59,11 @@ def plan(
         planned = worksheet.plan(sheet, pilot=pilot, lock=lock, progress=progress)
     write_page(planned, output, paper, force)
     if table:
-        import pandas as pd
+        import pyarrow as pa
 
         from worksheet.runs import safe_csv
 
-        write_whole(table, safe_csv(pd.DataFrame(columns=planned.columns)))
+        write_whole(table, safe_csv(pa.table({name: pa.nulls(0) for name in planned.columns})))
     if as_json:
         print_json(planned)
         return

@@ -1,34 +1,32 @@
 """The per-task rows behind every figure."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
+from worksheet.runs.cells import from_labels, from_numbers, repeated
 
-if TYPE_CHECKING:
-    import pandas as pd
+TaskRows = Any  # a pyarrow.Table; pyarrow ships no types
 
 
-def task_rows(arms: list[EstimatedArm]) -> "pd.DataFrame":
+def task_rows(arms: list[EstimatedArm]) -> TaskRows:
     """One row for each measured arm and task. Outcomes are shares, because they are means over draws."""
-    import pandas as pd
-
     parts = [_rows(arm.values) for arm in arms if arm.values]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["task", "arm"])
+    if not parts:
+        return pa.schema({"task": pa.string(), "arm": pa.string()}).empty_table()
+    return pa.concat_tables(parts, promote_options="default")
 
 
-def _rows(values: TaskValues) -> "pd.DataFrame":
-    import pandas as pd
-
+def _rows(values: TaskValues) -> TaskRows:
     measurement = values.measurement
     tasks, task_list = measurement.recording.tasks, measurement.recording.task_list
-    frame = pd.DataFrame({"task": pd.Index(task_list.names, dtype="str")[tasks], "arm": values.name})
+    columns = {"task": from_labels(tasks, task_list.names), "arm": repeated(values.name, len(tasks))}
     codes, segments = task_list.segments
     if segments:
-        frame["segment"] = pd.Categorical.from_codes(codes[tasks].tolist(), pd.Index(segments))
-    frame["pass_at_1"] = measurement.pass_at_1.round(12) + 0.0
-    frame["oracle"] = measurement.oracle.round(12) + 0.0
+        columns["segment"] = from_labels(codes[tasks], segments)
+    unknown = np.full(len(tasks), np.nan)
     delivery = {
         "selected": measurement.selected,
         "delivered": values.passed,
@@ -37,7 +35,10 @@ def _rows(values: TaskValues) -> "pd.DataFrame":
         "abstained": values.abstained,
         "unused_passes": values.unused_passes,
     }
-    for column, shares in delivery.items():
-        frame[column] = shares.round(12) + 0.0 if measurement.arrangement.deployable else np.nan
-    frame["charge"] = values.priced.charges.round(15) if values.priced else np.nan
-    return frame
+    if not measurement.arrangement.deployable:
+        delivery = dict.fromkeys(delivery, unknown)
+    shares = {"pass_at_1": measurement.pass_at_1, "oracle": measurement.oracle} | delivery
+    for name, share in shares.items():
+        columns[name] = from_numbers(share.round(12) + 0.0)  # adding zero turns -0.0 into 0.0
+    columns["charge"] = from_numbers(values.priced.charges.round(15) if values.priced else unknown)
+    return pa.table(columns)

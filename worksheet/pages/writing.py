@@ -3,8 +3,8 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from worksheet.estimate.task_rows import TaskRows
 from worksheet.evidence.attachments import gather, provenance
 from worksheet.findings import WorksheetError, finding
 from worksheet.pages import markup, pdf
@@ -18,15 +18,12 @@ from worksheet.schema.result import Result
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.worksheet import Worksheet
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MAX_OPTIONS_ON_A_PAGE = 12
 _NOTEBOOK_TYPE = TypeScale(9.5)
 
 
 def render_page(
-    sheet: Sheet, result: Result, *, form: Form, paper: Paper = "a4", tasks: "pd.DataFrame | None" = None
+    sheet: Sheet, result: Result, *, form: Form, paper: Paper = "a4", tasks: TaskRows | None = None
 ) -> bytes:
     """The plan, offers or sign-off page, whichever `result` is for, with its evidence attached."""
     if len(result.arms) > MAX_OPTIONS_ON_A_PAGE:
@@ -44,7 +41,7 @@ def render_page(
     if form == "pdf":
         evidence.typesetter = pdf.typesetter()
     rows = None
-    if form == "html" and tasks is not None and not tasks.empty:
+    if form == "html" and tasks is not None and len(tasks):
         rows = task_table(tasks, result.currency)
     made = _typeset(page(sheet.stated), form, paper, evidence.files(), sheet.stated.decision.date, rows)
     if made is None:

@@ -1,14 +1,16 @@
 """The task-by-task table under an HTML page."""
 
-import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from worksheet import display
-
-if TYPE_CHECKING:
-    import pandas as pd
+from worksheet.estimate.task_rows import TaskRows
+from worksheet.runs.cells import distinct
+from worksheet.runs.digests import shown_task
 
 MAX_TASKS = 500
 _HEADINGS = {"task": "Task", "segment": "Type"}
@@ -38,46 +40,63 @@ class TaskTable:
     summary: str
 
 
-def task_table(tasks: "pd.DataFrame", currency: str) -> TaskTable:
+def task_table(tasks: TaskRows, currency: str) -> TaskTable:
     """One row a task, those on which the options differ most first. Only the rows shown are formatted."""
-    delivered = tasks.groupby("task", sort=False, observed=True)["delivered"]
-    gaps = (delivered.max() - delivered.min()).fillna(0).round(9)
-    shown = gaps.sort_values(ascending=False, kind="stable").head(MAX_TASKS)
-    arms = list(tasks["arm"].unique())
-    labels = ["task", *(["segment"] if "segment" in tasks else [])]
-    records: dict[Hashable, dict[str, Mapping[Hashable, Any]]] = {}
-    for record in tasks[tasks["task"].isin(shown.index)].to_dict("records"):
-        records.setdefault(record["task"], {})[record["arm"]] = record
-    rows = [
-        TaskRow(
-            [_label(next(iter(records[task].values()))[label]) for label in labels],
-            TaskCell(display.points(gap, 0), gap),
-            [_outcome(records[task].get(arm), currency) for arm in arms],
+    codes, names = distinct(tasks["task"])
+    gaps = _gaps(codes, tasks["delivered"].to_numpy(), len(names))
+    shown = np.argsort(-gaps, kind="stable")[:MAX_TASKS]
+    arms = tasks["arm"].unique().to_pylist()
+    labels = [label for label in _HEADINGS if label in tasks.column_names]
+    records: dict[str, dict[str, Mapping[str, Any]]] = {}
+    for record in tasks.filter(np.isin(codes, shown)).to_pylist():
+        records.setdefault(record["task"], {})[record["arm"]] = record | {"task": shown_task(record["task"])}
+    rows = []
+    for task, gap in zip(names.take(shown).to_pylist(), gaps[shown].tolist(), strict=True):
+        first, *_ = records[task].values()
+        rows.append(
+            TaskRow(
+                [display.clipped(first[label] or "", 200) for label in labels],
+                TaskCell(display.points(gap, 0), gap),
+                [_outcome(records[task].get(arm), currency) for arm in arms],
+            )
         )
-        for task, gap in shown.items()
-    ]
     summary = f"The options differ on {(gaps > 0).sum():,} of {display.plural(len(gaps), 'task')}; those come first."
     if len(shown) < len(gaps):
         summary += f" The first {MAX_TASKS} are here, and “worksheet compute --tasks” writes them all."
     return TaskTable([_HEADINGS[label] for label in labels], arms, rows, summary)
 
 
-def _label(value: object) -> str:
-    return (
-        ""
-        if value is None or (isinstance(value, float) and math.isnan(value))
-        else display.clipped(str(value), 200)
-    )
+def _gaps(task_of_row: NDArray[np.int32], delivered: NDArray[np.float64], tasks: int) -> NDArray[np.float64]:
+    """For each task, how far the best option's chance of a pass is above the worst's."""
+    best, worst = np.full(tasks, np.nan), np.full(tasks, np.nan)
+    np.fmax.at(best, task_of_row, delivered)
+    np.fmin.at(worst, task_of_row, delivered)
+    return np.where(np.isnan(best), 0.0, best - worst).round(9)
 
 
-def _outcome(record: Mapping[Hashable, Any] | None, currency: str) -> TaskCell:
-    if record is None or (math.isnan(record["delivered"]) and math.isnan(record["oracle"])):
+def _outcome(record: Mapping[str, Any] | None, currency: str) -> TaskCell:
+    if record is None or (record["delivered"] is None and record["oracle"] is None):
         return TaskCell("–", -1)
-    if math.isnan(rate := record["delivered"]):
+    rate = record["delivered"]
+    if rate is None:
         return TaskCell(display.percent(record["oracle"], 0), record["oracle"], "not deliverable")
-    certain = next((word for column, word in _OUTCOMES.items() if record[column] > 1 - 1e-9), None)
-    aside = [] if math.isnan(record["charge"]) else [display.money(record["charge"], currency)]
-    if record["unused_passes"] > 1 - 1e-9:
+    certain = next((word for column, word in _OUTCOMES.items() if _is_certain(record[column])), None)
+    aside = []
+    if record["charge"] is not None:
+        aside.append(display.money(record["charge"], currency))
+    if _is_certain(record["unused_passes"]):
         aside.append("a pass went unused")
-    shade = "pass" if certain == "pass" else "fail" if rate < 1e-9 else ""
-    return TaskCell(certain or f"{display.percent(rate, 0)} pass", round(rate, 6), " · ".join(aside), shade)
+    text = certain or f"{display.percent(rate, 0)} pass"
+    return TaskCell(text, round(rate, 6), " · ".join(aside), _shade(rate))
+
+
+def _is_certain(chance: float | None) -> bool:
+    return chance is not None and chance > 1 - 1e-9
+
+
+def _shade(rate: float) -> str:
+    if _is_certain(rate):
+        return "pass"
+    if _is_certain(1 - rate):
+        return "fail"
+    return ""

@@ -3,18 +3,15 @@
 import re
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from numpy.typing import NDArray
 
 from worksheet.runs.carried import carried_columns
-from worksheet.runs.cells import FORMULA_START, Cells, holds_byte
+from worksheet.runs.cells import FORMULA_START, Cells, from_labels, from_numbers, holds_byte, repeated
 from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES
 from worksheet.runs.digests import digest, shown_task
 from worksheet.runs.table import Table
-from worksheet.runs.typed import series_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +29,7 @@ def export_csv(table: Table) -> bytes:
     names = dict.fromkeys([*RUN_COLUMNS, *_ALSO_KEPT, *table.other_usage])
     columns = {name: _exported(table, name) for name in names if table.has(name) and name != "currency"}
     columns |= _of_every_row(table)
-    return _written(list(columns), list(columns.values()))
+    return safe_csv(pa.table(columns))
 
 
 def export_frame(table: Table) -> "pd.DataFrame":
@@ -41,21 +38,17 @@ def export_frame(table: Table) -> "pd.DataFrame":
     names += [name for name in table.columns if name not in RUN_COLUMNS]
     columns = {}
     for name in names:
-        columns[name] = _numbers(table, name) if _is_figure(table, name) else _texts(*table.labels(name))
+        if _is_figure(table, name):
+            columns[name] = from_numbers(table.numbers(name))
+        else:
+            columns[name] = from_labels(*table.labels(name))
     frame: pd.DataFrame = pa.table(columns | _of_every_row(table)).to_pandas()
     return frame
 
 
-def safe_csv(frame: "pd.DataFrame") -> bytes:
-    """A DataFrame as CSV in which no text is a formula or holds a control character."""
-    return _written(
-        [str(name) for name in frame.columns], [series_cells(values) for _, values in frame.items()]
-    )
-
-
 def _of_every_row(table: Table) -> dict[str, Cells]:
     texts = {"currency": table.cost_currency} | carried_columns(table)
-    return {name: pa.repeat(text, len(table)) for name, text in texts.items() if text}
+    return {name: repeated(text, len(table)) for name, text in texts.items() if text}
 
 
 def _is_figure(table: Table, name: str) -> bool:
@@ -76,27 +69,21 @@ def _is_figure(table: Table, name: str) -> bool:
     return not words or (name != "grade" and words <= {"true", "false"})
 
 
-def _numbers(table: Table, name: str) -> Cells:
-    return pa.array(table.numbers(name), from_pandas=True)
-
-
-def _texts(codes: NDArray[np.int32], names: list[str]) -> Cells:
-    return pa.array(names, pa.string()).take(pa.array(codes, mask=np.less(codes, 0)))
-
-
 def _exported(table: Table, name: str) -> Cells:
     if _is_figure(table, name):
-        return _numbers(table, name)
+        return from_numbers(table.numbers(name))
     codes, names = table.labels(name)
     if name == "answer":
         names = [answer if _SHORT_ANSWER.fullmatch(answer) else digest(answer) for answer in names]
     if name in ("task", "cluster"):
         names = [shown_task(task) for task in names]
-    return _texts(codes, names)
+    return from_labels(codes, names)
 
 
-def _written(names: list[str], columns: list[Cells]) -> bytes:
-    safe = [_neutralised(column) for column in columns]
+def safe_csv(table: Any) -> bytes:
+    """An Arrow table as CSV in which no text is a formula or holds a control character."""
+    names = table.column_names
+    safe = [_neutralised(column) for column in table.columns]
     header = _neutralised(pa.array(names, pa.string()))
     sink = pa.BufferOutputStream()
     _write_rows(pa.table([header[i : i + 1] for i in range(len(names))], names=names), sink)
@@ -125,11 +112,9 @@ def _spelt_out(control: re.Match[str]) -> str:
 
 
 def _neutralised(column: Cells) -> Cells:
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if not pa.types.is_string(column.type) and not pa.types.is_large_string(column.type):
+    if column.type != pa.string():
         return column
-    texts = _without_controls(column.cast(pa.string()))
+    texts = _without_controls(column)
     runs = pc.match_substring_regex(texts, f"^{FORMULA_START}")
     if not pc.any(runs).as_py():
         return texts

@@ -38,16 +38,17 @@ def read_parquet(file: SourceFile, content: bytes) -> Batch:
 
 
 def frame_batch(frame: "pd.DataFrame | pa.Table") -> Batch:
-    """The rows of a table in memory. A DataFrame's named index counts as columns."""
+    """The rows of a DataFrame, in which a named index counts as columns, or of an Arrow table."""
+    file = SourceFile("", Path(), "dataframe")
     if isinstance(frame, pa.Table):
-        return arrow_batch(SourceFile("", Path(), "dataframe"), frame)
+        return arrow_batch(file, frame)
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     named = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]  # type: ignore[arg-type]
-    columns = (plain for name, values in named for plain in from_arrow(str(name), series_cells(values)))
-    return with_carried(Batch.of(SourceFile("", Path(), "dataframe"), columns, len(frame)))
+    columns = (plain for name, values in named for plain in from_arrow(str(name), _series_cells(values)))
+    return with_carried(Batch.of(file, columns, len(frame)))
 
 
-def series_cells(values: Any) -> Cells:
+def _series_cells(values: Any) -> Cells:
     """A pandas column as an Arrow one; a mix of kinds becomes text."""
     try:
         array = pa.array(values, from_pandas=True)

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from worksheet.display import SIGNS
 from worksheet.engine.attempts import Attempts, gather
@@ -20,6 +19,9 @@ from worksheet.schema.arm import MAX_POOL
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 from worksheet.schema.worksheet import MAX_ARMS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class FirstLook:
 
 
 def first_look(
-    source: RunSource, folder: Path, frame: pd.DataFrame | None = None, progress: Progress | None = None
+    source: RunSource, folder: Path, frame: "pd.DataFrame | None" = None, progress: Progress | None = None
 ) -> FirstLook:
     """Read the data, and find the systems in it."""
     look = _look(source, folder, frame, progress)
@@ -106,7 +108,7 @@ def first_look(
 
 
 def _look(
-    source: RunSource, folder: Path, frame: pd.DataFrame | None, progress: Progress | None
+    source: RunSource, folder: Path, frame: "pd.DataFrame | None", progress: Progress | None
 ) -> FirstLook:
     table = read_runs(source, folder, progress=progress) if frame is None else table_from_frame(frame, source)
     try:
