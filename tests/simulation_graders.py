@@ -21,6 +21,9 @@ GRADERS = {
 }
 
 
+KEYS = ["task", "system", "attempt"]
+
+
 class Setting(NamedTuple):
     tasks: int = 300
     rate: float = 0.7  # the old system's, on easy tasks
@@ -128,6 +131,32 @@ def pleaser_wins(setting, runs):
     return np.mean([(verdict.status, verdict.arm) == ("supported", "new") for verdict in verdicts])
 
 
+def two_rounds(setting, runs):
+    """People fill in the sample that `audit` draws, and then the one that an open verdict asks for.
+
+    The share of final intervals that hold the true rate and gain, and of second rounds that gave a decision.
+    """
+    random, sheet = np.random.default_rng(9), sheet_for(setting, "highest-success")
+    true_values, shares = truth(setting), defaultdict(list)
+
+    def after_a_sample(rows, labels, size):
+        drawn = worksheet.audit(sheet, runs=rows, size=size).table().astype({"task": int, "attempt": int})
+        is_drawn = rows.set_index(KEYS).index.isin(drawn.set_index(KEYS).index)
+        rows.loc[is_drawn, "audited"] = labels[is_drawn]
+        return worksheet.evaluate(sheet, rows)
+
+    for _ in range(runs):
+        rows = run_table(random, setting._replace(audit=setting.tasks * setting.pool))
+        labels = rows.pop("audited")
+        result = after_a_sample(rows, labels, 2 * setting.audit)
+        if result.verdict.more_labels and not result.verdict.more_tasks:
+            result = after_a_sample(rows, labels, None)
+            shares["Decided"].append(result.verdict.status == "supported")
+        shares["Rate"].append(covers(result.arms["new"].delivered, true_values["Rate"]))
+        shares["Paired gain"].append(covers(result.comparisons["new"].gain, true_values["Paired gain"]))
+    return shares
+
+
 AUDITED = [
     Setting(rate=rate, grader=grader, audit=audit, **shape)
     for (rate, grader), audit, shape in product(
@@ -146,6 +175,7 @@ SAMPLED = [
     Setting(tasks=1000, rate=rate, graded=graded, pool=pool)
     for rate, graded, pool in product((0.5, 0.92), (0.03, 0.2), (1, 3))
 ]
+DRAWN = Setting(tasks=1000, lead=0.35, grader="partial", audit=50)
 
 
 def main(runs=300):
@@ -161,6 +191,9 @@ def main(runs=300):
             pleaser_wins(Setting(tasks, grader="partial", audit=audit), 2 * runs) for tasks in (300, 2000)
         )
         print(f"| {audit} | {' | '.join(f'{share:.1%}' for share in wins)} |")
+    print("\nTwo rounds of `worksheet audit`:")
+    for name, hits in two_rounds(DRAWN, runs).items():
+        print(f"{name}: {np.mean(hits):.1%} of {len(hits)}")
 
 
 if __name__ == "__main__":

@@ -178,7 +178,8 @@ def test_arms_with_files_of_their_own_share_one_sample():
 def test_neither_peoples_work_nor_the_run_data_is_overwritten():
     answers().to_csv("runs.csv", index=False)
     Path("w.yaml").write_text(f"{TWO}runs: runs.csv")
-    assert run_json("audit w.yaml -o sample.csv --size 10")["answers"] == 10
+    assert process("audit w.yaml -o sample.csv --size 10").returncode == 0
+    assert run_json("audit w.yaml -o other.xlsx --size 10")["answers"] == 10
     fill_in("sample.csv", by_its_answer)
     before = {path: path.read_bytes() for path in Path().glob("*.csv")}
     Path("joined.yaml").write_text(f"{TWO}runs: {{path: runs.csv, join: sample.csv}}")

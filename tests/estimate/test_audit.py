@@ -232,6 +232,48 @@ def test_a_column_of_overrides_is_no_audit():
     assert "unfit-sample" in codes(evaluate("arms: {a: {}}", runs))
 
 
+def test_a_no_that_means_unchecked_is_not_signed_as_a_failure():
+    runs = judged(400, 60, a=(80, 90))
+    for audited in runs["audited"].fillna(0), runs["audited"].notna():
+        assert "unfit-sample" in codes(evaluate("arms: {a: {}}", runs.assign(audited=audited)))
+    for honest in runs, judged(400, 400, a=(50, 90)), judged(400, 100, a=(10, 90)):
+        assert "unfit-sample" not in codes(evaluate("arms: {a: {}}", honest))
+
+
+def renamed(name, words):
+    runs = judged(400, 100, a=(70, 90))
+    return runs.assign(**{name: runs["audited"].map(dict(enumerate(words)))}).drop(columns="audited")
+
+
+@pytest.mark.parametrize("name", ["human_passed", "HumanPassed", "expert_correct", "human"])
+def test_peoples_verdicts_under_a_plain_name_are_the_audit(name):
+    assert evaluate("arms: {a: {}}", renamed(name, ["no", "yes"])).arms["a"].delivered.value == pytest.approx(
+        0.7
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("spot_check", ["no", "yes"]),
+        ("human_score", [2, 5]),
+        ("human_verdict", ["reject", "accept"]),
+        ("manual_review", ["bad", "good"]),
+    ],
+)
+def test_what_may_be_peoples_verdicts_is_never_passed_over(name, words):
+    runs = renamed(name, words)
+    assert "unaccounted" in codes(evaluate("arms: {a: {}}", runs))
+    assert "unaccounted" not in codes(
+        evaluate(f"runs: {{path: a.csv, ignore: [{name}]}}\narms: {{a: {{}}}}", runs)
+    )
+
+
+@pytest.mark.parametrize("name", ["human_reviewer", "human_language"])
+def test_other_columns_about_people_stop_nothing(name):
+    assert "unaccounted" not in codes(evaluate("arms: {a: {}}", renamed(name, ["Dutch", "French"])))
+
+
 SAMPLE = "runs: {path: runs.csv, graded: sample}\n"
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests import simulation
+from tests import simulation, simulation_graders
+from tests.simulation_graders import Setting
 
 
 def test_intervals_cover():
@@ -27,3 +28,14 @@ def test_the_charge_interval_covers_near_an_allowance():
 
 def test_the_planned_tasks_give_the_planned_power():
     assert simulation.achieved_power(0.1, 0.24, 600) == (185, pytest.approx(0.8, abs=0.03))
+
+
+def test_corrected_and_weighted_intervals_cover():
+    settings = [Setting(100, grader="partial", audit=20, pool=3), Setting(100, hard=0.1, hard_in_use=0.6)]
+    coverage = simulation_graders.coverage(settings, 50)
+    assert len(coverage) == 8
+    assert min(np.mean(list(by_setting.values())) for by_setting in coverage.values()) >= 0.9
+
+
+def test_a_system_that_only_pleases_the_judge_seldom_wins():
+    assert simulation_graders.pleaser_wins(Setting(300, grader="partial", audit=50), 100) <= 0.06

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from worksheet.checks.case import Case
 from worksheet.display import listing
 from worksheet.estimate.correction import Correction, selections
@@ -9,6 +11,7 @@ from worksheet.findings import Finding
 from worksheet.stats.audit_design import is_lopsided
 
 _DRAW_A_SAMPLE = "Have people check a sample: `worksheet audit WORKSHEET -o sample.xlsx` draws one."
+_MOST = 0.5
 _ONLY_CORRECTIONS = 8  # a grader that is right half of the time is wrong this often in a row 1 time in 256
 
 
@@ -44,6 +47,25 @@ def unfit_sample(case: Case) -> Iterator[Finding]:
             else:
                 sample, remedy = "graded", "Grade a random sample of all its answers."
             cause = f"The {sample} answers cannot stand for `{arm.name}`: {fault}."
+            yield case.about(arm.name, "unfit-sample", cause, remedy)
+
+
+def audit_without_blanks(case: Case) -> Iterator[Finding]:
+    """A `no` that means "not checked" would be read as a failure, on every row that nobody looked at."""
+    for arm, values in case.measured:
+        audit = arm.figures.audit
+        if not (arm.delivering and values.correction and audit and audit.false_passes):
+            continue
+        has_blanks = np.isnan(values.correction.answers.deliverable().audited).any()
+        if not has_blanks and (audit.false_passes.low or 0) > _MOST:
+            cause = (
+                f"`audited` has no blank for `{arm.name}` and fails most of the grader's passes, "
+                'as if "no" meant that an answer was not checked.'
+            )
+            remedy = (
+                "Give a person's verdict on the checked answers, and leave the others blank. "
+                "If people did check them all, make their verdicts the `passed` column."
+            )
             yield case.about(arm.name, "unfit-sample", cause, remedy)
 
 

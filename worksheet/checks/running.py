@@ -15,6 +15,7 @@ ABOUT_THE_DATA: tuple[Check, ...] = (
     attempts.no_rubric,
     grader.unaudited_grader,
     grader.unfit_sample,
+    grader.audit_without_blanks,
     figures.few_tasks,
     figures.no_failures,
     figures.selector_hurts,

@@ -21,6 +21,7 @@ from worksheet.schema.source import RunSource
 _NAMES = (*usual.VERDICTS, *usual.MAYBE_VERDICTS, *usual.SCORES)
 _SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
 _SAYS_JUDGEMENT = re.compile(rf"{_SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
+_SAYS_REVIEW = re.compile(rf"{_SAYS_JUDGEMENT.pattern}|review(?!er)|check|audit(?!or)|assess")
 _AUDIT_NAMES = ("audit", "human", "humanaudit")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _MOST_SUGGESTED = 4
@@ -148,11 +149,18 @@ def _is_audit(batch: Batch, name: str) -> bool:
     return (is_named or usual.stem(name) in _AUDIT_NAMES) and yes_or_no_share(batch, name) == 1
 
 
+def _has_few_values(batch: Batch, name: str) -> bool:
+    cells = batch.columns[name]
+    return 2 <= len(cells.filter(~blanks(cells)).unique()) <= _FEW_WORDS
+
+
 def _may_be_audit(batch: Batch, name: str) -> bool:
     if "passed" not in batch.columns or name.startswith("score."):
         return False
     if name.startswith("human.") and not batch.is_plain_table:
         return True
+    if usual.is_by_people(name) and _SAYS_REVIEW.search(name) and _has_few_values(batch, name):
+        return True  # on a scale of their own, such as `accept` and `reject`
     is_judgement = usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name)
     if is_judgement or name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
         return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
