@@ -73,7 +73,7 @@ def audit(
         if path.suffix.lower() == ".xlsx":
             content = as_workbook(sample.form, study.sheet.stated.success.criterion)
         else:
-            content = safe_csv(sample.table())
+            content = safe_csv(pa.table(sample.form))
         files = [
             file.path for table in reader.tables.values() for file in (*table.files, *table.joined_files)
         ]
