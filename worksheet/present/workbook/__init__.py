@@ -1,0 +1,1 @@
+"""The deal as a workbook: summary, months, bill lines, tasks and notes."""

@@ -1,0 +1,130 @@
+"""Write a workbook, in which text stays text and every formula has its value stored.
+
+A formula names the cells that it reads, and their addresses are worked out here. No user's text is ever part of one.
+"""
+
+import datetime
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from worksheet.display import clipped, printable
+
+MOST_ROWS = 1_048_576
+_MOST_CHARACTERS = 32_767
+_CHARACTERS_ACROSS_UPRIGHT = 100
+_LINE_POINTS = 1.4  # for each point of type
+_TYPE = {"font_name": "Calibri", "font_size": 11, "valign": "top"}
+_CREATED = datetime.datetime(2000, 1, 1)  # so that the same cells give the same bytes
+
+Style = Mapping[str, Any]  # XlsxWriter's format properties
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Cell:
+    """A number, a text or a blank. In `formula`, `{0}` stands for the first of `reads`, a cell or a run of cells."""
+
+    value: float | str | None = None
+    style: Style = field(default_factory=dict)
+    formula: str = ""
+    reads: Sequence["Cell | Sequence[Cell]"] = ()
+    accepts: Mapping[str, Any] | None = None  # what may be typed in it, as XlsxWriter's data validation
+    across: int = 1  # how many columns a paragraph spans
+
+
+@dataclass(frozen=True)
+class Tab:
+    """One sheet. Its first `frozen` rows and columns stay in view, and `filtered` puts filters on the last such row."""
+
+    name: str
+    widths: Sequence[float]
+    rows: Sequence[Sequence[Cell]]
+    frozen: tuple[int, int] = (0, 0)
+    filtered: bool = False
+
+
+def workbook_bytes(tabs: Sequence[Tab]) -> bytes:
+    """The tabs as an .xlsx file."""
+    import xlsxwriter
+
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": _CREATED})
+        writer = _Writer(book, tabs)
+        for tab in tabs:
+            writer.add(tab)
+    return content.getvalue()
+
+
+def _placed(tab: Tab) -> Iterator[tuple[int, int, Cell]]:
+    for row, cells in enumerate(tab.rows):
+        for column, cell in enumerate(cells):
+            yield row, column, cell
+
+
+class _Writer:
+    def __init__(self, book: Any, tabs: Iterable[Tab]) -> None:
+        self.book = book
+        self.places = {cell: (tab, row, column) for tab in tabs for row, column, cell in _placed(tab)}
+        self.format_of = cache(lambda properties: book.add_format(_TYPE | dict(properties)))
+
+    def add(self, tab: Tab) -> None:
+        sheet = self.book.add_worksheet(tab.name)
+        _lay_out(sheet, tab)
+        for row, column, cell in _placed(tab):
+            look = self.format_of(tuple(cell.style.items()))
+            if cell.across > 1:
+                sheet.merge_range(row, column, row, column + cell.across - 1, "", look)
+                sheet.set_row(row, _height(cell, sum(tab.widths[column : column + cell.across])))
+            if cell.accepts:
+                sheet.data_validation(row, column, row, column, dict(cell.accepts))
+            if cell.formula:
+                formula = cell.formula.format(*(self._address(read, tab) for read in cell.reads))
+                sheet.write_formula(row, column, formula, look, cell.value)
+            elif isinstance(cell.value, str):
+                _write_text(sheet, row, column, cell.value, look)
+            elif cell.value is None:
+                sheet.write_blank(row, column, None, look)
+            else:
+                sheet.write_number(row, column, cell.value, look)
+
+    def _address(self, read: Cell | Sequence[Cell], seen_from: Tab) -> str:
+        from xlsxwriter.utility import quote_sheetname, xl_range
+
+        cells = [read] if isinstance(read, Cell) else read
+        (tab, *first), (_, *last) = self.places[cells[0]], self.places[cells[-1]]
+        address: str = xl_range(*first, *last)
+        return address if tab is seen_from else f"{quote_sheetname(tab.name)}!{address}"
+
+
+def _lay_out(sheet: Any, tab: Tab) -> None:
+    for column, width in enumerate(tab.widths):
+        sheet.set_column(column, column, width)
+    sheet.hide_gridlines(2)
+    sheet.fit_to_pages(1, 0)
+    sheet.set_footer("&L&A&R&P / &N")  # the tab's name, and the page's number
+    if sum(tab.widths) > _CHARACTERS_ACROSS_UPRIGHT:
+        sheet.set_landscape()
+    if heading_rows := tab.frozen[0]:
+        sheet.freeze_panes(*tab.frozen)
+        sheet.repeat_rows(0, heading_rows - 1)
+    if tab.filtered:
+        sheet.autofilter(heading_rows - 1, 0, len(tab.rows) - 1, len(tab.widths) - 1)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
+    text = clipped(printable(text), _MOST_CHARACTERS)
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup. In pieces, it is escaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
+    else:
+        sheet.write_string(row, column, text, look)
+
+
+def _height(paragraph: Cell, width: float) -> float:
+    """Spreadsheets fit a row to its text, but not where cells are merged."""
+    size: float = paragraph.style.get("font_size", _TYPE["font_size"])
+    lines = 1 + len(str(paragraph.value or "")) * size // (width * 11.5)
+    return lines * size * _LINE_POINTS
