@@ -84,7 +84,7 @@ class _Writer:
                 formula = cell.formula.format(*(self._address(read, tab) for read in cell.reads))
                 sheet.write_formula(row, column, formula, look, cell.value)
             elif isinstance(cell.value, str):
-                _write_text(sheet, row, column, cell.value, look)
+                sheet.write_string(row, column, clipped(printable(cell.value), _MOST_CHARACTERS), look)
             elif cell.value is None:
                 sheet.write_blank(row, column, None, look)
             else:
@@ -112,15 +112,6 @@ def _lay_out(sheet: Any, tab: Tab) -> None:
         sheet.repeat_rows(0, heading_rows - 1)
     if tab.filtered:
         sheet.autofilter(heading_rows - 1, 0, len(tab.rows) - 1, len(tab.widths) - 1)
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
-    text = clipped(printable(text), _MOST_CHARACTERS)
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own markup. In pieces, it is escaped.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
-    else:
-        sheet.write_string(row, column, text, look)
 
 
 def _height(paragraph: Cell, width: float) -> float:

@@ -105,7 +105,7 @@ def _bill_line(option: Option, item: BillItem) -> list[Cell]:
     ]
     return [
         Cell(option.label, WRAPPED),
-        Cell(item.name if offer else "cost, as recorded", WRAPPED),
+        Cell(item.name, WRAPPED),
         Cell("ourselves" if item.internal else "vendor"),
         Cell(item.quantity, QUANTITY),
         *terms,

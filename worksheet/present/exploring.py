@@ -1,0 +1,147 @@
+"""What a signer may try on an HTML page: the steps of each control, and what is said at every setting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worksheet import display
+from worksheet.present.content import BarChart, TopBlock
+from worksheet.present.figures.prices import quotes_a_batch
+from worksheet.present.kinds import page_for
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import names
+from worksheet.present.rounding import significant
+from worksheet.schema.result import Result, value_of
+from worksheet.schema.values import LARGEST
+from worksheet.schema.views import Ranking
+from worksheet.schema.worksheet import Worksheet
+
+# Multiples of the worksheet's value, most useful first.
+_VOLUME_MULTIPLES = (0.5, 2, 0.25, 4, 0.75, 1.5)
+_COST_MULTIPLES = (0.5, 2, 0.1, 10, 0.25, 4)
+# Where it gives none: volumes, and multiples of a typical charge per pass.
+_VOLUMES = (1_000, 100_000, 10_000, 1_000_000, 100, 30_000)
+_CHARGE_MULTIPLES = (3, 30, 1, 10, 100, 300)
+# Every setting goes through each task of each option again, so a larger study gets fewer steps.
+_STEPS_BY_ROWS = ((50_000, 6), (250_000, 4))
+_FEWEST_STEPS = 2
+
+
+class Step(NamedTuple):
+    """One position of a control. A `value` of None keeps the page's own."""
+
+    value: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Control:
+    """A slider. With one step, it is not shown."""
+
+    label: str
+    steps: Sequence[Step]
+
+    @property
+    def own(self) -> int:
+        """The position of the page's own value."""
+        return [step.value for step in self.steps].index(None)
+
+
+@dataclass(frozen=True)
+class View:
+    """The top of the page at one setting, and whether the answer is another there."""
+
+    top: TopBlock | None
+    bars: BarChart | None
+    answer: str
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """A view for each volume and, within it, each failure cost. The page's own setting has none."""
+
+    volume: Control
+    failure_cost: Control
+    views: Sequence[View | None]
+
+
+def controls(stated: Worksheet, result: Result) -> tuple[Control, Control]:
+    """The controls for volume and for failure cost."""
+    rows = sum(option.tasks for option in result.arms.values())
+    steps = next((steps for most, steps in _STEPS_BY_ROWS if rows <= most), _FEWEST_STEPS)
+    priced = [name for name, option in result.arms.items() if option.charge_per_pass]
+    has_monthly_bill = not all(quotes_a_batch(stated, name) for name in priced)
+    return (
+        _volume_control(stated, steps if has_monthly_bill else 0),
+        _failure_cost_control(stated, result, steps if priced else 0),
+    )
+
+
+def _volume_control(stated: Worksheet, steps: int) -> Control:
+    workflow, label = stated.workflow, f"{task_noun(stated).heading} a month"
+    if isinstance(workflow.tasks_per_month, list):
+        label += ", on average"
+    elif workflow.growth:
+        label += ", at the start"
+    if workflow.volume is None:
+        own, tried = Step(None, "not stated"), list(_VOLUMES[:steps])
+    else:
+        own = Step(None, display.count(workflow.volume))
+        tried = [round(significant(workflow.volume * each, 2)) for each in _VOLUME_MULTIPLES[:steps]]
+    peak = max(1.0, (1 + workflow.growth) ** (workflow.months or 1))
+    others = [Step(volume, f"{volume:,}") for volume in tried if 1 <= volume < LARGEST / peak]
+    return Control(label, _in_order(own, workflow.volume or 0, others))
+
+
+def _failure_cost_control(stated: Worksheet, result: Result, steps: int) -> Control:
+    cost, currency = stated.budget.failure_cost, result.currency
+    if cost:
+        tried = [significant(float(cost) * each, 2) for each in _COST_MULTIPLES[:steps]]
+    else:
+        charges = [value_of(option.charge_per_pass) for option in result.arms.values()]
+        typical = min(filter(None, charges), default=1)
+        tried = [significant(typical * each, 1) for each in _CHARGE_MULTIPLES[:steps]]
+    own = Step(None, "not costed" if cost is None else display.stated_money(cost, currency))
+    others = [Step(each, display.stated_money(each, currency)) for each in tried if each < LARGEST]
+    return Control("Cost of a failure", _in_order(own, float(cost or 0), others))
+
+
+def _in_order(own: Step, own_value: float, others: Sequence[Step]) -> list[Step]:
+    by_value = {step.value or 0: step for step in others} | {own_value: own}
+    return [by_value[value] for value in sorted(by_value)]
+
+
+def view_of(stated: Worksheet, tried: Result, own: Result) -> View:
+    """The top of the page for `tried`, held against the page's `own` result."""
+    page, now, before = page_for(stated, tried), _leaders(tried), _leaders(own)
+    changed = set(now) != set(before)
+    if not changed and not now:
+        answer = "As before, no option leads."
+    elif not changed:
+        answer = f"The answer holds: {_lead(now, 'still ')}{_how_clearly(tried, own)}."
+    elif not now:
+        answer = f"The answer changes: no option leads here, not even {names(before, 'or')}."
+    elif set(now) & set(before) or not before:
+        answer = f"The answer changes: {_lead(now)} here{_how_clearly(tried, own)}."
+    else:
+        answer = f"The answer changes: {_lead(now)} here, not {names(before, 'or')}."
+    return View(page.top, page.bars, answer, changed)
+
+
+def _leaders(result: Result) -> list[str]:
+    if isinstance(result, Ranking):
+        return [name for name, option in result.arms.items() if option.rank == 1]
+    return [result.verdict.arm] if result.verdict and result.verdict.arm else []
+
+
+def _lead(leaders: list[str], still: str = "") -> str:
+    return f"{names(leaders)} {still}{'leads' if len(leaders) == 1 else 'share the lead'}"
+
+
+def _how_clearly(tried: Result, own: Result) -> str:
+    if isinstance(tried, Ranking) or not (tried.verdict and own.verdict):
+        return ""
+    if tried.verdict.status == own.verdict.status:
+        return ""
+    return ", and clearly" if tried.verdict.status == "supported" else ", but not clearly"
