@@ -77,6 +77,11 @@ class Evaluation(_Summarised, Result):
         """Every file that it was computed from."""
         return _input_paths(self.sheet, self.data)
 
+    @property
+    def can_be_repriced(self) -> bool:
+        """Whether `at` applies: it does to a result of `evaluate` or `compare`."""
+        return self._origin.under is not None
+
     def at(
         self, *, volume: int | None = None, failure_cost: Amount | None = None, brief: bool = False
     ) -> Self:

@@ -73,7 +73,9 @@ def test_a_read_only_page_is_kept():
         "compare worksheet.yaml -o notes.html",
         "plan worksheet.yaml -o contract.pdf",
         "sweep worksheet.yaml first-only -o notes.md",
-        "compute worksheet.yaml --tasks other.yaml",
+        "compute worksheet.yaml --tasks other.csv",
+        "compute worksheet.yaml --tasks other.xlsx",
+        "render worksheet.yaml -o budget.xlsx",
         "import candidates.csv -o graded.csv",
     ],
 )

@@ -22,6 +22,7 @@ LAYERS = [
     "findings",
     "display",
     "files",
+    "spreadsheet",
     "stats",
     "schema",
     "runs",

@@ -1,19 +1,21 @@
 """A result as a page."""
 
+from pathlib import Path
 from typing import Literal, get_args
 
 from worksheet.api.arguments import check_choice, path_argument
 from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluated_from
+from worksheet.api.exploring import exploration_of
 from worksheet.api.opening import FilePath, Source, StandIn, reader_for, trying
 from worksheet.api.planning import planned_from
 from worksheet.display import listing
-from worksheet.evidence.disclosure import disclosed_result
+from worksheet.evidence.disclosure import disclosed_result, quoted_prompts
 from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
 from worksheet.present import content
 from worksheet.present.content import Form
-from worksheet.results import Evaluation, RecheckedArm, SearchResult, SweptArm
+from worksheet.results import Evaluation, EvaluationPlan, RecheckedArm, SearchResult, SweptArm
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import Amount
@@ -27,6 +29,7 @@ _FORMS: dict[str, Form] = {
     ".html": "html",
     ".htm": "html",
     ".md": "md",
+    ".xlsx": "xlsx",
 }
 
 
@@ -42,7 +45,7 @@ def render(
     failure_cost: Amount | None = None,
     progress: Progress | None = None,
 ) -> Evaluation | Unsigned:
-    """Write one page as PDF, HTML or Markdown, by the output's suffix, and return what it shows.
+    """Write one page as PDF, HTML or Markdown, or its workbook, by the output's suffix. Return what it shows.
 
     A result is shown as it is. For a worksheet, `page` defaults to the plan until there is run data.
     Without `force`, the only file that is replaced is a page that nobody has signed or edited.
@@ -61,6 +64,8 @@ def render(
         if is_what_if:
             cause = "A sweep, a search or a recheck is shown as it is."
             raise WorksheetError(finding("schema", cause, remedy="Change the worksheet, and run it again."))
+        if form == "xlsx":
+            raise _no_workbook(path, "A sweep, a search or a recheck")
         written = write_out(_unsigned_page(source), form=form, paper=paper)
         write_sealed(path, written, form, inputs=source.inputs, force=force)
         return source
@@ -70,21 +75,36 @@ def render(
         shown = source.at(volume=volume, failure_cost=failure_cost)
     else:
         shown = source
+    if form == "xlsx" and isinstance(shown, EvaluationPlan):
+        raise _no_workbook(path, "A plan")
     write_sealed(path, page_bytes(shown, form, paper, shown.sheet), form, inputs=shown.inputs, force=force)
     return shown
 
 
 def page_bytes(result: Evaluation, form: Form, paper: Paper, sheet: Sheet) -> bytes:
     """The page for a result. `verify` calls this too, so a page may depend on nothing else."""
+    from worksheet.pages.workbook import deal_workbook
     from worksheet.pages.writing import render_page
 
-    tasks = result.task_rows() if form == "html" else None
-    return render_page(sheet, disclosed(result), form=form, paper=paper, tasks=tasks)
+    tasks = result.task_rows()
+    prompts = quoted_prompts(result, tasks["task"].unique().to_pylist())
+    shown = disclosed_result(result.sheet, result, prompts)
+    if form == "xlsx":
+        return deal_workbook(sheet, shown, tasks)
+    exploration = exploration_of(result, prompts) if form == "html" else None
+    return render_page(sheet, shown, form=form, paper=paper, tasks=tasks, exploration=exploration)
 
 
 def disclosed(result: Evaluation) -> Evaluation:
     """The result as a page shows and attaches it: with no folder's name and no prompt."""
     return disclosed_result(result.sheet, result, result.task_rows()["task"].unique().to_pylist())
+
+
+def _no_workbook(path: Path, what: str) -> WorksheetError:
+    remedy = (
+        "End the output's name in .pdf, .html or .md. For the deal, run `worksheet compare -o deal.xlsx`."
+    )
+    return WorksheetError(finding("unwritable", f"{what} has no workbook.", str(path), remedy=remedy))
 
 
 def _unsigned_page(result: Unsigned) -> content.Page:

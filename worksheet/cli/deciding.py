@@ -25,7 +25,6 @@ from worksheet.cli.common import (
 from worksheet.cli.reading_flags import Keys, as_flags, reading_options, require_runs
 from worksheet.cli.what_if import what_if_options
 from worksheet.display import listing, plural
-from worksheet.files import write_task_list
 
 if TYPE_CHECKING:
     from worksheet.schema.result import Result
@@ -33,9 +32,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", nargs=-1, type=FILE)
-@click.option(
-    "--tasks", type=FILE, metavar="FILE.csv", help="Also write the per-task rows behind every figure."
-)
+@click.option("--tasks", type=FILE, metavar="FILE", help="Also write the per-task rows: .csv or .xlsx.")
 @what_if_options
 @force_option
 @reading_options
@@ -71,9 +68,9 @@ def compute(
         else:
             result = worksheet.quick_look(files, progress=progress, **reading)
     if tasks:
-        from worksheet.runs import safe_csv
+        from worksheet.api.task_lists import write_tasks
 
-        write_task_list(tasks, safe_csv(result.task_rows()), inputs=result.inputs, force=force)
+        write_tasks(result, tasks, force=force)
     if as_json:
         print_json(result)
         return
@@ -125,6 +122,7 @@ def compare(
 
     \b
     worksheet compare worksheet.yaml --volume 20000 -o offers.pdf
+    worksheet compare worksheet.yaml -o deal.xlsx
     """
     sheet = open_worksheet(file)
     with progress_bar() as progress:

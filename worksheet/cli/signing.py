@@ -53,7 +53,12 @@ def validate(file: Path, as_json: bool) -> None:
 
 @click.command()
 @worksheet_argument
-@click.option("-o", "--output", type=FILE, help="The page: .pdf, .html or .md.  [default: FILE as .pdf]")
+@click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    help="A page (.pdf, .html, .md) or a workbook (.xlsx).  [default: FILE as .pdf]",
+)
 @click.option(
     "--page",
     type=click.Choice(["sign-off", "plan", "offers"], case_sensitive=False),
@@ -77,6 +82,7 @@ def render(
 
     \b
     worksheet render worksheet.yaml -o page.pdf
+    worksheet render worksheet.yaml -o deal.xlsx
     worksheet render worksheet.yaml -o offers.html --page offers
     """
     sheet, output = open_worksheet(file), output or file.with_suffix(".pdf")

@@ -65,9 +65,7 @@ def disclosed_result(sheet: Sheet, result: SomeResult, tasks: Iterable[str]) -> 
     if isinstance(result, Plan) and result.pilot_path:
         paths.append(result.pilot_path)
     without_folders = _folder_remover(paths, sheet.folder)
-    all_text = "\n".join(value for value in _values(result) if isinstance(value, str))
-    prompts = (task for task in tasks if len(task) >= _SHORTEST_PROMPT and shown_task(task) != task)
-    quoted = [prompt for prompt in prompts if prompt[:_PROMPT_START] in all_text]
+    quoted = quoted_prompts(result, tasks)
 
     def disclosed(value: Any) -> Any:
         if isinstance(value, Finding):
@@ -82,6 +80,13 @@ def disclosed_result(sheet: Sheet, result: SomeResult, tasks: Iterable[str]) -> 
     if isinstance(result, Plan) and isinstance(shown, Plan) and result.pilot_path:
         shown.pilot_path = pilot_name(result.pilot_path)
     return shown
+
+
+def quoted_prompts(result: BaseModel, tasks: Iterable[str]) -> list[str]:
+    """Those of `tasks` that are prompts, and that the result's sentences quote."""
+    all_text = "\n".join(value for value in _values(result) if isinstance(value, str))
+    prompts = (task for task in tasks if len(task) >= _SHORTEST_PROMPT and shown_task(task) != task)
+    return [prompt for prompt in prompts if prompt[:_PROMPT_START] in all_text]
 
 
 def _path_shown(path: str, folder: Path) -> str:

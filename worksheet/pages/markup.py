@@ -17,6 +17,7 @@ from worksheet.pages.fitting import Setting, signature_caption
 from worksheet.pages.geometry import TypeScale
 from worksheet.pages.typeface import FACES, font_file
 from worksheet.present.content import Appendix, BarChart, Page, TopBlock
+from worksheet.present.exploring import Exploration
 from worksheet.present.task_rows import TaskTable
 
 FONT_SCHEME = "packaged-font:"
@@ -74,7 +75,11 @@ def print_html(setting: Setting) -> str:
 
 
 def screen_html(
-    setting: Setting, evidence: Mapping[str, str], appendix: Appendix, tasks: TaskTable | None
+    setting: Setting,
+    evidence: Mapping[str, str],
+    appendix: Appendix,
+    tasks: TaskTable | None,
+    exploration: Exploration | None,
 ) -> str:
     """One file that loads nothing else: the page, with the appendix and the tasks below it."""
     template = _templates("html").get_template("document.html.j2")
@@ -85,7 +90,27 @@ def screen_html(
         evidence=evidence,
         appendix=appendix,
         tasks=tasks,
+        exploration=exploration,
+        views=exploration and _views(exploration, setting.scale),
     )
+
+
+def _views(exploration: Exploration, scale: TypeScale) -> dict[str, object]:
+    """Views differ in little but their figures, so each is a list of numbers into the pieces that they share."""
+    pieces: dict[str, int] = {}
+
+    def numbered(html: str) -> list[int]:
+        return [pieces.setdefault(piece, len(pieces)) for piece in re.split(r"(?=<[a-z])", html)]
+
+    views: list[object] = []
+    for view in exploration.views:
+        if view is None:
+            views.append(None)
+            continue
+        top = numbered(top_block_html(view.top)) if view.top else []
+        bars = numbered(bar_chart_html(view.bars, scale)) if view.bars else []
+        views.append({"top": top, "bars": bars, "answer": view.answer, "changed": view.changed})
+    return {"pieces": list(pieces), "views": views}
 
 
 def fragment_html(setting: Setting) -> str:

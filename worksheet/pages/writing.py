@@ -12,6 +12,7 @@ from worksheet.pages.fitting import Setting, settings_that_fit, tightest
 from worksheet.pages.geometry import TypeScale
 from worksheet.pages.overflow import overflow
 from worksheet.present.content import Appendix, Form, Page, Paper, joined
+from worksheet.present.exploring import Exploration
 from worksheet.present.kinds import page_for
 from worksheet.present.task_rows import TaskTable, task_table
 from worksheet.schema.result import Result
@@ -23,7 +24,13 @@ _NOTEBOOK_TYPE = TypeScale(9.5)
 
 
 def render_page(
-    sheet: Sheet, result: Result, *, form: Form, paper: Paper = "a4", tasks: TaskRows | None = None
+    sheet: Sheet,
+    result: Result,
+    *,
+    form: Form,
+    paper: Paper = "a4",
+    tasks: TaskRows | None = None,
+    exploration: Exploration | None = None,
 ) -> bytes:
     """The plan, offers or sign-off page, whichever `result` is for, with its evidence attached."""
     if len(result.arms) > MAX_OPTIONS_ON_A_PAGE:
@@ -36,14 +43,16 @@ def render_page(
     footer = provenance(sheet, result, evidence)
 
     def page(stated: Worksheet) -> Page:
-        return replace(_dated(page_for(stated, result), stated), footer=footer)
+        return whole_page(stated, result, footer)
 
     if form == "pdf":
         evidence.typesetter = pdf.typesetter()
     rows = None
     if form == "html" and tasks is not None and len(tasks):
         rows = task_table(tasks, result.currency)
-    made = _typeset(page(sheet.stated), form, paper, evidence.files(), sheet.stated.decision.date, rows)
+    made = _typeset(
+        page(sheet.stated), form, paper, evidence.files(), sheet.stated.decision.date, rows, exploration
+    )
     if made is None:
         raise WorksheetError(*overflow(sheet, lambda stated: tightest(page(stated), paper)))
     return made
@@ -51,7 +60,7 @@ def render_page(
 
 def write_out(page: Page, *, form: Form, paper: Paper = "a4") -> bytes:
     """Any page that carries no evidence, such as a sweep."""
-    made = _typeset(page, form, paper, {}, None, None)
+    made = _typeset(page, form, paper, {})
     if made is None:
         remedy = "Shorten the names on it, or write .md, which has no limit."
         raise WorksheetError(finding("page-overflow", "The page is too long.", remedy=remedy))
@@ -60,14 +69,16 @@ def write_out(page: Page, *, form: Form, paper: Paper = "a4") -> bytes:
 
 def notebook_html(sheet: Sheet, result: Result) -> str:
     """The page without its signature lines, with every style scoped to it."""
-    page = replace(_dated(page_for(sheet.stated, result), sheet.stated), approvers=[])
+    page = replace(whole_page(sheet.stated, result), approvers=[])
     if len(result.arms) > MAX_OPTIONS_ON_A_PAGE:
         page = replace(page, line_charts=())
     return markup.fragment_html(Setting(page, _NOTEBOOK_TYPE, "a4"))
 
 
-def _dated(page: Page, stated: Worksheet) -> Page:
-    return replace(page, kicker=joined(page.kicker, str(stated.decision.date or ""), by=" · "))
+def whole_page(stated: Worksheet, result: Result, footer: str = "") -> Page:
+    """A result's page with its date and footer, before anything gives way to fit a sheet."""
+    page = page_for(stated, result)
+    return replace(page, kicker=joined(page.kicker, str(stated.decision.date or ""), by=" · "), footer=footer)
 
 
 def _typeset(
@@ -75,8 +86,9 @@ def _typeset(
     form: Form,
     paper: Paper,
     evidence: Mapping[str, str],
-    date: datetime.date | None,
-    tasks: TaskTable | None,
+    date: datetime.date | None = None,
+    tasks: TaskTable | None = None,
+    exploration: Exploration | None = None,
 ) -> bytes | None:
     """The page in its fullest setting that fits on one sheet, or None if there is none."""
     if form == "md":
@@ -84,7 +96,7 @@ def _typeset(
     for setting in settings_that_fit(page, paper):
         if form == "html":
             return markup.screen_html(
-                setting, evidence, _with_what_gave_way(page, setting.page), tasks
+                setting, evidence, _with_what_gave_way(page, setting.page), tasks, exploration
             ).encode()
         document = pdf.lay_out(markup.print_html(setting))
         if len(document.pages) == 1:

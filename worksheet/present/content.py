@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Kind = Literal["sign-off", "plan", "offers"]
-Form = Literal["pdf", "html", "md"]
+Form = Literal["pdf", "html", "md", "xlsx"]
 Paper = Literal["a4", "letter"]
 Tone = Literal["good", "caution", "bad", "neutral"]
 

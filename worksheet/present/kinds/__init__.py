@@ -1,9 +1,9 @@
 """One module for each kind of page, which puts figures and notes in order."""
 
 from worksheet.present.content import Page
-from worksheet.present.kinds.offers import offers_page
+from worksheet.present.kinds.offers import best_offer, offers_page
 from worksheet.present.kinds.plan import plan_page
-from worksheet.present.kinds.signoff import sign_off_page
+from worksheet.present.kinds.signoff import sign_off_page, subject_of
 from worksheet.schema.result import Result
 from worksheet.schema.views import Plan, Ranking
 from worksheet.schema.worksheet import Worksheet
@@ -16,3 +16,8 @@ def page_for(stated: Worksheet, result: Result) -> Page:
     if isinstance(result, Ranking):
         return offers_page(stated, result)
     return sign_off_page(stated, result)
+
+
+def subject_for(stated: Worksheet, result: Result) -> str | None:
+    """The option that the offers or sign-off page is about."""
+    return best_offer(result) if isinstance(result, Ranking) else subject_of(stated, result)

@@ -43,7 +43,7 @@ _MOST_SPANS = 24
 def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
     """The whole page."""
     options = dict(sorted(ranking.arms.items(), key=lambda item: _order(item[1], ranking.goal)))
-    best = next((name for name, option in options.items() if option.rank == 1), None)
+    best = best_offer(ranking)
     spot = Spotlight(stated, ranking, best) if best else None
     return Page(
         kicker=f"Offers compared · goal: {BEST_AT[ranking.goal]}",
@@ -61,6 +61,12 @@ def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
             stated, ranking, {name: option for name, option in options.items() if name != best}
         ),
     )
+
+
+def best_offer(ranking: Ranking) -> str | None:
+    """The option that the page is about."""
+    first = [name for name, option in ranking.arms.items() if option.rank == 1]
+    return min(first, key=lambda name: _order(ranking.arms[name], ranking.goal), default=None)
 
 
 def _order(option: ArmResult, goal: Goal) -> tuple[bool, int, float]:

@@ -85,7 +85,7 @@ def formula(
 
 
 def _each(reads: Sequence[Cell | Sequence[Cell]]) -> list[Cell]:
-    cells = []
+    cells: list[Cell] = []
     for read in reads:
         cells += [read] if isinstance(read, Cell) else read
     return cells

@@ -109,7 +109,7 @@ class Option:
     def passing(self) -> Cell:
         """The share of tasks that get a passing answer."""
         delivered = self.figures.delivered
-        return cells.number(delivered and delivered.value, SHARE | cells.BOLD, self.why_no_rate)
+        return cells.number(delivered.value if delivered else None, SHARE | cells.BOLD, self.why_no_rate)
 
     @cached_property
     def unanswered(self) -> Cell:

@@ -57,7 +57,9 @@ def _all_in_by_month(option: Option) -> list[Cell]:
 
 def bill_lines_tab(deal: Deal) -> Tab:
     """Each option's bill for the term, line by line, and held against its months."""
-    heading = deal.heading("Bill lines", "Over the whole term. Amount = billed ÷ per × price × exchange rate.")
+    heading = deal.heading(
+        "Bill lines", "Over the whole term. Amount = billed ÷ per × price × exchange rate."
+    )
     if not deal.monthly_tasks:
         return Tab("Bill lines", [90], [*heading, [Cell(_NO_TERM)]])
     rows = [*heading, cells.heads(_BILL_HEADS, words=3)]

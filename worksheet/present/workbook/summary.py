@@ -159,7 +159,8 @@ class _Summary:
         level, style = display.stated_percent(self.deal.result.confidence), {**style, **QUIET}
         lows = [cells.number(each.low, style, _NO_RANGE) for each in estimates]
         highs = [
-            cells.number(each.high, style, _NO_RANGE if each.low is None else "no limit") for each in estimates
+            cells.number(each.high, style, _NO_RANGE if each.low is None else "no limit")
+            for each in estimates
         ]
         for label, ends in (f"{level} range, from", lows), ("to", highs):
             if follows_costs:

@@ -32,7 +32,9 @@ def tasks_tab(deal: Deal, tasks: TaskRows) -> Tab:
         names = pc.unique(tasks["task"])
         first = names[: MOST_IN_A_DEAL // len(pc.unique(tasks["arm"]))]
         tasks = tasks.filter(pc.is_in(tasks["task"], first))
-        about += f" These are the first {len(first):,} of {len(names):,}; “worksheet compute --tasks” writes all."
+        about += (
+            f" These are the first {len(first):,} of {len(names):,}; “worksheet compute --tasks” writes all."
+        )
     heading = deal.heading(task_noun(deal.stated).heading, about)
     if not tasks.num_rows:
         return Tab("Tasks", [90], [*heading, [Cell("No option was measured.")]])
@@ -46,7 +48,11 @@ def task_list_tab(tasks: TaskRows, currency: str) -> Tab:
 
 
 def _tab(
-    heading: list[list[Cell]], tasks: TaskRows, labels: dict[str, str], money: Style, shown: Callable[[str], str]
+    heading: list[list[Cell]],
+    tasks: TaskRows,
+    labels: dict[str, str],
+    money: Style,
+    shown: Callable[[str], str],
 ) -> Tab:
     styles: dict[str, Style] = {"charge": money} | {name: {} for name in _NAMES}
     columns = []
@@ -55,7 +61,10 @@ def _tab(
         if name == "task":
             values = map(shown, values)
         columns.append([Cell(value, style) for value in values])
-    head = [Cell(label, cells.HEAD if name in _NAMES else cells.HEAD | cells.RIGHT) for name, label in labels.items()]
+    head = [
+        Cell(label, cells.HEAD if name in _NAMES else cells.HEAD | cells.RIGHT)
+        for name, label in labels.items()
+    ]
     widths = [_NAME_WIDTH if name in _NAMES else _FIGURE_WIDTH for name in labels]
     rows = [*heading, head, *zip(*columns, strict=True)]
     return Tab("Tasks", widths, rows, frozen=(len(heading) + 1, 1), filtered=True)
