@@ -95,6 +95,7 @@ class _Terms:
             f"× {_units(float(line.seats))} seats" if line.seats else None,
             f"after {_units(float(line.included))} a {line.period}" if line.included else None,
             "(our own)" if line.internal else None,
+            f"({line.billed.count:,f} of {line.billed.of:,f} billed)" if line.billed else None,
         )
 
     def _unit(self, line: Line) -> str:
@@ -150,13 +151,20 @@ def itemised_table(
 
 def _bill_row(item: BillItem, theirs: str, ours: str) -> TableRow:
     price = joined(
-        display.stated_money(item.price, ours if item.exchange == 1 else theirs),
+        display.stated_money(_unit_price(item.price), ours if item.exchange == 1 else theirs),
         None if item.per == 1 else f"per {_units(item.per)}",
         None if item.exchange == 1 else f"× {item.exchange:.10g}",
     )
     amount = display.exact_money(display.cents(item.amount), ours)
     label = Entry(item.name, "our own" if item.internal else "")
     return TableRow([label, *map(Entry, (_units(item.quantity), _units(item.billed), price, amount))])
+
+
+def _unit_price(price: float) -> float:
+    """A top-up, or a price after years of rises, has endless digits. Keep the cents, and six digits in all."""
+    if price >= 1000:
+        return round(price, 2)
+    return float(f"{price:.6g}")
 
 
 def _sum_row(label: str, amount: float, currency: str, *, key: bool = False) -> TableRow:

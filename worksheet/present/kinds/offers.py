@@ -105,6 +105,8 @@ def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
             yield f"The best that misses no limit is {named(within[0])}."
     elif spot.option.basis == "measured" and not meets_every_limit(spot.option):
         yield "It may miss a limit."
+    if spot.option.limits.get("do_nothing") == "unclear":
+        yield "It may cost more than doing nothing."
     if unranked := [name for name, option in others.items() if option.deployable and not option.rank]:
         yield f"{names(unranked)} cannot be ranked."
 
