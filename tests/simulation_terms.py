@@ -1,5 +1,6 @@
 """Intervals under yearly terms. For the figures in docs/methods.md: python -m tests.simulation_terms"""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -51,7 +52,13 @@ CONTRACTS = {
         0.2 * (CREDITS * YEARS[1] - 1_300_000),
     ),
     "a billed count alone": ({"lines": [{"each": "resolution", "price": 1}]}, RESOLVED_RATE * TASKS),
+    "a billed count of only 30 tasks": (
+        {"lines": [{"each": "resolution", "price": 1}]},
+        RESOLVED_RATE * TASKS,
+    ),
 }
+# Where the vendor gives one total: the most tasks that it covers.
+COUNTED = {"a billed count alone": math.inf, "a billed count of only 30 tasks": 30}
 
 
 def pilot(random, tasks):
@@ -80,8 +87,9 @@ def deal_coverage(contract, tasks, runs):
     random, hits = np.random.default_rng(6), defaultdict(list)
     for _ in range(runs):
         rows = pilot(random, tasks)
-        if contract == "a billed count alone":
-            offer = {"lines": [offer["lines"][0] | {"billed": f"{rows['vendor_resolved'].sum()} of {tasks}"}]}
+        if contract in COUNTED:
+            counted = rows["vendor_resolved"][: min(tasks, COUNTED[contract])]
+            offer = {"lines": [offer["lines"][0] | {"billed": f"{counted.sum()} of {len(counted)}"}]}
         sheet = {
             "workflow": {"tasks_per_month": VOLUMES, "today": "rival"},
             "arms": {name: {"system": name, "offer": name} for name in ("vendor", "rival")},
@@ -102,7 +110,7 @@ def main():
     print("| Contract | Tasks | Bill | Charge per pass | Total | Saving |\n|---|---|---|---|---|---|")
     for contract in CONTRACTS:
         for tasks in (50, 300):
-            shares = deal_coverage(contract, tasks, 500).values()
+            shares = deal_coverage(contract, tasks, 1000).values()
             print(f"| {contract} | {tasks} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 
 

@@ -156,6 +156,19 @@ def test_compare_gives_that_bill_from_run_data(offer, volumes):
         assert figure.low <= figure.value <= (figure.high or np.inf)
 
 
+@settings(max_examples=25)
+@given(offers(yearly=True), st.integers(1, 60), st.integers(-3, 8), st.sampled_from([12, 36, 120]))
+def test_a_growing_or_shrinking_term_agrees_to_the_cent_in_every_month(offer, volume, growth, months):
+    sheet = {
+        "workflow": {"tasks_per_month": volume, "growth": f"{growth}%", "months": months},
+        "arms": {"a": {"offer": "o"}},
+        "offers": {"o": offer},
+    }
+    term = worksheet.evaluate(sheet, RUNS).arms["a"].term
+    expected = by_hand(offer, [volume * Fraction(100 + growth, 100) ** month for month in range(months)])
+    assert [*term.monthly_bills, term.bill.value] == pytest.approx([*expected, sum(expected)], abs=0.001)
+
+
 def assert_ranges_name_the_cheapest(rivals, shape, horizon):
     curves = {str(index): curve(offer, shape) for index, offer in enumerate(rivals)}
     spans = cheapest_by_volume(curves, horizon)

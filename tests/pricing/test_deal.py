@@ -60,6 +60,12 @@ def test_a_bill_that_the_contract_fixes_has_no_width():
     assert bill.low == bill.value == bill.high == pytest.approx(100 + 0.55 * 7001 * (1.02**7 - 1) / 0.02)
 
 
+def test_the_bills_interval_reaches_both_sides_of_a_volume_tiers_edge():
+    lines = "[{each: resolution, volume: [{up_to: 800, price: 1}, {price: 0.5}]}]"
+    bill = evaluate(sheet(a=lines), PILOT).arms["a"].term.bill
+    assert (bill.value, bill.low, bill.high) == pytest.approx((750, 400, 800), abs=0.01)
+
+
 def test_the_worst_case_holds_an_overrun_that_the_estimate_just_escapes():
     lines = "[{each: resolution, included: 750, price: 100}]"
     term = evaluate(sheet(budget="failure_cost: 0.01", a=lines), PILOT).arms["a"].term
@@ -81,6 +87,13 @@ def test_the_worst_case_holds_an_overrun_that_the_estimate_just_escapes():
 def test_each_way_of_saying_what_was_resolved(column, values, line):
     runs = PILOT.drop(columns="outcome").assign(**{column: np.repeat(values, [15, 5])})
     bill = evaluate(sheet(a=f"[{{each: resolution, price: 2, {line}}}]"), runs).arms["a"].term.bill
+    assert (bill.value, bill.low, bill.high) == pytest.approx((1500, 1062.6, 1776.3), abs=0.1)
+
+
+def test_a_count_from_a_smaller_pilot_is_no_surer_for_more_run_data():
+    runs = pd.concat([PILOT] * 20).assign(task=range(400))
+    arm = evaluate(sheet(a="[{each: resolution, price: 2, billed: 15 of 20}]"), runs).arms["a"]
+    bill = arm.term.bill
     assert (bill.value, bill.low, bill.high) == pytest.approx((1500, 1062.6, 1776.3), abs=0.1)
 
 
@@ -321,5 +334,13 @@ def test_a_page_at_other_values_verifies_and_changes_no_lock(tmp_path, page):
     assert worksheet.verify(tmp_path / "p.html") == worksheet.verify(tmp_path / "q.html") == []
 
 
-def test_intervals_cover_where_a_yearly_pool_is_just_overrun():
-    assert min(deal_coverage("yearly pool, just overrun", 50, 100).values()) >= 0.92
+@pytest.mark.parametrize(
+    ("contract", "tasks"),
+    [
+        ("yearly pool, just overrun", 50),
+        ("yearly pool, well overrun", 50),
+        ("a billed count of only 30 tasks", 300),
+    ],
+)
+def test_intervals_cover_under_a_contract(contract, tasks):
+    assert min(deal_coverage(contract, tasks, 100).values()) >= 0.92

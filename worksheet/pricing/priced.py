@@ -9,9 +9,9 @@ from worksheet.pricing.repricing import Bend, Repricer
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement
 from worksheet.pricing.tariff import Rates, Tariff, simplest_fraction
-from worksheet.schema.offer import Line
+from worksheet.schema.offer import Billed, Line
 from worksheet.stats.arrays import Floats
-from worksheet.stats.charges import charge_per_pass, mean_charge
+from worksheet.stats.charges import cautious_correlation, charge_per_pass, mean_charge
 from worksheet.stats.passes import Passes
 from worksheet.stats.sample import Interval, Sample
 
@@ -43,7 +43,7 @@ def price(tariff: Tariff, units: list[Floats], passes: Passes, schedule: Schedul
     rates = [simplest_fraction(sample.total(used)) / sample.tasks for used in units]
     statement = Statement(tariff, rates, schedule)
     lines = zip(tariff.lines, units, strict=True)
-    varying = [_scattered(used, passes) if line.billed else used for line, used in lines]
+    varying = [_scattered(used, line.billed, passes) if line.billed else used for line, used in lines]
     unit_prices = np.array(statement.unit_prices(), float)
     marginal = _on_tasks(statement, unit_prices, varying, sample)
     per_task = mean_charge(sample, marginal)
@@ -111,6 +111,10 @@ def _reach(sample: Sample, line: Line, units: Floats) -> Interval:
     """The interval of one line's units per task."""
     if not _counts_a_share(line):
         return mean_charge(sample, units)
+    if line.billed and line.billed.of < sample.n:
+        share = line.billed.share
+        attempts = sample.mean(units) / share if share else 1.0
+        return sample.proportion(share, float(line.billed.of)).scaled(attempts)
     most = max(float(units.max()), 1.0)
     return sample.rate(units / most).scaled(most)
 
@@ -119,17 +123,26 @@ def _link(units: Floats, passes: Passes) -> float:
     """The correlation of a line's units with passing."""
     if np.array_equal(units, passes.per_task):
         return 1.0
-    return passes.sample.correlation(units, passes.per_task)
+    return cautious_correlation(passes.sample, units, passes.per_task)
 
 
-def _scattered(shares: Floats, passes: Passes) -> Floats:
+def _scattered(shares: Floats, billed: Billed, passes: Passes) -> Floats:
     """Whole units with the same mean, for a billed count that does not say which tasks were billed.
 
     They fall evenly on passes and failures. Billing really follows passing, which would narrow every interval.
     """
     order = np.argsort(passes.per_task, kind="stable")
+    lump = _lump(shares, billed, passes.sample)
     units = np.zeros(len(shares))
-    units[order] = np.diff(np.floor(np.cumsum(shares[order]) + 0.5), prepend=0)
+    units[order] = np.diff(np.floor(np.cumsum(shares[order] / lump) + 0.5), prepend=0)
     if not units.any():
         return shares
     return units * (passes.sample.mean(shares) / passes.sample.mean(units))
+
+
+def _lump(shares: Floats, billed: Billed, sample: Sample) -> float:
+    """A count from a smaller pilot is less sure. Units that fall in lumps of this size vary as much as it does."""
+    if billed.of >= sample.n or not billed.count:
+        return 1.0
+    odds_against = (1 - billed.share) / billed.share
+    return sample.mean(shares) * (1 + odds_against * sample.n / float(billed.of))

@@ -5,6 +5,7 @@ could be off. These intervals reprice the whole term instead.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from worksheet.stats.sample import NOISE, Interval
 
 # A step runs from the lower end of an interval (-1), through the estimate (0), to the upper end (1).
 _STEPS = np.linspace(-1, 1, 41)
-_ANGLES = np.linspace(0, 2 * math.pi, 96, endpoint=False)
+_ANGLES = np.linspace(0, 2 * math.pi, 97)
+_ZOOMS, _ZOOM_POINTS = 3, 21
 _FARTHEST = 1e100  # stands in for an end that is unbounded
 
 
@@ -51,8 +53,8 @@ class Repricer:
     @cached_property
     def interval(self) -> Interval:
         """The extremes of the charge, with the lines moving together."""
-        charges = self._charges(_STEPS[:, np.newaxis])
-        return Interval(self.charge, float(charges.min()), _bounded(float(charges.max())))
+        low, high = self._extremes(lambda steps: self._charges(steps[:, np.newaxis]), _STEPS)
+        return Interval(self.charge, low, _bounded(high))
 
     @cached_property
     def slopes(self) -> Floats:
@@ -81,19 +83,40 @@ class Repricer:
     @cached_property
     def bend(self) -> Bend:
         """How far the charge strays below and above the straight line that `slopes` give."""
-        steps = _STEPS[:, np.newaxis]
-        straight = self.charge + (self._units(steps) - self._units(np.zeros((1, 1)))) @ self.slopes
-        strays = self._charges(steps) - straight
-        strays[np.abs(strays) <= NOISE * np.abs(straight).max()] = 0.0
-        return Bend(float(-strays.min()), _bounded(float(strays.max())))
+
+        def straight(steps: Floats) -> Floats:
+            moved = self._units(steps[:, np.newaxis]) - self._units(np.zeros((1, 1)))
+            return self.charge + moved @ self.slopes
+
+        noise = NOISE * np.abs(straight(_STEPS)).max()
+
+        def strays(steps: Floats) -> Floats:
+            gaps = self._charges(steps[:, np.newaxis]) - straight(steps)
+            return np.where(np.abs(gaps) <= noise, 0.0, gaps)
+
+        low, high = self._extremes(strays, _STEPS)
+        return Bend(-low, _bounded(high))
 
     def per_pass(self, rate: Interval, links: Floats) -> Interval:
         """The extremes round the joint interval of the pass rate and the units, which correlate by `links`."""
-        along, across = np.append(np.cos(_ANGLES), 0.0), np.append(np.sin(_ANGLES), 0.0)
-        charges = self._charges(np.outer(along, links) + np.outer(across, np.sqrt(1 - links**2)))
-        passing = _moved(np.array(rate), along)
-        prices = np.divide(charges, passing, out=np.full(len(charges), math.inf), where=passing > 0)
-        return Interval(float(prices[-1]), float(prices.min()), _bounded(float(prices.max())))
+
+        def prices(angles: Floats) -> Floats:
+            along, across = np.cos(angles), np.sin(angles)
+            charges = self._charges(np.outer(along, links) + np.outer(across, np.sqrt(1 - links**2)))
+            passing = _moved(np.array(rate), along)
+            each: Floats = np.divide(charges, passing, out=np.full(len(charges), math.inf), where=passing > 0)
+            return each
+
+        value = self.charge / rate.value if rate.value > 0 else math.inf
+        low, high = self._extremes(prices, _ANGLES)
+        return Interval(value, min(low, value), _bounded(max(high, value)))
+
+    def _extremes(self, figure: Callable[[Floats], Floats], grid: Floats) -> tuple[float, float]:
+        """A volume tier makes the bill jump, and then an extreme lies on an edge between points of the grid."""
+        if not any(line.volume for line in self.tariff.lines):
+            figures = figure(grid)
+            return float(figures.min()), float(figures.max())
+        return -_peak(lambda points: -figure(points), grid), _peak(figure, grid)
 
     @cached_property
     def _tasks(self) -> Floats:
@@ -108,6 +131,17 @@ class Repricer:
         bills = self.tariff.bills(units, self._tasks.repeat(len(units), axis=0)).total
         charges: Floats = self.charge + (bills[:-1] - bills[-1]) / self._tasks.sum()
         return np.maximum(charges, 0)
+
+
+def _peak(figure: Callable[[Floats], Floats], grid: Floats) -> float:
+    """The highest figure, found by closing in on the grid's highest point."""
+    highest = -math.inf
+    for _ in range(1 + _ZOOMS):
+        figures = figure(grid)
+        top = int(figures.argmax())
+        highest = max(highest, float(figures[top]))
+        grid = np.linspace(grid[max(top - 1, 0)], grid[min(top + 1, len(grid) - 1)], _ZOOM_POINTS)
+    return highest
 
 
 def _moved(intervals: Floats, steps: Floats) -> Floats:

@@ -34,7 +34,7 @@ def charge_per_pass(sample: Sample, charges: Floats, passes: Floats) -> Interval
     u = sample.margin(charges) / mean
     if p <= 0:
         return Interval(math.inf, mean * bounded_exp(-u) / p_high if p_high > 0 else math.inf, math.inf)
-    r = _cautious_correlation(sample, charges, passes)
+    r = cautious_correlation(sample, charges, passes)
     down = mix(u, math.log(p_high / p), r)
     up = mix(u + u * u, math.log(p / p_low), r) if p_low > 0 else math.inf
     return Interval(mean / p, mean / p * bounded_exp(-down), mean / p * bounded_exp(up))
@@ -66,7 +66,7 @@ def charge_per_extra_pass(
     u = below / typical
     above = typical * (bounded_exp(u + u * u) - 1)
     below, above = math.hypot(below, doubt.below), math.hypot(above, doubt.above)
-    r = _cautious_correlation(sample, extra_charges, extra_passes)
+    r = cautious_correlation(sample, extra_charges, extra_passes)
     r *= (on_tasks.high - on_tasks.low) / (gain.high - gain.low)  # only the tasks' part is correlated
 
     low, high = 0.0, math.inf
@@ -126,13 +126,13 @@ def total_cost(
         return charge
     shares = losses / worst_loss
     loss = sample.rate(shares).scaled(worst_loss)
-    r = _cautious_correlation(sample, charges, 1 - shares)
+    r = cautious_correlation(sample, charges, 1 - shares)
     value = charge.value + loss.value
     below = mix(charge.value - charge.low, loss.value - loss.low, r)
     return Interval(value, value - below, value + mix(charge.high - charge.value, loss.high - loss.value, r))
 
 
-def _cautious_correlation(sample: Sample, charges: Floats, passes: Floats) -> float:
+def cautious_correlation(sample: Sample, charges: Floats, passes: Floats) -> float:
     """A positive correlation narrows the interval, so few failures earn little of it."""
     r, evidence = sample.correlation(charges, passes), sample.n * sample.variance(passes)
     return r * evidence / (evidence + 2) if r > 0 else r
