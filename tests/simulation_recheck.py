@@ -66,9 +66,10 @@ def share_worse(setting, runs, seed=0):
 
 
 if __name__ == "__main__":
-    grid = product(("same", "other", "sample"), (50, 400), (0.5, 0.9), (0.3, 1.2))
+    grid = product(("same", "other", "sample"), (50, 400), ((0.5, 0.3), (0.9, 1.2)))
     shares = []
-    for seed, values in enumerate(grid):
+    for seed, (later, tasks, (rate, spread)) in enumerate(grid):
+        values = (later, tasks, rate, spread)
         shares.append(share_worse(Setting(*values), 500, seed))
         print(values, f"{shares[-1]:.1%}", flush=True)
     print(f"unchanged: mean {np.mean(shares):.1%}, worst {max(shares):.1%}")
