@@ -178,7 +178,7 @@ SAMPLED = [
 DRAWN = Setting(tasks=1000, lead=0.35, grader="partial", audit=50)
 
 
-def main(runs=300):
+def main(runs=150):
     groups = {"An audit": AUDITED, "A mix": MIXED, "A graded sample": SAMPLED}
     measured = [coverage(settings, runs) for settings in groups.values()]
     print(f"| Coverage, mean / worst | {' | '.join(groups)} |\n|---|---|---|---|")
