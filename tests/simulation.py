@@ -11,6 +11,7 @@ import worksheet
 
 FAILURE_COST = 20
 TWO_ARMS = {
+    "runs": {"path": "runs.csv", "rows": "attempts"},
     "arms": {"one": {"n": 1}, "best": {"n": 4, "selector": {"rule": "highest-score"}}},
     "budget": {"failure_cost": FAILURE_COST},
 }
