@@ -40,9 +40,9 @@ def test_assumed_figures_and_the_selector_accuracy_that_pays(path):
     assert plan.verdict is None and any("optimistic" in note for note in plan.notes)
 
 
-def test_unknown_disagreement_takes_the_cautious_end(path):
-    plan = worksheet.plan(path)
-    assert plan.disagreement == pytest.approx(0.7 * 0.2 + 0.8 * 0.3)
+def test_unknown_disagreement_takes_the_cautious_end():
+    plan = worksheet.plan(parse(ASSUMED.replace("budget: {failure_cost: 1, min_success: 75%}", "")))
+    assert plan.disagreement == pytest.approx(0.7 * (1 - 0.843115) + 0.843115 * 0.3)
     assert plan.tasks_for_gain_range[0] < plan.tasks_for_gain_range[1] == plan.tasks_needed
     assert plan.detectable_gain == pytest.approx(0.1, abs=0.001)
     assert (plan.spend.attempts, plan.spend.total) == pytest.approx(

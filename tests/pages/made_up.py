@@ -198,7 +198,9 @@ def make_plan(arms, scale=1.0, **changes):
         "disagreement": 0.22,
         "pilot": False,
         "curve": [(tasks, 1.3 / tasks**0.5) for tasks in (50, 100, 200, 400, 800, 1900, 4000)],
-        "spend": {"tasks": 400, "attempts": 2000, "running": 24 * scale, "grading": None, "total": None},
+        "spend": {"tasks": 400, "attempts": 2000, "running": 24 * scale, "grading": None, "total": None}
+        | {"priced": 24 * scale},
+        "request": {"tasks": 400, "chance": 0.3, "detectable_gain": 0.065},
         "columns": ["task", "passed"],
         "notes": ["The arms are taken to disagree on 22% of tasks."],
     }

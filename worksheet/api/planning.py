@@ -35,7 +35,7 @@ def plan(
 
 def planned_from(own: Reader, pilot: str | None) -> EvaluationPlan:
     """The plan for a worksheet, from its own run data or from the pilot at this path."""
-    from worksheet.decision.plan import size_evaluation  # loads scipy
+    from worksheet.decision.plan import Planner  # loads scipy
     from worksheet.present.sentences.plan import plan_of
 
     stated = own.sheet.stated
@@ -50,5 +50,8 @@ def planned_from(own: Reader, pilot: str | None) -> EvaluationPlan:
         reader.table(reader.sheet.stated.runs, "runs")  # unlike the data to come, a pilot must exist
     study = Study.read_whole(reader, planning=True)
     conclusion = decide(study.estimates(), stated, judge=False)
-    planned = plan_of(study.result(conclusion, FOR_A_PLAN), size_evaluation(conclusion.arms, stated), pilot)
+    result = study.result(conclusion, FOR_A_PLAN)
+    is_audited = result.grader == "model" and "unaudited-grader" not in stated.decision.accepts
+    is_audited |= any(arm.audit for arm in result.arms.values())
+    planned = plan_of(result, Planner(stated, conclusion.arms, is_audited), pilot)
     return EvaluationPlan.of(planned, own.sheet, conclusion.arms)

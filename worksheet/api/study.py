@@ -28,6 +28,8 @@ from worksheet.schema.result import Holdout, Result
 from worksheet.schema.sheet import Sheet
 from worksheet.stats.arrays import Floats
 
+_ANY_TERM = {"tasks_per_month": 1, "months": 12, "growth": 0.0}
+
 
 @dataclass(frozen=True)
 class Study:
@@ -135,8 +137,20 @@ class Study:
 
     def estimate(self, name: str) -> EstimatedArm:
         """One arm's figures."""
+        arm = self.sheet.stated.arms[name]
+        estimated = self._estimate_at(name, arm.offer)
+        if not arm.pilot_offer:
+            return estimated
+        # Only the units per task are wanted, and any term that every offer can be priced on gives them.
+        workflow = self.sheet.stated.workflow.model_copy(update=_ANY_TERM)
+        uncertainty = self.sheet.stated.uncertainty.model_copy(update={"tasks": 1})
+        stated = self.sheet.stated.model_copy(update={"workflow": workflow, "uncertainty": uncertainty})
+        testing = self.under(replace(self.sheet, stated=stated))
+        return replace(estimated, in_testing=testing._estimate_at(name, arm.pilot_offer))
+
+    def _estimate_at(self, name: str, offer: str | None) -> EstimatedArm:
         sheet, arm = self.sheet, self.sheet.stated.arms[name]
-        tariff = tariff_for(sheet, arm.offer)
+        tariff = tariff_for(sheet, offer)
         if name not in self.found.arms:
             with sheet.placing("arms", name, "assume", "usage"):
                 return estimate_assumed(name, arm, tariff, sheet.stated)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worksheet.decision.budget import held_to_limits, misses_a_limit
-from worksheet.decision.more_tasks import fewest_enough, more_tasks, needs_of_a_decision
+from worksheet.decision.more_tasks import fewest_enough, more_tasks, needs_of_a_decision, tasks_run
 from worksheet.decision.verdict import Judgement
 from worksheet.display import roughly
 from worksheet.estimate.correction import Correction
@@ -35,7 +35,7 @@ def more_evidence(judged: Judgement) -> MoreEvidence:
     tasks = more_tasks(judged)
     if not (tasks and labelled and unlabelled):
         return MoreEvidence(tasks, None)
-    return MoreEvidence(tasks, roughly(labelled * tasks / judged.contenders[0].figures.tasks))
+    return MoreEvidence(tasks, roughly(labelled * tasks / tasks_run(judged)))
 
 
 def arm_by_grader(judged: Judgement) -> str | None:

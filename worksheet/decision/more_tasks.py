@@ -52,7 +52,7 @@ def more_tasks(judged: Judgement) -> int | None:
     """The further tasks that give a decision with the planned power; None if no feasible number does."""
     if judged.status not in ("close-call", "further-evaluation") or not judged.contenders:
         return None
-    uncertainty, tasks = judged.stated.uncertainty, judged.contenders[0].figures.tasks
+    uncertainty, tasks = judged.stated.uncertainty, tasks_run(judged)
     needs, z = needs_of_a_decision(judged), z_quantile(uncertainty.confidence)
 
     def is_enough(more: int) -> bool:
@@ -62,6 +62,11 @@ def more_tasks(judged: Judgement) -> int | None:
 
     more = fewest_enough(is_enough, MOST_TASKS) if needs else None
     return None if more is None else roughly(more)
+
+
+def tasks_run(judged: Judgement) -> float:
+    """The tasks behind the figures. Under a `holdout`, only that share of any new ones is measured."""
+    return judged.contenders[0].figures.tasks / (judged.stated.uncertainty.holdout or 1)
 
 
 def fewest_enough(is_enough: Callable[[int], bool], most: int) -> int | None:
@@ -85,11 +90,11 @@ def needs_of_a_decision(judged: Judgement, forecast: Mapping[str, EstimatedArm] 
     hopeful = [arm for arm in judged.contenders if not looks_short(arm.figures, budget)]
     if not hopeful or not goal:
         open_arms = [arm for arm in judged.contenders if not misses_a_limit(arm.figures)]
-        return [_limit_hurdles(arms[arm.name].figures, budget, to_meet=False) for arm in open_arms]
+        return [limit_hurdles(arms[arm.name].figures, budget, to_meet=False) for arm in open_arms]
     winner = hopeful[0]
     if not (value_of(winner.figures.delivered) and goal_figure(winner.figures, goal)):
         return [[]]
-    needs = [[hurdle] for hurdle in _limit_hurdles(arms[winner.name].figures, budget, to_meet=True)]
+    needs = [[hurdle] for hurdle in limit_hurdles(arms[winner.name].figures, budget, to_meet=True)]
     for rival in judged.arms:
         if rival is not winner and rival.figures.deployable and not judged.loses_to(rival, winner):
             needs.append(_ways_to_rule_out(arms[rival.name], arms[winner.name], judged))
@@ -100,14 +105,14 @@ def _ways_to_rule_out(rival: EstimatedArm, winner: EstimatedArm, judged: Judgeme
     pair, goal = Pair.of(rival, winner), judged.goal
     if not (pair and goal):
         return []
-    ways = _limit_hurdles(rival.figures, judged.stated.budget, to_meet=False)
+    ways = limit_hurdles(rival.figures, judged.stated.budget, to_meet=False)
     if behind := shortfall(pair, goal):
         least = least_lead(goal, judged.stated.uncertainty.min_gain)
         ways.append(Hurdle(behind.value, behind.value - behind.low, least))
     return ways
 
 
-def _limit_hurdles(arm: ArmResult, budget: Budget, *, to_meet: bool) -> list[Hurdle]:
+def limit_hurdles(arm: ArmResult, budget: Budget, *, to_meet: bool) -> list[Hurdle]:
     """One for each limit that is unclear. More tasks do not help with one that could not be applied."""
     hurdles = []
     for limit in (key for key, status in arm.limits.items() if status == "unclear"):

@@ -1,105 +1,103 @@
-"""How many tasks to run, from what is assumed or from what a pilot measured."""
+"""The chance that a number of tasks shows what has to be shown, and the fewest that give the stated power."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from worksheet.decision.goals import badness
-from worksheet.estimate.estimated_arm import EstimatedArm
-from worksheet.estimate.pairs import LEVEL, Pair
-from worksheet.schema.result import value_of
-from worksheet.schema.worksheet import Worksheet
+from worksheet.decision.aims import Margin, Need
+from worksheet.decision.more_tasks import MOST_TASKS
+from worksheet.decision.outlook import Outlook
 from worksheet.stats import power
+from worksheet.stats.arrays import Floats
+from worksheet.stats.audit_design import error_spread
 
-_FEW_DISAGREEMENTS = 5
+_LEAST_LABELS = 50  # for each arm; with fewer, the intervals of the grader's error rates are far wider
 
 
 @dataclass(frozen=True)
 class Sizing:
-    stated: Worksheet
-    arms: list[EstimatedArm]
+    """Counts are of the tasks to run. `audit_share` is the share of answers that people will check."""
 
-    @cached_property
-    def pilot(self) -> Pair | None:
-        """The measured pair that is the hardest to tell apart."""
-        measured = [arm for arm in self.arms if arm.delivering]
-        pairs = [
-            pair for arm in measured[1:] if (pair := Pair.of(arm, measured[0])) and not pair.same_answers
-        ]
-        return max(pairs, key=lambda pair: pair.sample.mean(np.square(pair.extra_passes)), default=None)
-
-    @cached_property
-    def pilot_is_averaged(self) -> bool:
-        """Its outcomes are means over draws, which vary less than passes and fails."""
-        extra = self.pilot.extra_passes if self.pilot else np.zeros(0)
-        return bool((abs(extra - extra.round()) > LEVEL).any())
-
-    @cached_property
-    def disagreement(self) -> float | None:
-        if not self.pilot:
-            return self.stated.uncertainty.disagreement
-        squares = np.square(self.pilot.extra_passes)
-        share = self.pilot.sample.rate(squares)
-        # A handful of disagreements could be luck, so plan for the most that they allow.
-        return share.high if np.count_nonzero(squares > LEVEL) < _FEW_DISAGREEMENTS else share.value
+    outlook: Outlook
+    audit_share: float | None = None
 
     @cached_property
     def tasks_per_unit(self) -> float:
-        """Tasks in clusters count for less."""
-        samples = [arm.values.sample for arm in self.arms if arm.values]
-        return samples[0].tasks / samples[0].n if samples else 1.0
+        """Tasks count for less in clusters or under a mix, and for nothing if they are kept for tuning."""
+        samples = [arm.values.sample for arm in self.outlook.arms if arm.values]
+        measured = samples[0].tasks / samples[0].n if samples else 1.0
+        return measured / (self.outlook.stated.uncertainty.holdout or 1)
 
-    def independent_disagreement(self, gain: float) -> float:
-        """Arms that fail on different tasks disagree the most."""
-        known = self.arms[0].figures.delivered
-        base = min(value_of(known) if known else 0.5 - gain / 2, 1 - gain)
-        return base * (1 - base - gain) + (base + gain) * (1 - base)
+    def labels_each(self, tasks: int) -> int:
+        """The answers of each arm that people check."""
+        if self.audit_share is None:
+            return 0
+        measured = math.ceil(tasks * (self.outlook.stated.uncertainty.holdout or 1))
+        return min(max(math.ceil(self.audit_share * measured), _LEAST_LABELS), measured)
 
-    def power(self, tasks: int, gain: float, disagreement: float | None = None) -> float:
-        units, confidence = max(int(tasks / self.tasks_per_unit), 1), self.stated.uncertainty.confidence
-        share = disagreement or self.disagreement or self.independent_disagreement(gain)
-        if self.pilot and self.pilot_is_averaged:
-            return power.averaged_power(units, gain, share - self.pilot.gain.value**2 + gain**2, confidence)
-        return power.paired_power(units, gain, max(share, gain), confidence)
+    def chance(self, needs: list[Need], tasks: int) -> float:
+        """That every need is met at once."""
+        units = max(int(tasks / self.tasks_per_unit + 1e-9), 1)
+        grader = self._grader_covariance(tasks)
+        covariance = self.outlook.covariance + grader
+        open_needs = [[margin for margin in need if margin.figure.value > 0] for need in needs]
+        if not all(open_needs):
+            return 0.0
+        margins = [margin for need in open_needs for margin in need]
+        weights = np.array([margin.figure.weights for margin in margins])
+        shared = weights @ covariance @ weights.T
+        variances = np.maximum(shared.diagonal() + [margin.unseen for margin in margins], 0)
+        chances = [
+            self._chance_of(margin, units, variance, is_audited=bool(grader.any()))
+            for margin, variance in zip(margins, variances.tolist(), strict=True)
+        ]
+        return power.joint_power(chances, shared, [len(need) for need in open_needs])
 
-    def tasks_for_gain(self, disagreement: float | None = None) -> int | None:
-        uncertainty = self.stated.uncertainty
-        return power.tasks_needed(
-            lambda tasks: self.power(tasks, uncertainty.min_gain, disagreement), uncertainty.power
-        )
+    def tasks_for(self, needs: list[Need], most: int = MOST_TASKS) -> int | None:
+        """The fewest tasks that meet the needs with the stated power, if `most` or fewer do."""
+        wanted = self.outlook.stated.uncertainty.power
+        if self.chance(needs, most) < wanted:
+            return None
+        return power.tasks_needed(lambda tasks: self.chance(needs, tasks), wanted)
 
-    def detectable_gain(self, tasks: int) -> float | None:
-        gain = power.detectable_gain(
-            lambda gain: self.power(tasks, gain), self.stated.uncertainty.power, 0.99
-        )
+    def detectable_gain(self, margin_of: Callable[[float], Margin], tasks: int) -> float | None:
+        """The smallest gain that this many tasks show with the stated power."""
+        wanted = self.outlook.stated.uncertainty.power
+        gain = power.detectable_gain(lambda gain: self.chance([[margin_of(gain)]], tasks), wanted, 0.99)
         return gain and round(gain, 5)
 
-    @cached_property
-    def expected_success(self) -> tuple[str | None, float] | None:
-        """The arm that is expected to lead, and its rate; with no expectation, `min_gain` above the floor."""
-        floor, goal = self.stated.budget.min_success, self.stated.budget.effective_goal
-        if not floor or not goal:
-            return None
-        known = [arm for arm in self.arms if arm.figures.delivered]
-        if above := [arm for arm in known if value_of(arm.figures.delivered) > floor]:
-            best = min(
-                above, key=lambda arm: (badness(arm.figures, goal)[0], -value_of(arm.figures.delivered))
+    def _chance_of(self, margin: Margin, units: int, variance: float, *, is_audited: bool) -> float:
+        uncertainty, distance = self.outlook.stated.uncertainty, margin.figure.value
+        if math.isinf(distance):
+            return 1.0
+        if margin.kind == "rate":
+            binomial = margin.rate * (1 - margin.rate)
+            trials = max(round(units * binomial / variance), 1) if binomial and variance else units
+            bound = margin.rate - distance
+            return power.success_power(
+                trials, margin.rate, bound, uncertainty.confidence, strict=uncertainty.strict
             )
-        elif len(known) == len([arm for arm in self.arms if arm.figures.deployable]) > 0:
-            best = max(known, key=lambda arm: value_of(arm.figures.delivered))
-        else:
-            return None, min(floor + self.stated.uncertainty.min_gain, (1 + floor) / 2)
-        return best.name, value_of(best.figures.delivered)
+        mean_square = variance + distance**2
+        if margin.is_whole and not is_audited:
+            return power.paired_power(units, distance, min(mean_square, 1), uncertainty.confidence)
+        return power.averaged_power(units, distance, mean_square, uncertainty.confidence, margin.failure)
 
-    def tasks_for_success(self) -> int | None:
-        floor, uncertainty = self.stated.budget.min_success or 0, self.stated.uncertainty
-        if not self.expected_success or (expected := self.expected_success[1]) <= floor:
-            return None
-        units = power.tasks_needed(
-            lambda n: power.success_power(
-                n, expected, floor, uncertainty.confidence, strict=uncertainty.strict
-            ),
-            uncertainty.power,
-        )
-        return units and int(np.ceil(units * self.tasks_per_unit))
+    def _grader_covariance(self, tasks: int) -> Floats:
+        """An audit of the share f adds v·(1/f − 1) to a rate's variance, where v is a label's, given the verdict."""
+        outlook = self.outlook
+        variances = np.zeros(len(outlook.covariance))
+        if labels := self.labels_each(tasks):
+            measured = tasks * (outlook.stated.uncertainty.holdout or 1)
+            passes = [outlook.passes(arm).weights for arm in outlook.arms if outlook.is_run(arm)]
+            variances += np.any(passes, axis=0) * label_variance(outlook) * max(measured / labels - 1, 0)
+        return np.diag(variances)
+
+
+def label_variance(outlook: Outlook) -> float:
+    """How much a person's label varies once the grader's verdict is known: from a pilot's audit, if any."""
+    audits = [arm.figures.audit for arm in outlook.arms if arm.figures.audit]
+    answers, wrong = sum(audit.answers for audit in audits), sum(audit.wrong for audit in audits)
+    return error_spread(0.5, answers, wrong) ** 2

@@ -64,6 +64,7 @@ class EstimatedArm:
     values: TaskValues | None = None  # if it was measured
     findings: tuple[Finding, ...] = ()
     by_grader: "EstimatedArm | None" = None  # the same without the audit, if there is one
+    in_testing: "EstimatedArm | None" = None  # the same at the prices of its `pilot_offer`
 
     @property
     def delivering(self) -> TaskValues | None:

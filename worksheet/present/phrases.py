@@ -6,7 +6,7 @@ from decimal import Decimal
 from worksheet import display
 from worksheet.present.nouns import TASK, Noun
 from worksheet.present.rounding import printed_gain, printed_money, printed_rate, rough_money
-from worksheet.schema.result import ArmResult, Estimate, Span, value_of
+from worksheet.schema.result import ArmResult, Estimate, Span, Worth, value_of
 from worksheet.schema.worksheet import Goal
 from worksheet.stats.sample import Interval
 
@@ -141,6 +141,24 @@ def would_settle(tasks: int | None, labels: int | None, noun: Noun) -> str | Non
     if labels:
         return f"Checking about {display.plural(labels, 'more answer')} would settle it."
     return f"About {tasks:,} more {noun.many} would settle it." if tasks else None
+
+
+def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) -> str:
+    """What settling a close call costs, against what a wrong choice is expected to lose."""
+    loss = f"the {rough_money(worth.expected_loss, currency, 2)} that choosing now is expected to lose"
+    if worth.tasks is None or worth.cost is None:
+        facts = f"More {noun.many} are unlikely to settle it."
+    else:
+        checked = f" and {labels:,} more answers checked" if labels else ""
+        price = rough_money(worth.cost, currency, 2)
+        facts = f"Settling it takes about {worth.tasks:,} more {noun.many}{checked}, for {price}"
+        if worth.pays:
+            return f"{facts}: worth it, against {loss}."
+        facts += "."
+    if worth.best_tasks:
+        price = rough_money(worth.best_cost, currency, 2)
+        return f"{facts} Only about {worth.best_tasks:,} more, for {price}, would pay, against {loss}."
+    return f"{facts} More testing is not worth its price, against {loss}."
 
 
 def grader_favoured(name: str) -> str:

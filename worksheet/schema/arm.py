@@ -139,6 +139,9 @@ class Arm(Section):
     )
     selector: Selector | None = Field(None, description="How the returned candidate is chosen.")
     offer: str | None = Field(None, description="The offer that prices it. Left out, the `cost` column.")
+    pilot_offer: str | None = Field(
+        None, description="The offer that prices its evaluation, if the contract's prices do not apply."
+    )
     assume: Assumptions | None = Field(None, description="Figures to use while there is no run data.")
     claim: Claim | None = Field(None, description="A quoted figure, held against the measurement.")
 

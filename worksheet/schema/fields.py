@@ -29,8 +29,8 @@ def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
 
 
 def used_offers(stated: Worksheet) -> set[str]:
-    """The offers that price an arm."""
-    return {arm.offer for arm in stated.arms.values() if arm.offer}
+    """The offers that price an arm or its evaluation."""
+    return {offer for arm in stated.arms.values() for offer in (arm.offer, arm.pilot_offer) if offer}
 
 
 def with_offers(stated: Worksheet, names: Collection[str]) -> Worksheet:

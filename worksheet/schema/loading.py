@@ -159,9 +159,10 @@ def _broken_references(sheet: Sheet) -> Iterator[Finding]:
     for name, arm in stated.arms.items():
         if name in ("", FURTHER_EVALUATION):
             yield sheet.finding("schema", f"An arm cannot be called `{name}`. Rename it.", "arms", name)
-        if arm.offer and arm.offer not in stated.offers:
-            hint = did_you_mean(arm.offer, stated.offers) or " Add it under `offers`."
-            yield sheet.finding("schema", f"There is no offer `{arm.offer}`.{hint}", "arms", name, "offer")
+        for key, offer in ("offer", arm.offer), ("pilot_offer", arm.pilot_offer):
+            if offer and offer not in stated.offers:
+                hint = did_you_mean(offer, stated.offers) or " Add it under `offers`."
+                yield sheet.finding("schema", f"There is no offer `{offer}`.{hint}", "arms", name, key)
     for system, offer in stated.search.offers.items():
         if offer not in stated.offers:
             remedy = did_you_mean(offer, stated.offers).strip() or "Add it under `offers`."

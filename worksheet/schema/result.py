@@ -228,6 +228,18 @@ class Comparison(Figures):
     breadth: str | None = Field(description="Whether a gain is broad or comes from a few tasks, in words.")
 
 
+class Worth(Figures):
+    """More testing, held against what a wrong choice could lose over the term."""
+
+    expected_loss: float = Field(description="What choosing now loses on average, since it may be wrong.")
+    tasks: int | None = Field(description="The tasks in question; null if no number would settle it.")
+    cost: float | None = Field(description="What they cost, as far as that is priced.")
+    avoided: float | None = Field(description="The part of the expected loss that they would avoid.")
+    pays: bool = Field(description="They avoid more than they cost.")
+    best_tasks: int = Field(description="The number, up to that, which gains the most; 0 if none pays.")
+    best_cost: float = Field(description="What that number costs.")
+
+
 class Verdict(Figures):
     """What the evidence says, whatever the person chose."""
 
@@ -247,6 +259,9 @@ class Verdict(Figures):
     more_tasks: int | None = Field(None, description="About how many more tasks would settle it.")
     more_labels: int | None = Field(
         None, description="About how many more audited answers would settle it, if the audit keeps it open."
+    )
+    worth: Worth | None = Field(
+        None, description="For a close call with a volume: whether more tasks are worth their price."
     )
     arm_by_grader: str | None = Field(
         None, description="The leader on the grader's word alone, if the correction changed it."

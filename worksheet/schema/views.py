@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from worksheet.findings import Finding
-from worksheet.schema.result import ArmResult, Comparison, Estimate, Figures, Holdout, Result, Span
+from worksheet.schema.result import ArmResult, Comparison, Estimate, Figures, Holdout, Result, Span, Worth
 from worksheet.schema.worksheet import FORMAT_VERSION, Goal
 
 
@@ -25,14 +25,39 @@ class Ranking(Result):
     )
 
 
+class SpendItem(Figures):
+    """One part of what the evaluation will cost."""
+
+    kind: Literal["running", "grading", "audit", "fee"] = Field(description="The sum that it belongs to.")
+    arm: str | None = Field(description="The arm that it is for; null for the audit.")
+    name: str = Field(description="What it is, or for a fee what the bill calls it.")
+    amount: float | None = Field(description="Its cost; null if it has no price.")
+
+
 class Spend(Figures):
     """What the evaluation itself will cost."""
 
-    tasks: int = Field(description="The tasks that this is for: those planned, else those needed.")
+    tasks: int = Field(description="The tasks that this is for: those that the plan asks for.")
     attempts: float = Field(description="Attempts to generate and grade.")
-    running: float | None = Field(description="The charge for running every arm.")
+    labels: int = Field(0, description="Answers for people to check, where a model grades.")
+    running: float | None = Field(description="The charge for running every arm on the tasks, fees apart.")
     grading: float | None = Field(description="The cost of grading the attempts.")
-    total: float | None = Field(description="Both.")
+    audit: float | None = Field(0.0, description="The cost of checking those answers.")
+    fees: float = Field(0.0, description="One-off and periodic fees, and top-ups to a minimum.")
+    total: float | None = Field(description="All four; null if one has no price.")
+    priced: float | None = Field(None, description="The same without any grading or audit that has no price.")
+    items: list[SpendItem] = Field([], description="The parts, by arm.")
+
+
+class Reach(Figures):
+    """What a number of tasks can show."""
+
+    tasks: int = Field(description="The tasks to run.")
+    chance: float | None = Field(description="The chance that they show what the plan is sized for.")
+    detectable_gain: float | None = Field(description="The smallest gain that they show with the power.")
+
+
+Aim = Literal["verdict", "gain"]
 
 
 class Plan(Result):
@@ -40,7 +65,20 @@ class Plan(Result):
 
     headline: str = Field(description="How many tasks to run, in a few words.")
     summary: str = Field(description="What that many can show, and at what cost.")
-    tasks_needed: int | None = Field(description="Tasks to detect `min_gain` and to show `min_success`.")
+    tasks_needed: int | None = Field(description="Tasks to show what it is sized for, with the power.")
+    sized_for: Aim = Field(
+        "gain",
+        description="The `verdict`, or where that cannot be planned for, `min_gain` and `min_success`.",
+    )
+    expected: str | None = Field(None, description="The arm that is expected to win, if any is.")
+    request: Reach | None = Field(
+        None, description="The tasks to approve: those planned, else those needed as far as `spend` allows."
+    )
+    tasks_affordable: int | None = Field(None, description="The most tasks that `uncertainty.spend` buys.")
+    affordable: Reach | None = Field(None, description="What those can show.")
+    tasks_by_segment: dict[str, int] = Field({}, description="The request, shared out under a `mix`.")
+    worth: Worth | None = Field(None, description="With a volume: whether the request is worth its price.")
+    chances: list[tuple[int, float]] = Field([], description="The chance of the verdict, by task count.")
     tasks_for_gain: int | None = Field(description="Tasks to detect `min_gain`, at the cautious end.")
     tasks_for_gain_range: tuple[int, int] | None = Field(description="Both ends, if disagreement is unknown.")
     tasks_for_success: int | None = Field(description="Tasks to show that `min_success` is met.")

@@ -182,7 +182,7 @@ class Uncertainty(Section):
         0.1, description="How far the charge per pass may rise before `recheck` calls it worse."
     )
     power: Annotated[Rate, Field(ge=0.5, le=0.9999)] = Field(
-        0.8, description="The chance that the planned evaluation detects `min_gain`."
+        0.8, description="The chance that the planned evaluation reaches its verdict."
     )
     disagreement: Annotated[Rate, Field(gt=0)] | None = Field(
         None, description="The expected share of tasks that one arm passes and the other fails."
@@ -190,6 +190,11 @@ class Uncertainty(Section):
     grading_cost: Money | None = Field(
         None, description="The expected cost of grading one attempt, for `plan`."
     )
+    audit_cost: Money | None = Field(None, description="What it costs to have a person check one answer.")
+    charge_spread: Annotated[Figure, Field(ge=0, le=10)] = Field(
+        1.0, description="How much assumed usage varies between tasks: its standard deviation over its mean."
+    )
+    spend: Money | None = Field(None, description="The most that the evaluation may cost.")
     holdout: Annotated[Rate, Field(gt=0, lt=1)] | None = Field(
         None,
         description="The share of tasks that `search` and `sweep` never see. Figures are measured on them.",

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import bdtrc, gammaln, xlog1py, xlogy
+from scipy.special import bdtrc, gammaln, ndtri, xlog1py, xlogy
 
 from worksheet.stats.arrays import Floats
 from worksheet.stats.quantiles import z_quantile
 
 MAX_TASKS = 10**8
+_DRAWS = 10_000  # a joint chance is then within about half a point
 _CHECKED_BELOW = 25  # power is jagged in the number of tasks, so bisection alone can land high
 
 
@@ -28,14 +30,40 @@ def paired_power(tasks: int, gain: float, disagreement: float, confidence: float
     return float(chances @ tails)
 
 
-def averaged_power(tasks: int, gain: float, mean_square: float, confidence: float) -> float:
-    """The same for per-task differences that are means over draws, by the normal approximation."""
+def averaged_power(tasks: int, gain: float, mean_square: float, confidence: float, pad: float = 1) -> float:
+    """The same for any per-task difference, by the normal approximation. `pad` is the size of one failure."""
     centre = tasks * gain / (tasks + 2)
-    half = z_quantile(confidence) * math.sqrt(
-        ((tasks * mean_square + 2) / (tasks + 2) - centre**2) / (tasks + 2)
-    )
-    spread = math.sqrt(max(mean_square - gain**2, 1e-12) * tasks) / (tasks + 2)
+    variance = max((tasks * mean_square + 2 * pad**2) / (tasks + 2) - centre**2, 0)
+    half = z_quantile(confidence) * math.sqrt(variance / (tasks + 2))
+    spread = math.sqrt(max(mean_square - gain**2, 1e-12 * gain**2) * tasks) / (tasks + 2)
     return NormalDist().cdf((centre - half) / spread)
+
+
+def joint_power(chances: list[float], covariance: Floats, sizes: list[int]) -> float:
+    """The chance that something in every group is shown, where `sizes` cuts the list into groups.
+
+    Each keeps its own chance, and they succeed together as normal estimates with this covariance would.
+    """
+    if len(chances) == 1:
+        return chances[0]
+    spreads = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
+    correlation = np.clip(covariance / np.outer(spreads, spreads), -1, 1)
+    np.fill_diagonal(correlation, 1)
+    # The symmetric root is continuous, and stated disagreements that cannot all hold at once leave it real.
+    roots, axes = np.linalg.eigh(correlation)
+    mixing = (axes * np.sqrt(np.maximum(roots, 0))) @ axes.T
+    estimates = (mixing / np.linalg.norm(mixing, axis=1, keepdims=True)) @ _normal_draws(len(chances))
+    shown = estimates < ndtri(np.clip(chances, 0, 1))[:, np.newaxis]
+    starts = np.cumsum([0, *sizes[:-1]])
+    together = np.logical_or.reduceat(shown, starts).all(axis=0).mean()
+    return float(min(together, np.add.reduceat(chances, starts).min()))  # the draws' luck must not add to it
+
+
+@lru_cache(maxsize=2)
+def _normal_draws(dimensions: int) -> Floats:
+    """A seeded Latin hypercube, so that a plan is the same each time."""
+    quantiles = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)
+    return np.random.default_rng(0).permuted(np.tile(quantiles, (dimensions, 1)), axis=1)
 
 
 def success_power(tasks: int, rate: float, floor: float, confidence: float, *, strict: bool = False) -> float:

@@ -114,6 +114,11 @@ class Sample:
         others = residuals if y is x else self.by_unit(y - self.mean(y))
         return self.n * float(np.einsum("i,i", residuals, others)) / self.tasks**2
 
+    def covariances(self, columns: list[Floats]) -> Floats:
+        """The same for every pair of these, as a matrix."""
+        residuals = np.array([self.by_unit(x - self.mean(x)) for x in columns])
+        return self.n * (residuals @ residuals.T) / self.tasks**2
+
     def variance(self, x: Floats) -> float:
         """The variance for one unit; zero where only rounding varies."""
         variance = self.covariance(x, x)

@@ -12,22 +12,26 @@ from worksheet.present.content import (
     Note,
     Page,
     PageTable,
+    TableRow,
     TopBlock,
     joined,
     topic,
 )
-from worksheet.present.figures.entries import NOT_APPLICABLE
+from worksheet.present.figures.entries import NOT_APPLICABLE, NOT_ESTABLISHED
 from worksheet.present.figures.rows import FigureRow, FigureRows, marked
 from worksheet.present.figures.tables import options_table
 from worksheet.present.notes.alerts import alerts
 from worksheet.present.notes.basis import basis_topic
 from worksheet.present.notes.options import option_heads
+from worksheet.present.notes.planning import how_sure, is_it_worth_it, left_out_of, odds, what_the_limit_buys
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT
+from worksheet.present.phrases import BEST_AT, named
 from worksheet.present.rounding import printed_gain
 from worksheet.schema.result import ArmResult, Estimate
-from worksheet.schema.views import Plan, Spend
+from worksheet.schema.views import Plan, Reach, Spend
 from worksheet.schema.worksheet import Worksheet
+
+_MOST_ITEMS = 5  # of one kind; more are summed in one line
 
 
 def plan_page(stated: Worksheet, plan: Plan) -> Page:
@@ -42,8 +46,8 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
         title=stated.title or "What will it take to decide?",
         top=_top_block(stated, plan),
         alerts=alerts(plan),
-        tables=[_table(stated, plan)],
-        line_charts=_gain_chart(stated, plan),
+        tables=[*_spend_table(stated, plan), _table(stated, plan)],
+        line_charts=_chance_chart(stated, plan) or _gain_chart(stated, plan),
         topics=[
             *topic(
                 "How the plan was sized",
@@ -58,58 +62,83 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
 
 
 def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
-    tasks, noun = plan.tasks_planned or plan.tasks_needed, task_noun(stated)
-    if tasks is None:
+    if plan.request is None:
         return TopBlock("caution", plan.headline, display.quoted(plan.summary))
+    tasks, noun = plan.request.tasks, task_noun(stated)
     is_enough = plan.tasks_needed is not None and tasks >= plan.tasks_needed
+    is_affordable = plan.tasks_affordable is None or tasks <= plan.tasks_affordable
+    is_sound = is_enough and is_affordable and (plan.worth is None or plan.worth.pays)
     request = f"{'Proposal: run' if plan.draft else 'Approve'} an evaluation of {noun.count(tasks)}"
-    if plan.spend and plan.spend.running is not None:
-        request += f", for about {_spend(plan.spend, plan.currency).text}"
-    lede = "" if is_enough else plan.headline
-    notes = [Note(_needs(stated, plan), "How sure:")]
+    if plan.spend and plan.spend.priced is not None:
+        request += f", for about {display.money(plan.spend.priced, plan.currency)}"
+    answers = {
+        "How sure:": how_sure(stated, plan),
+        "The limit:": what_the_limit_buys(stated, plan),
+        "Is it worth it?": is_it_worth_it(stated, plan),
+    }
     return TopBlock(
-        "neutral" if is_enough else "caution", f"{request}.", lede, list(_key_figures(stated, plan)), notes
+        "neutral" if is_sound else "caution",
+        f"{request}.",
+        "" if is_enough and is_affordable else plan.headline,
+        list(_key_figures(stated, plan, plan.request)),
+        [Note(text, lead) for lead, text in answers.items() if text],
     )
 
 
-def _needs(stated: Worksheet, plan: Plan) -> str:
-    """What each aim takes, and how often that many tasks would achieve it."""
-    doubt, noun = stated.uncertainty, task_noun(stated)
-    floor = display.stated_percent(stated.budget.min_success or 0)
-    needs = {
-        f"show a gain of {100 * doubt.min_gain:.4g} points": plan.tasks_for_gain,
-        f"show that {floor} pass": plan.tasks_for_success,
-    }
-    said = []
-    if aims := [f"{noun.count(tasks)} to {aim}" for aim, tasks in needs.items() if tasks]:
-        said.append(f"it takes {' and '.join(aims)}, {display.stated_percent(doubt.power)} of the time.")
-    if stated.budget.min_success and not plan.tasks_for_success:
-        said.append(f"No option is expected to clear {floor} by a margin that can be shown.")
-    return joined(*said)
-
-
-def _key_figures(stated: Worksheet, plan: Plan) -> Iterator[KeyFigure]:
-    tasks = plan.tasks_planned or plan.tasks_needed
-    if tasks is None:
-        return
+def _key_figures(stated: Worksheet, plan: Plan, request: Reach) -> Iterator[KeyFigure]:
     attempts = f"{display.plural(round(plan.spend.attempts), 'attempt')} in all" if plan.spend else ""
-    yield KeyFigure(f"{task_noun(stated).heading} to run", f"{tasks:,}", attempts)
+    yield KeyFigure(f"{task_noun(stated).heading} to run", f"{request.tasks:,}", attempts)
     if plan.spend:
-        yield _spend(plan.spend, plan.currency)
-    if plan.detectable_gain and plan.tasks_for_gain:
+        yield _cost(plan.spend, plan.currency)
+    if plan.sized_for == "verdict":
+        wanted = f"{display.stated_percent(stated.uncertainty.power)} is wanted"
+        yield KeyFigure("Chance of a clear answer", odds(request), wanted)
+    elif plan.detectable_gain and plan.tasks_for_gain:
         gain = printed_gain(Estimate(value=plan.detectable_gain, low=0, high=0)).value
         wanted = f"{100 * stated.uncertainty.min_gain:.4g} is worth acting on"
         yield KeyFigure("Smallest gain it can show", f"{gain} points", wanted)
 
 
-def _spend(spend: Spend, currency: str) -> KeyFigure:
+def _cost(spend: Spend, currency: str) -> KeyFigure:
     label = "Cost of the evaluation"
-    if spend.running is None:
+    if spend.priced is None:
         return KeyFigure(label, display.UNKNOWN, "an option has no price")
-    running = display.money(spend.running, currency)
-    if spend.total is None:
-        return KeyFigure(label, running, "before grading")
-    return KeyFigure(label, display.money(spend.total, currency), f"{running} to run, and the rest to grade")
+    fees = f"{display.money(spend.fees, currency)} of it is fees" if spend.fees else None
+    return KeyFigure(label, display.money(spend.priced, currency), joined(fees, left_out_of(spend), by=", "))
+
+
+def _spend_table(stated: Worksheet, plan: Plan) -> list[PageTable]:
+    """To the cent, with the total of the lines as they are printed."""
+    spend = plan.spend
+    if spend is None or spend.priced is None:
+        return []
+    lines = list(_spend_lines(stated, spend))
+    total = sum(display.cents(amount) for _, amount in lines if amount is not None)
+    rows = [TableRow([Entry(label), _amount(amount, plan.currency)]) for label, amount in lines]
+    rows.append(TableRow([Entry("Total", left_out_of(spend)), _amount(total, plan.currency)], key=True))
+    return [PageTable([Entry("What the evaluation costs"), Entry("Amount")], rows)]
+
+
+def _spend_lines(stated: Worksheet, spend: Spend) -> Iterator[tuple[str, float | None]]:
+    running = [item for item in spend.items if item.kind == "running"]
+    fees = [item for item in spend.items if item.kind == "fee"]
+    if len(running) > _MOST_ITEMS:
+        yield f"Running {len(running)} options", spend.running
+    else:
+        for item in running:
+            at_pilot_prices = ", at pilot prices" if stated.arms[item.arm or ""].pilot_offer else ""
+            yield f"Running {named(item.arm or '')}{at_pilot_prices}", item.amount
+    yield "Grading", spend.grading
+    if spend.labels:
+        yield f"People checking {display.plural(spend.labels, 'answer')}", spend.audit
+    if len(fees) > _MOST_ITEMS:
+        yield "One-off and periodic fees", spend.fees
+    else:
+        yield from ((f"Fee, {named(item.arm or '')}: {named(item.name)}", item.amount) for item in fees)
+
+
+def _amount(amount: float | None, currency: str) -> Entry:
+    return NOT_ESTABLISHED if amount is None else Entry(display.exact_money(display.cents(amount), currency))
 
 
 def _table(stated: Worksheet, plan: Plan) -> PageTable:
@@ -137,17 +166,35 @@ def _accuracy(option: ArmResult) -> Entry:
     return marked(Entry(display.percent(option.accuracy_needed, 0)), option)
 
 
+def _chance_chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
+    if len(plan.chances) < 2:
+        return []
+    wanted = stated.uncertainty.power
+    ends = [(plan.chances[0][0], wanted), (plan.chances[-1][0], wanted)]
+    chart = LineChart(
+        title="Chance of a clear answer",
+        across=task_noun(stated).many,
+        curves=[Curve("", plan.chances, main=True), Curve("wanted", ends, apart=True)],
+        tick_label=display.stated_percent,
+        marked=_marked(plan),
+    )
+    return [chart]
+
+
+def _marked(plan: Plan) -> tuple[float, str] | None:
+    return (plan.request.tasks, f"{plan.request.tasks:,}") if plan.request else None
+
+
 def _gain_chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
     if len(plan.curve) < 2:
         return []
     wanted = stated.uncertainty.min_gain
     ends = [(plan.curve[0][0], wanted), (plan.curve[-1][0], wanted)]
-    tasks = plan.tasks_planned or plan.tasks_needed
     chart = LineChart(
         title="Smallest gain that can be shown, in points",
         across=task_noun(stated).many,
         curves=[Curve("", plan.curve, main=True), Curve("wanted", ends, apart=True)],
         tick_label=lambda gain: f"{100 * gain:g}",
-        marked=(tasks, f"{tasks:,}") if tasks else None,
+        marked=_marked(plan),
     )
     return [chart]

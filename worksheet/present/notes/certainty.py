@@ -6,7 +6,15 @@ from worksheet.decision.budget import meets_every_limit, misses_a_stated_limit
 from worksheet.present.content import Note, joined, sentence
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, grader_favoured, most_to_lose, named, names, would_settle
+from worksheet.present.phrases import (
+    BEST_AT,
+    grader_favoured,
+    most_to_lose,
+    named,
+    names,
+    worth_settling,
+    would_settle,
+)
 from worksheet.present.rounding import rough_money
 from worksheet.schema.result import ArmResult, Verdict, value_of
 
@@ -104,7 +112,9 @@ def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
         yield grader_favoured(verdict.arm_by_grader)
     if unmeasured := [name for name in verdict.tied if spot.result.arms[name].basis != "measured"]:
         yield f"To settle it, measure {names(unmeasured)}."
-    if more := would_settle(verdict.more_tasks, verdict.more_labels, task_noun(spot.stated)):
+    if verdict.worth:
+        yield worth_settling(verdict.worth, verdict.more_labels, spot.result.currency, task_noun(spot.stated))
+    elif more := would_settle(verdict.more_tasks, verdict.more_labels, task_noun(spot.stated)):
         yield more
     elif verdict.tied and not unmeasured:
         yield f"More {task_noun(spot.stated).many} are unlikely to settle it."

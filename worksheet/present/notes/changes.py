@@ -33,6 +33,7 @@ _FIELDS = {
     "uncertainty.confidence": "the confidence level",
     "uncertainty.tasks": "the number of tasks",
     "uncertainty.min_gain": "the smallest gain worth having",
+    "uncertainty.spend": "the most for the evaluation",
     "uncertainty.holdout": "the share held out",
     "uncertainty.workload": "the source of the tasks",
     "uncertainty.limitations": "what is not covered",

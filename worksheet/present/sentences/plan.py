@@ -2,79 +2,118 @@
 
 from collections.abc import Iterator
 
-from worksheet.decision.plan import EvaluationSize
-from worksheet.decision.sizing import Sizing
-from worksheet.display import money, percent, plural, points, stated_percent
-from worksheet.present.phrases import named
+from worksheet.decision.plan import Planner
+from worksheet.display import listing, percent, stated_percent
+from worksheet.present.content import joined
+from worksheet.present.notes.planning import cost, how_sure, is_it_worth_it, what_the_limit_buys
+from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import named, names
 from worksheet.schema.result import Result
 from worksheet.schema.views import Plan
 from worksheet.schema.worksheet import Worksheet
 
+_WORDED_HERE = {"pilot_path", "headline", "summary", "notes"}
+_FIGURES = [name for name in Plan.model_fields if name not in {*Result.model_fields, *_WORDED_HERE}]
 
-def plan_of(result: Result, size: EvaluationSize, pilot_path: str | None) -> Plan:
-    """The size as `plan` gives it. `result` holds the arms as assumed or piloted."""
-    figures = {name: value for name, value in vars(size).items() if name in Plan.model_fields}
-    return Plan(
-        **dict(result),
-        **figures,
-        pilot_path=pilot_path,
-        headline=_headline(size),
-        summary=_summary(size, size.sizing.stated),
-        notes=list(_notes(size, size.sizing)),
+
+def plan_of(result: Result, planner: Planner, pilot_path: str | None) -> Plan:
+    """The plan as `plan` gives it. `result` holds the arms as assumed or piloted."""
+    figures = {name: getattr(planner, name) for name in _FIGURES}
+    plan = Plan(
+        **dict(result), **figures, pilot_path=pilot_path, headline="", summary="", notes=list(_notes(planner))
     )
+    plan.headline, plan.summary = _headline(planner.stated, plan), _summary(planner.stated, plan)
+    return plan
 
 
-def _headline(plan: EvaluationSize) -> str:
-    needed, planned = plan.tasks_needed, plan.tasks_planned
-    if needed is None:
-        return "No number of tasks would settle this as it stands."
-    if planned:
-        enough = "too few" if planned < needed else "enough"
-        return f"The plan has {plural(planned, 'task')} and needs {needed:,}: {enough}."
-    return f"Run {plural(needed, 'task')}."
+def _headline(stated: Worksheet, plan: Plan) -> str:
+    needed, noun = plan.tasks_needed, task_noun(stated)
+    if needed is None or plan.request is None:
+        return f"No number of {noun.many} would settle this as it stands."
+    if plan.tasks_planned:
+        enough = "too few" if plan.tasks_planned < needed else "enough"
+        return f"The plan has {noun.count(plan.tasks_planned)} and needs {needed:,}: {enough}."
+    if plan.tasks_affordable is not None and plan.tasks_affordable < needed:
+        return f"The spend buys {noun.count(plan.tasks_affordable)}, and the plan needs {needed:,}: too few."
+    return f"Run {noun.count(needed)}."
 
 
-def _summary(plan: EvaluationSize, stated: Worksheet) -> str:
-    uncertainty, floor = stated.uncertainty, stated_percent(stated.budget.min_success or 0)
-    needs = {
-        f"detect a gain of {100 * uncertainty.min_gain:.4g} points": plan.tasks_for_gain,
-        f"show {floor} success": plan.tasks_for_success,
-    }
-    aims = [f"{plural(tasks, 'task')} to {aim}" for aim, tasks in needs.items() if tasks]
-    sentences = (
-        [f"It takes {' and '.join(aims)}, {stated_percent(uncertainty.power)} of the time."] if aims else []
-    )
-    if plan.tasks_for_gain and plan.tasks_for_gain > max(1000, plan.tasks_planned or 0):
-        sentences.append("A larger `min_gain` needs fewer.")
-    if stated.budget.min_success and not plan.tasks_for_success:
-        sentences.append(f"No arm is expected to clear the {floor} floor by a margin that can be shown.")
-    if plan.tasks_planned and plan.detectable_gain and plan.tasks_for_gain:
-        sentences.append(f"The planned tasks can detect {points(plan.detectable_gain)} points.")
-    if (spend := plan.spend) and spend.running is not None:
-        grading = "before grading" if spend.total is None else "grading included"
-        cost = money(spend.total or spend.running, stated.budget.currency)
-        sentences.append(f"Running {plural(spend.tasks, 'task')} costs about {cost}, {grading}.")
-    return " ".join(sentences)
+def _summary(stated: Worksheet, plan: Plan) -> str:
+    said = [how_sure(stated, plan), cost(stated, plan), what_the_limit_buys(stated, plan)]
+    return joined(*said, is_it_worth_it(stated, plan))
 
 
-def _notes(plan: EvaluationSize, sizing: Sizing) -> Iterator[str]:
-    share = percent(plan.disagreement or 0, 0)
-    if sizing.pilot:
-        yield f"From a pilot of {plural(sizing.pilot.sample.tasks, 'task')}, the plan allows for {share} disagreement."
-    elif plan.tasks_for_gain_range:
-        low, high = plan.tasks_for_gain_range
-        yield (
-            f"How often the arms disagree is unknown, so the gain takes {low:,} to {high:,} tasks. "
-            f"The plan takes the cautious end, where they disagree on {share}; a pilot would narrow it."
+def _notes(planner: Planner) -> Iterator[str]:
+    if reason := _why_not_the_verdict(planner):
+        yield reason
+    yield from _variation(planner)
+    yield from _design(planner)
+    yield from _spend(planner)
+
+
+def _why_not_the_verdict(planner: Planner) -> str | None:
+    aims = planner.aims
+    if planner.sized_for == "verdict":
+        return None
+    if not planner.stated.budget.effective_goal:
+        return "To plan for a verdict, state a failure cost, a success floor or a goal."
+    if aims.unknown:
+        unknown = names(arm.name for arm in aims.unknown)
+        return f"To plan for the verdict, assume a pass rate and a charge for {unknown}, or run a pilot."
+    if aims.hopeful and not planner.outlook.is_run(aims.hopeful[0]):
+        return (
+            f"{named(aims.hopeful[0].name)} leads as quoted, and no verdict can follow unless it is run too."
         )
-    elif plan.tasks_for_gain:
-        yield f"The arms are assumed to disagree on {share} of tasks."
-    if sizing.expected_success:
-        name, expected = sizing.expected_success
-        yield f"The success floor is sized for {named(name) if name else 'an arm'} delivering {percent(expected)}."
-    if any(not arm.values and arm.figures.n > 1 and arm.figures.oracle for arm in sizing.arms):
-        yield "Assumed figures for several candidates are optimistic: real attempts tend to fail on the same tasks."
-    if plan.spend and plan.spend.grading is None:
-        yield "The spend leaves out grading, as no `grading_cost` is stated."
-    if plan.spend and len(sizing.arms) > 1:
-        yield "The spend is for running each arm on its own. Arms that share attempts cost less."
+    if aims.verdict:
+        return (
+            "The options are expected to be so close, to each other or to a limit, that no test would decide."
+        )
+    return None
+
+
+def _variation(planner: Planner) -> Iterator[str]:
+    outlook, uncertainty, noun = planner.outlook, planner.stated.uncertainty, task_noun(planner.stated)
+    share = percent(planner.disagreement, 0)
+    if piloted := max((arm.figures.tasks for arm in planner.arms), default=0):
+        yield f"The count holds if the pilot of {noun.count(piloted)} is typical, and a small one may not be."
+    if planner.aims.hardest_pair and planner.pilot:
+        yield f"It allows for options that disagree on {share} of {noun.many}."
+    elif planner.aims.hardest_pair and not uncertainty.disagreement:
+        yield f"To be cautious, the options are taken to fail independently, so they disagree on up to {share}."
+    elif planner.aims.hardest_pair and planner.disagreement > (uncertainty.disagreement or 0):
+        yield f"Rates this far apart disagree on at least {share} of {noun.many}, so the plan allows for that."
+    elif planner.tasks_for_gain:
+        yield f"The options are assumed to disagree on {share} of {noun.many}."
+    assumed = [arm for arm in planner.run if not arm.values]
+    is_metered = any(line.meter for arm in assumed for line in arm.tariff.lines)
+    budget = planner.stated.budget
+    reads_charges = budget.effective_goal != "highest-success" or budget.max_charge_per_pass is not None
+    if is_metered and reads_charges and planner.sized_for == "verdict":
+        yield f"Usage is taken to vary by {stated_percent(uncertainty.charge_spread)} of its mean."
+    if any(arm.figures.n > 1 and arm.figures.oracle for arm in assumed if arm in outlook.arms):
+        yield f"Figures for several attempts are optimistic: real ones tend to fail on the same {noun.many}."
+
+
+def _design(planner: Planner) -> Iterator[str]:
+    stated, noun = planner.stated, task_noun(planner.stated)
+    if holdout := stated.uncertainty.holdout:
+        yield f"The verdict rests on the {stated_percent(holdout)} that are held out; the count includes the rest."
+    if segments := planner.tasks_by_segment:
+        counts = listing((f"{count:,} {named(segment)}" for segment, count in segments.items()), 12)
+        yield f"Draw the {noun.many} in these numbers: {counts}."
+    if planner.spend and planner.spend.labels:
+        yield f"A model grades, so people check its verdicts: `worksheet audit --size {planner.spend.labels}`."
+
+
+def _spend(planner: Planner) -> Iterator[str]:
+    spend, arms = planner.spend, planner.stated.arms
+    if spend is None:
+        return
+    keys = {"`grading_cost`": spend.grading, "`audit_cost`": spend.audit}
+    if unstated := [key for key, amount in keys.items() if amount is None]:
+        yield f"For the whole cost, state {listing(unstated)}."
+    if any(item.kind == "fee" and item.arm and not arms[item.arm].pilot_offer for item in spend.items):
+        yield "The fees are the contract’s. If a trial is priced otherwise, give a `pilot_offer`."
+    systems = [(planner.stated.runs_of(arms[arm.name]), arms[arm.name].system) for arm in planner.run]
+    if any(any(system) and systems.count(system) > 1 for system in systems):
+        yield "Each option is costed on its own; those that share attempts cost less."

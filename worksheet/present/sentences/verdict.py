@@ -7,6 +7,7 @@ from worksheet.decision.budget import misses_a_limit, misses_a_stated_limit
 from worksheet.decision.goals import goal_figure
 from worksheet.decision.more_labels import arm_by_grader, more_evidence
 from worksheet.decision.verdict import Judgement, baseline
+from worksheet.decision.worth import worth_of_settling
 from worksheet.display import stated_money, stated_percent
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import Pair
@@ -25,6 +26,9 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
     """A judgement as the result holds it."""
     leader, goal, needed = judged.leader, judged.goal, more_evidence(judged)
     more = phrases.would_settle(needed.tasks, needed.labels, task_noun(judged.stated))
+    if worth := worth_of_settling(judged, needed.tasks, needed.labels):
+        currency = judged.stated.budget.currency
+        more = phrases.worth_settling(worth, needed.labels, currency, task_noun(judged.stated))
     if leader and goal and judged.tied:
         headline, reason = _close_call(judged, leader, goal, more)
     elif leader and goal:
@@ -50,6 +54,7 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
         most_to_lose=_most_to_lose(judged, chosen),
         more_tasks=needed.tasks,
         more_labels=needed.labels,
+        worth=worth,
         arm_by_grader=by_grader,
         overridden=judged.overridden,
     )
