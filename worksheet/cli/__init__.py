@@ -32,5 +32,6 @@ def run() -> None:
         main(prog_name="worksheet")
     except KeyboardInterrupt:  # before click is there to catch it
         sys.exit("Aborted!")
-    finally:
-        gc.freeze()
+    except SystemExit as stop:
+        # All output is flushed as it is written, and taking the libraries apart would slow a short run.
+        os._exit(int(stop.code or 0))

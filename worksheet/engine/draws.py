@@ -139,7 +139,7 @@ def _every_draw(sizes: tuple[int, ...], slots: tuple[int, ...], way: Way) -> Int
 
 
 def _random_draws(
-    sizes: tuple[int, ...], slots: tuple[int, ...], draws: int, random: np.random.Generator
+    sizes: tuple[int, ...], slots: tuple[int, ...], draws: int, random: "np.random.Generator"
 ) -> Ints:
     """A Fisher-Yates shuffle of many decks at once, taken only as far as the pool goes."""
     decks = np.repeat(np.arange(sum(sizes), dtype=np.int32), draws).reshape(-1, draws)

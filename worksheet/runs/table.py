@@ -64,6 +64,7 @@ class Table:
         self._parsed: dict[str, Parsed] = {}
         self._numbers: dict[str, Floats] = {}
         self._labels: dict[str, Labels] = {}
+        self._matches: dict[str, Floats] = {}
         self._overrides: dict[str, Floats] = {}
         self.columns = list(dict.fromkeys([*(name for b in batches for name in b.columns), *self._fill]))
         self.findings = list(dict.fromkeys(found for batch in batches for found in batch.findings))
@@ -145,16 +146,14 @@ class Table:
 
     def matches(self, where: Where) -> Floats:
         """1, 0, or NaN where a blank cell leaves it undecided."""
-        result = np.ones(len(self))
-        for column, condition in where.items():
-            name = column_name(column)
-            one = (
-                self._within(name, condition)
-                if isinstance(condition, Range)
-                else self._among(name, condition)
-            )
-            result = np.where((result == 0) | (one == 0), 0.0, result * one)
-        return result
+        key = repr(where)
+        if key not in self._matches:
+            result = np.ones(len(self))
+            for column, condition in where.items():
+                one = self._meets(column_name(column), condition)
+                result = np.where((result == 0) | (one == 0), 0.0, result * one)
+            self._matches[key] = _read_only(result)
+        return self._matches[key]
 
     def with_numbers(self, overrides: Mapping[str, NDArray[Any]]) -> Self:
         """The same table with other numbers in these columns."""
@@ -162,6 +161,7 @@ class Table:
             column_name(name): _read_only(np.asarray(v, np.float64).view()) for name, v in overrides.items()
         }
         table = copy(self)
+        table._matches = {}
         table._overrides = self._overrides | replaced
         table._numbers = {name: v for name, v in self._numbers.items() if name != "uncached_tokens"}
         table._numbers |= table._overrides
@@ -310,6 +310,11 @@ class Table:
             merged, names = distinct(pa.chunked_array([names]))
             codes = np.append(merged, np.int32(-1))[codes]
         return Labels(codes, names.to_numpy(zero_copy_only=False).tolist())
+
+    def _meets(self, name: str, condition: Range | list[str]) -> Floats:
+        if isinstance(condition, Range):
+            return self._within(name, condition)
+        return self._among(name, condition)
 
     def _within(self, name: str, bounds: Range) -> Floats:
         values = self.numbers(name)
