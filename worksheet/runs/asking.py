@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from worksheet.display import listing, printable
+from worksheet.display import printable
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import Batch, Keys
 from worksheet.schema.flow_yaml import flow_yaml
@@ -19,7 +19,7 @@ def typed(keys: Keys) -> str:
 
 def to_add(readings: Sequence[Keys]) -> str:
     """The remedy of adding one of these sets of keys."""
-    return f"Under `runs:`, add {listing(map(typed, readings), most=8, last='or')}."
+    return f"Under `runs:`, add {'; or '.join(map(typed, readings))}."
 
 
 def question(batch: Batch, cause: str, readings: Sequence[Keys], code: str = "ambiguous") -> WorksheetError:

@@ -39,7 +39,7 @@ def as_typed(value: object) -> str | None:
         # An exponent keeps 1.234 from being taken for a grouped 1234 beside decimal commas.
         text = str(value).removesuffix(".0")
         return f"{text}e0" if text[-4:-3] == "." and "e" not in text and abs(value) >= 1 else text
-    return str(value).encode(errors="replace").decode()
+    return str(value).encode(errors="backslashreplace").decode()
 
 
 def from_arrow(name: str, column: Cells) -> Iterator[tuple[str, Cells]]:

@@ -29,7 +29,7 @@ ROW_IDS = ("id", "uid", "customid")
 VERDICTS = _words("passed pass correct iscorrect resolved solved ispassed ispass isresolved passfail verdict")
 # These may mean only that the call returned.
 MAYBE_VERDICTS = _words("success successful succeeded issuccess ok result outcome")
-SCORES = _words("score reward accuracy acc exactmatch em correctness")
+SCORES = _words("score reward accuracy acc exactmatch em match ismatch correctness")
 
 MODELS = _words("model modelname modelid llm modelversion")
 SYSTEMS = _words(

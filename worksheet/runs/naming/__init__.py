@@ -135,7 +135,8 @@ def _absent(batch: Batch, source: RunSource) -> list[str]:
 
 def _missing(batch: Batch, absent: list[str], source: RunSource) -> WorksheetError:
     names = listing(map(quoted, absent), last="or")
-    own = [name for name in batch.columns if name in batch.headers or name not in batch.origins]
+    made = {*batch.origins, "currency"} - set(batch.headers)
+    own = [name for name in batch.columns if name not in made]
     cause = f"There is no column {names}; the columns found are {batch.sampled(own)}."
     if readings := _readings(batch, absent, source):
         return question(batch, cause, readings[:_MOST_READINGS], "missing-column")
@@ -153,7 +154,7 @@ def _readings(batch: Batch, absent: list[str], source: RunSource) -> list[Keys]:
     if "task" in absent:
         tasks = task_readings(batch, source)
     if "passed" in absent:
-        verdicts = [*side_by_side_reading(batch), *verdict_readings(batch, source)]
+        verdicts = [*verdict_readings(batch, source), *side_by_side_reading(batch)]
     readings = []
     for task, verdict in product(tasks, verdicts):
         columns = task.get("columns", {}) | verdict.get("columns", {})

@@ -12,7 +12,7 @@ from worksheet.runs.cells import repeated
 from worksheet.runs.columns import column_name, mapped_columns, meant_for
 from worksheet.runs.naming.mapping import mapped
 from worksheet.runs.naming.values import numbers_in, readable, yes_or_no_share
-from worksheet.runs.naming.verdicts import verdict_columns
+from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
 
@@ -62,33 +62,40 @@ def split_systems(batch: Batch, source: RunSource) -> list[Batch]:
 
 def side_by_side_reading(batch: Batch) -> list[Keys]:
     """For a table with no sure verdict: its columns of verdicts as systems, if there are several."""
-    systems = _by_affix(batch)
-    if len(systems) < 2:
-        unknown = [name for name in readable(batch)[:200] if meant_for(name) is None]
-        systems = {
-            batch.spelt(name): {"passed": name} for name in unknown if yes_or_no_share(batch, name) == 1
-        }
-    return [{"systems": systems}] if len(systems) > 1 else []
+    systems = _possible_systems(batch)
+    owned = {name for own in _affixed(batch, list(systems)).values() for name in own.values()}
+    if len(systems) < 2 or _shared_usage(batch, owned):  # one cost or time on a row is a sign of one system
+        return []
+    return [{"systems": systems}]
 
 
 def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
     stated = {*batch.columns, *map(column_name, source.columns)}
     if stated & {"passed", "system"} or source.pass_when or source.join or verdict_columns(batch):
         return {}
-    systems = _by_affix(batch)
+    systems = _possible_systems(batch)
     names = [column_name(system) for system in systems]
     if len(names) < 2 or any(map(usual.is_by_people, names)) or any(map(_NO_SYSTEM.fullmatch, names)):
         return {}
-    # Any other words, such as `date_ok` and `total_ok`, could as well be the checks of one answer.
-    are_named_as_systems = usual.are_systems(names) or all(map(_LETTERED.fullmatch, names))
-    if are_named_as_systems or _each_has_usage(batch, list(systems)):
+    # Without one of these signs, `date_ok` and `total_ok` could as well be the checks of one answer.
+    if _each_has_usage(batch, list(systems)):
         return systems
-    return {}
+    are_named_as_systems = usual.are_systems(names) or all(map(_LETTERED.fullmatch, names))
+    return systems if are_named_as_systems and systems == _by_affix(batch) else {}
 
 
 def _each_has_usage(batch: Batch, systems: list[str]) -> bool:
     owned = _affixed(batch, systems).values()
     return all(any(meant_for(name) in _ONE_SYSTEMS_OWN for name in own) for own in owned)
+
+
+def _possible_systems(batch: Batch) -> dict[str, Columns]:
+    """Columns such as `finch_correct` or, failing those, any that say yes or no under a name of their own."""
+    if len(systems := _by_affix(batch)) > 1:
+        return systems
+    unknown = [name for name in readable(batch)[:200] if meant_for(name) is None]
+    verdicts = [batch.spelt(name) for name in unknown if may_be_verdict(batch, name)]
+    return {name: {"passed": name} for name in verdicts}
 
 
 def _by_affix(batch: Batch) -> dict[str, Columns]:
@@ -117,11 +124,15 @@ def _affixed(batch: Batch, systems: list[str]) -> dict[str, dict[str, str]]:
     return affixed
 
 
+def _shared_usage(batch: Batch, owned: set[str]) -> list[str]:
+    names = [name for name in readable(batch) if name not in owned and meant_for(name) in _ONE_SYSTEMS_OWN]
+    return [name for name in names if numbers_in(batch, name) is not None]
+
+
 def _refuse_shared_usage(batch: Batch, owned: set[str]) -> None:
-    for name in readable(batch):
-        if name not in owned and meant_for(name) in _ONE_SYSTEMS_OWN and numbers_in(batch, name) is not None:
-            cause = (
-                f"The systems are side by side, and nothing says whose {quoted(name)} is. "
-                "Under `systems:`, a system can name it as its own."
-            )
-            raise question(batch, cause, [{"ignore": [name]}])
+    if names := _shared_usage(batch, owned):
+        cause = (
+            f"The systems are side by side, and nothing says to which of them {batch.sampled(names)} "
+            "should go. Under `systems:`, a system can name a column as its own."
+        )
+        raise question(batch, cause, [{"ignore": names}])

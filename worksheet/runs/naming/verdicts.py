@@ -22,6 +22,12 @@ _NAMES = (*usual.VERDICTS, *usual.MAYBE_VERDICTS, *usual.SCORES)
 _SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
 _SAYS_JUDGEMENT = re.compile(rf"{_SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
 _SAYS_REVIEW = re.compile(rf"{_SAYS_JUDGEMENT.pattern}|review(?!er)|check|audit(?!or)|assess")
+_COUNTS = re.compile(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
+_LIKE_A_PASS = ("ok", "good", "success", "resolved", "solved", "accepted", "match", "right")
+_BY_A_JUDGE = re.compile(r"judg|grade|eval|rating")
+_EXPECTED = re.compile(
+    r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|label|target"
+)
 _AUDIT_NAMES = ("audit", "human", "humanaudit")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _MOST_SUGGESTED = 4
@@ -43,10 +49,14 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
     names = verdict_columns(batch)
     if source.pass_at is not None and scores:
         names = distinct_readings(batch, scores)
+    if not names and not scores and not _checks(batch) and _status_is_verdict(batch, source):
+        names = ["status"]
     if not names:
         return batch
     if all(usual.stem(name) in usual.MAYBE_VERDICTS for name in names):
-        names += [name for name in scores if name not in names]
+        if _has_expected_answers(batch):
+            return batch  # `result` beside `expected` is the system's answer, right or wrong
+        names = distinct_readings(batch, [*names, *_rivals(batch, names[0])])
     if len(names) > 1:
         cause = f"{batch.sampled(names)} differ, and each could be the verdict."
         raise question(batch, cause, [_reading(batch, name, source) for name in names])
@@ -57,17 +67,20 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
 
 def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     """For a table with no sure verdict: the keys that would make one of each likely column."""
-    others = [name for name in readable(batch)[:200] if usual.meaning(name) in (None, "passed")]
-    others = [name for name in others if name in ("status", "grade") or name not in RUN_COLUMNS]
-    yes_or_no = [name for name in others if yes_or_no_share(batch, name) > 0.5]
-    judged = [name for name in others if _SAYS_JUDGEMENT.search(name) and numbers_in(batch, name) is not None]
-    worded = [name for name in _usually_named(batch) if yes_or_no_share(batch, name) > 0]
-    likely = list(dict.fromkeys([*_scores(batch), *worded, *yes_or_no, *judged]))
+    worded = [name for name in _usually_named(batch) if _passing_words(batch, name, source)]
+    checks = _checks(batch)
+    likely = list(dict.fromkeys([*_scores(batch), *worded, *checks, *_yes_or_no(batch), *_judged(batch)]))
     readings = [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
-    checks = [name for name in yes_or_no if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
     if 2 <= len(checks) <= _MOST_CHECKS:
         readings.insert(0, {"pass_when": dict.fromkeys(checks, "true")})
     return readings
+
+
+def may_be_verdict(batch: Batch, name: str) -> bool:
+    """Whether a column mostly says yes or no. A count that is mostly 0 or 1 does not."""
+    if numbers_in(batch, name) is None:
+        return yes_or_no_share(batch, name) > 0.5
+    return yes_or_no_share(batch, name) == 1 and not _COUNTS.search(name)
 
 
 def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
@@ -124,6 +137,50 @@ def _usually_named(batch: Batch) -> list[str]:
     return [name for name in readable(batch) if usual.stem(name) in _NAMES]
 
 
+def _checks(batch: Batch) -> list[str]:
+    """The columns of yes or no whose names speak of a verdict, as `answer_correct` does, and not of people."""
+    names = [name for name in readable(batch) if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
+    return [name for name in names if may_be_verdict(batch, name)]
+
+
+def _unspoken_for(batch: Batch) -> list[str]:
+    names = [name for name in readable(batch)[:200] if usual.meaning(name) in (None, "passed")]
+    return [name for name in names if name in ("status", "grade") or name not in RUN_COLUMNS]
+
+
+def _yes_or_no(batch: Batch) -> list[str]:
+    return [name for name in _unspoken_for(batch) if may_be_verdict(batch, name)]
+
+
+def _judged(batch: Batch) -> list[str]:
+    """The columns of numbers whose names speak of a judgement, and not of the system's own confidence."""
+    names = [name for name in _unspoken_for(batch) if _SAYS_JUDGEMENT.search(name)]
+    names = [name for name in names if not _COUNTS.search(name) and "confidence" not in name]
+    return [name for name in names if numbers_in(batch, name) is not None]
+
+
+def _rivals(batch: Batch, name: str) -> list[str]:
+    """What else could be the verdict, beside a column such as `success` that may say only that a call returned."""
+    rivals = [*_scores(batch), *_checks(batch)]
+    if (batch.numbers(name, words=True).values == 0).any():
+        rivals += filter(_BY_A_JUDGE.search, _judged(batch))
+    else:
+        rivals += [*_judged(batch), *_yes_or_no(batch)]
+    return [rival for rival in rivals if not usual.is_by_people(rival)][:_MOST_SUGGESTED]
+
+
+def _has_expected_answers(batch: Batch) -> bool:
+    return any(may_be_verdict(batch, name) for name in readable(batch) if _EXPECTED.fullmatch(name))
+
+
+def _status_is_verdict(batch: Batch, source: RunSource) -> bool:
+    """`PASS` and `FAIL` are verdicts under any heading, whereas `success` and `failed` may be a call's."""
+    if "status" not in readable(batch) or yes_or_no_share(batch, "status") < 1:
+        return False
+    words = {word.lower() for word in Table([batch], source).labels("status").names}
+    return not words.isdisjoint(("pass", "passed", "correct"))
+
+
 def _scores(batch: Batch) -> list[str]:
     """The usually named columns that hold numbers other than 0 and 1."""
     numeric = [name for name in _usually_named(batch) if numbers_in(batch, name) is not None]
@@ -139,9 +196,16 @@ def _reading(batch: Batch, name: str, source: RunSource) -> Keys:
     if values is not None:
         best = max(1.0, float(np.nanmax(values, initial=1)))
         return plain if source.pass_at is not None else plain | {"pass_at": f"{best:g}"}
+    passing = _passing_words(batch, name, source)
+    return {"pass_when": {name: passing}} if passing else plain
+
+
+def _passing_words(batch: Batch, name: str, source: RunSource) -> list[str]:
+    """Of a column's few words, those that sound like a pass."""
     words = Table([batch], source).labels(name).names
-    passing = [word for word in words if word.lower() in YES]
-    return {"pass_when": {name: passing}} if passing and len(words) <= _FEW_WORDS else plain
+    if len(words) > _FEW_WORDS:
+        return []
+    return [word for word in words if word.lower() in (*YES, *_LIKE_A_PASS)]
 
 
 def _is_audit(batch: Batch, name: str) -> bool:

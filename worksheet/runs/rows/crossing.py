@@ -202,7 +202,10 @@ def _refuse_unknown(table: Table, name: str) -> None:
     readings: list[Keys] = [{"columns": _as_system(table, name)}]
     if not is_numbered:
         readings.append({"columns": {"repeat" if table.has("attempt") else "attempt": name}})
-    cause = f"{_crosses(table, name)} It may name a system or number the attempts, and its name does not say."
+        readings.append({"columns": {"task": [*table.batches[0].origins.get("task", ["task"]), name]}})
+    cause = (
+        f"{_crosses(table, name)} Its name does not say whether they are systems, attempts or other tasks."
+    )
     raise question(table.batches[0], cause, [*readings, {"ignore": [name]}])
 
 
