@@ -24,6 +24,7 @@ _SAYS_JUDGEMENT = re.compile(rf"{_SAYS_VERDICT.pattern}|label|score|rating|grade
 _SAYS_REVIEW = re.compile(rf"{_SAYS_JUDGEMENT.pattern}|review(?!er)|check|audit(?!or)|assess")
 _COUNTS = re.compile(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
 _LIKE_A_PASS = ("ok", "good", "success", "resolved", "solved", "accepted", "match", "right")
+_NO_JUDGEMENT = re.compile(r"confidence|cost|usd|token|latency|duration|time|seconds|_id$")
 _BY_A_JUDGE = re.compile(r"judg|grade|eval|rating")
 _EXPECTED = re.compile(
     r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|label|target"
@@ -155,7 +156,7 @@ def _yes_or_no(batch: Batch) -> list[str]:
 def _judged(batch: Batch) -> list[str]:
     """The columns of numbers whose names speak of a judgement, and not of the system's own confidence."""
     names = [name for name in _unspoken_for(batch) if _SAYS_JUDGEMENT.search(name)]
-    names = [name for name in names if not _COUNTS.search(name) and "confidence" not in name]
+    names = [name for name in names if not _COUNTS.search(name) and not _NO_JUDGEMENT.search(name)]
     return [name for name in names if numbers_in(batch, name) is not None]
 
 
