@@ -3,15 +3,18 @@
 import gzip
 import json
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
+import worksheet
 from tests.runs import made_up_logs as logs
-from tests.runs.reading import FIXTURES, numbers, table_of
+from tests.runs.reading import FIXTURES, numbers, save, table_of
 from tests.runs.test_saved_tables import SAVINGS
 from worksheet.findings import WorksheetError
 from worksheet.runs import export_csv
+from worksheet.schema.source import RunSource
 
 ROUNDS = 40
 ODD_VALUES = [None, "", "x", "\x1b[2J", "\ud800", -1, 0.5, 1e308, 10**400, float("nan"), float("inf")]
@@ -73,16 +76,16 @@ def sound_or_refused(folder, content, name):
     return table
 
 
-def with_odd_value(value, chance):
+def with_odd_value(value, chance, odd=ODD_VALUES):
     """A copy in which one value, at a random depth, is replaced or left out."""
     if not value or not isinstance(value, dict | list) or chance.random() < 0.1:
-        return chance.choice(ODD_VALUES)
+        return chance.choice(odd)
     copy = value.copy()
     key = chance.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
     if chance.random() < 0.1:
         del copy[key]
     else:
-        copy[key] = with_odd_value(copy[key], chance)
+        copy[key] = with_odd_value(copy[key], chance, odd)
     return copy
 
 
@@ -104,3 +107,90 @@ def test_wrong_bytes(tmp_path, name):
         table = sound_or_refused(tmp_path, content[:at] + odd + rest, name)
         if table and name.endswith((".gz", ".xlsx")):
             assert numbers(table, "cost") == [0.25, 1200.5, None], "a checksum covers these formats"
+
+
+TABLES = {
+    "calls.csv": "task,span,trace_id,cost,outcome\n"
+    "a,agent,t1,0.1,sent\na,agent,t1,0.2,sent\na,judge,t1,5,\nb,agent,t2,0.3,handed over\n",
+    "grades.csv": "trace,Result,words\nt1,Pass,20\nt2,Fail,400\n",
+    "wide.csv": "colour,side,Finch,Finch fee,Zenith,Zenith fee,note\nred,l,1,0.1,0,0.2,x\nred,r,0,,1,0.2,y\n",
+    "scores.csv": "id,score,split,in,cache\na,0.9,test,10,1\nb,0.2,test,20,2\nc,,test,30,3\nd,1,train,5,0\n",
+}
+KEYS = {
+    "calls": {
+        "path": "calls.csv",
+        "rows": "calls",
+        "grading_when": {"span": "judge"},
+        "abstain_when": {"outcome": ["handed over"]},
+        "pass_when": {"Result": ["Pass"], "words": {"at_least": 1, "up_to": 300}},
+        "join": [{"path": "grades.csv", "by": ["trace_id"], "columns": {"trace_id": "trace"}}],
+    },
+    "side by side": {
+        "path": ["wide.csv"],
+        "columns": {"task": ["colour", "side"]},
+        "systems": {name: {"passed": name, "cost": f"{name} fee"} for name in ("Finch", "Zenith")},
+        "ignore": ["note"],
+        "fill": {"cost": 0},
+        "encoding": "cp1252",
+    },
+    "sources": {
+        "sources": [
+            {
+                "path": "scores.csv",
+                "format": "csv",
+                "scorer": None,
+                "where": {"split": "test"},
+                "pass_at": 0.5,
+            }
+        ],
+        "columns": {"passed": "score", "input_tokens": ["in", "cache"]},
+        "graded": "sample",
+        "missing": "fail",
+        "sampling": "ordered",
+    },
+}
+ODD_NAMES = ["task", "passed", "cost", "attempt", "system", "stage", "*", ".", "a#b", "\0", "grades.csv"]
+
+
+def evaluated(keys):
+    first_system = {"system": "Finch"} if "systems" in keys else {}
+    return worksheet.evaluate({"runs": keys, "arms": {"one": first_system}})
+
+
+@pytest.fixture
+def tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, content in TABLES.items():
+        save(tmp_path, name, content)
+    return tmp_path
+
+
+def test_every_key_is_damaged_somewhere():
+    stated = {key for keys in (*KEYS.values(), *KEYS["sources"]["sources"]) for key in keys}
+    assert stated == set(RunSource.model_fields)
+
+
+@pytest.mark.parametrize("name", KEYS)
+def test_wrong_keys(tables, name):
+    assert evaluated(KEYS[name]).arms["one"].delivered.value == 0.5
+    for seed in range(3 * ROUNDS):
+        chance = random.Random(seed)
+        damaged = with_odd_value(KEYS[name], chance, chance.choice([ODD_VALUES, ODD_NAMES]))
+        if isinstance(damaged, dict):
+            with suppress(WorksheetError):
+                evaluated(damaged).model_dump_json()
+
+
+@pytest.mark.parametrize(("name", "file"), [*zip(["calls", *KEYS], TABLES, strict=True)])
+def test_wrong_cells_under_right_keys(tables, name, file):
+    for seed in range(ROUNDS):
+        chance = random.Random(seed)
+        rows = [line.split(",") for line in TABLES[file].splitlines()]
+        row = chance.choice(rows)
+        row[chance.randrange(len(row))] = chance.choice(["", "-1", "1e999", "NaN", "\x1b[2J", *ODD_NAMES])
+        save(tables, file, "\n".join(map(",".join, rows)))
+        try:
+            rate = evaluated(KEYS[name]).arms["one"].delivered
+            assert rate is None or rate.value is None or 0 <= rate.value <= 1
+        except WorksheetError as error:
+            assert all("\x1b" not in found.message for found in error.findings)

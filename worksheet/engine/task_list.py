@@ -85,7 +85,10 @@ class TaskList:
                 other = "question" if column == "fingerprint" else "benchmark"
                 cause = f"Task {{task}} stands for another {other} here than in the rows read before."
                 table, rows = clash
-                return [at_rows(table, "task-mismatch", cause, rows, remedy.format(column))]
+                remedy = remedy.format(column)
+                if column == "benchmark":
+                    remedy += " If each numbers its own tasks, add `columns: {task: [benchmark, ID_COLUMN]}`."
+                return [at_rows(table, "task-mismatch", cause, rows, remedy)]
         return []
 
     @cached_property

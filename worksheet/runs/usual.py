@@ -109,9 +109,14 @@ def stem(name: str) -> str:
     return letters(_WRAPPING.sub("", name))
 
 
+def is_of_a_judge(name: str) -> bool:
+    """Whether the name of a column, a span or a model speaks of the evaluation's own grading."""
+    return bool(_OTHER_WORKER.search(name.lower()))
+
+
 def token_kind(name: str) -> str | None:
     """Which count of the system's tokens a column holds, however deeply a provider nests it."""
-    if _OTHER_WORKER.search(name):
+    if is_of_a_judge(name):
         return None
     parts = without_unit(name, "tokens").split(".")
     for ending in (parts[-1:], parts[-2:]):

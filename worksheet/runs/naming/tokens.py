@@ -68,8 +68,8 @@ def with_tokens(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     batch = _with_counts(batch, settled, known, source)
     for whole, (part, beside) in added.items():
         known[whole] = known[whole] + np.where(beside, part.tokens, 0)
-        parts = listing(quoted(batch.spelt(name)) for name in part.names)
-        text = f"`{whole}` was logged without {parts}, and now has them."
+        names = listing(quoted(batch.spelt(name)) for name in part.names)
+        text = f"`{whole}` was logged without {names}, and now has them."
         batch = _replacing(batch, whole, known[whole]).noting(ReadAs(key="columns", text=text))
     accounted = {name for names in settled.values() for name in names}
     if _TOTAL in known and not remedies and _falls_short(known):

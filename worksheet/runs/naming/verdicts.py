@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from worksheet.findings import Finding
+from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import usual
-from worksheet.runs.asking import asking, question
+from worksheet.runs.asking import as_spelt, asking, question, suggesting, to_add
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import blanks, from_labels
 from worksheet.runs.columns import RUN_COLUMNS, named_columns
@@ -61,8 +61,11 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
     if len(names) > 1:
         cause = f"{batch.sampled(names)} differ, and each could be the verdict."
         raise question(batch, cause, [_reading(batch, name, source) for name in names])
-    if _reading(batch, names[0], source) != {"columns": {"passed": names[0]}}:
-        return batch  # it takes a rule as well, which only the user can give
+    reading = _reading(batch, names[0], source)
+    if "pass_when" in reading:
+        raise _other_word(batch, names[0], as_spelt(batch, reading))
+    if "pass_at" in reading:
+        return batch  # only the user can say which score is a pass
     return taking(batch, {"passed": names[0]}, source)
 
 
@@ -106,6 +109,16 @@ def with_only_an_audit(batch: Batch, source: RunSource) -> Batch:
         return batch
     sure = [name for name in readable(batch) if _is_audit(batch, name)]
     return taking(batch, {"audited": sure[0]}, source) if len(sure) == 1 else batch
+
+
+def _other_word(batch: Batch, name: str, reading: Keys) -> WorksheetError:
+    """The error at the first word that is neither yes nor no, in the column that is otherwise the verdict."""
+    row = int(np.argmax(np.isnan(batch.numbers(name, words=True).values) & ~blanks(batch.cells(name))))
+    cause = (
+        f"{quoted(batch.spelt(name))} holds {quoted(batch.texts(name)[row])}, which is neither yes nor no."
+    )
+    remedy = f"Correct it, or count every such word as a failure. {to_add([reading])}"
+    return WorksheetError(suggesting(batch.finding("bad-value", cause, row, remedy, name), [reading]))
 
 
 def _unused_audit(batch: Batch, name: str) -> Finding:

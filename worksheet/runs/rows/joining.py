@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from worksheet.display import listing
-from worksheet.findings import Finding, WorksheetError
+from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import usual
 from worksheet.runs.asking import suggesting, to_add
-from worksheet.runs.batch import Batch, Note, Place, quoted
+from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
 from worksheet.runs.cells import Cells, as_text, blanks, from_labels, from_numbers
 from worksheet.runs.checks import check_currency
 from worksheet.runs.columns import AMOUNTS, FLAGS, POSITIONS, RUN_COLUMNS, SCORES, column_name, mapped_columns
@@ -34,6 +34,7 @@ from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Join
 
 Rows = NDArray[np.bool_]
+_CALL_IDS = ("request_id", "trace_id", "custom_id")
 
 
 def is_audit(runs: Table, other: Table) -> bool:
@@ -52,7 +53,7 @@ def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = Non
         *match.unmatched_others(unfiltered or runs),
     ]
     if problems := problems or match.shared_verdicts():
-        raise WorksheetError(*problems)
+        raise WorksheetError(*(_by_shared_id(runs, other, join, problems[0]) or problems))
     columns = {name: match.column(name) for name in match.brought}
     if "cost" in columns and not other.has("currency") and (currency := check_currency(other)):
         columns["currency"] = from_labels(np.zeros(len(runs), np.int32), [currency])
@@ -166,7 +167,19 @@ class _Match:
             return []
         cause = f"No row of {_name_of(self.other)} has {self._key_of(self.runs, alone[0])}."
         remedy = "Add it there. If only a random part was graded, add `graded: sample` under `runs:`."
-        return [self._mismatch(self.runs, alone, cause, remedy)]
+        readings = self._as_grading(alone)
+        if readings:
+            remedy = f"Such rows look like a judge's calls. {to_add(readings)}"
+        return [suggesting(self._mismatch(self.runs, alone, cause, remedy), readings)]
+
+    def _as_grading(self, rows: Codes) -> list[Keys]:
+        """The rule that makes grading of these rows, if they are all named after a judge."""
+        for column in ("span", "model"):
+            codes, names = self.runs.labels(column)
+            held = np.unique(codes[rows])
+            if all(code >= 0 and usual.is_of_a_judge(names[code]) for code in held):
+                return [{"grading_when": {column: [names[code] for code in held]}}]
+        return []
 
     def unmatched_others(self, unfiltered: Table) -> list[Finding]:
         ours, theirs = self.keys
@@ -241,6 +254,20 @@ class _Match:
         if len(rows) > 1:
             cause += f" (This row and {len(rows) - 1:,} more.)"
         return table.finding("join-mismatch", cause, int(rows[0]), remedy)
+
+
+def _by_shared_id(runs: Table, other: Table, join: Join, problem: Finding) -> list[Finding]:
+    """Where the usual columns do not match the rows, and both sides have the id of a call: the offer to use it."""
+    shared = [name for name in _CALL_IDS if runs.has(name) and other.has(name)]
+    if join.by or not shared:
+        return []
+    joins = [each.model_dump(mode="json", exclude_defaults=True) for each in runs.source.join]
+    joins[runs.source.join.index(join)]["by"] = shared[0]
+    remedy = f"Both sides have {quoted(shared[0])}, so add `by: {shared[0]}` under `join:`."
+    suggested = [{"join": joins}]
+    return [
+        finding(problem.code, problem.cause, problem.file, problem.line, remedy=remedy, suggested=suggested)
+    ]
 
 
 def _deciding_columns(runs: Table, other: Table) -> list[str]:
