@@ -44,6 +44,20 @@ def test_each_providers_usage_gives_all_input_and_all_output(tmp_path, usage, to
     assert (numbers(table, "input_tokens"), numbers(table, "output_tokens")) == ([tokens_in], [tokens_out])
 
 
+@pytest.mark.parametrize(
+    "column", ["total_cost_usd", "prompt_tokens", "cache_read_input_tokens", "latency_ms"]
+)
+def test_one_stray_word_does_not_hide_a_column_of_usage(tmp_path, column):
+    found = refusal(tmp_path, f"task,passed,{column}\na,1,20\nb,1,n/a\n")
+    assert (found.line, found.code) == (3, "bad-value")
+
+
+def test_one_stray_word_does_not_hide_a_further_charge(tmp_path):
+    table = table_of(tmp_path, "task,passed,cost,tool_cost,web_searches\na,1,3,1,2\nb,1,3,n/a,n/a\n")
+    assert "tool_cost" in warnings(table, "unaccounted")
+    assert list(table.other_usage) == ["web_searches"]
+
+
 def test_a_cost_that_nothing_includes_blocks_and_parts_of_the_total_do_not(tmp_path):
     assert "tool_cost" in warnings(table_of(tmp_path, "task,passed,cost,tool_cost\na,1,3,1\n"), "unaccounted")
     assert not table_of(tmp_path, "task,passed,cost,input_cost,output_cost\na,1,3,1,2\n").findings

@@ -16,7 +16,7 @@ from worksheet.runs.naming.mapping import mapped, taking, with_decimal_marks, wi
 from worksheet.runs.naming.side_by_side import side_by_side_reading, split_systems
 from worksheet.runs.naming.tasks import task_columns, task_readings, with_task
 from worksheet.runs.naming.tokens import with_tokens
-from worksheet.runs.naming.values import numbers_in, readable
+from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
 from worksheet.runs.naming.verdicts import verdict_readings, with_audit, with_errors, with_verdict
 from worksheet.runs.table import Table
 from worksheet.schema.source import Columns, RunSource
@@ -115,7 +115,7 @@ def _counts(batch: Batch, name: str) -> bool:
 
 def _is_duration(batch: Batch, name: str) -> bool:
     is_langsmiths = name == "execution_time" and "example_id" in batch.columns  # in seconds
-    return (usual.is_duration(name) or is_langsmiths) and numbers_in(batch, name) is not None
+    return (usual.is_duration(name) or is_langsmiths) and holds_amounts(batch, name)
 
 
 def _absent(batch: Batch, source: RunSource) -> list[str]:

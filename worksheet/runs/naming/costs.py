@@ -11,7 +11,7 @@ from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.columns import RUN_COLUMNS, named_columns
 from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.mapping import taking
-from worksheet.runs.naming.values import numbers_in, readable
+from worksheet.runs.naming.values import holds_amounts, readable
 from worksheet.runs.numerals import Floats
 from worksheet.runs.units import unit_size, without_unit
 from worksheet.schema.source import RunSource
@@ -44,7 +44,8 @@ def is_money(name: str) -> bool:
 def _money_columns(batch: Batch) -> dict[str, Floats]:
     money = {}
     for name in readable(batch):
-        if is_money(name) and name not in RUN_COLUMNS and (values := numbers_in(batch, name)) is not None:
+        if is_money(name) and name not in RUN_COLUMNS and holds_amounts(batch, name):
+            values = batch.numbers(name, words=False).values
             money[name] = np.nan_to_num(values) * float(unit_size(name, "cost"))
     return money
 

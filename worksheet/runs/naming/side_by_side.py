@@ -11,7 +11,7 @@ from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import repeated
 from worksheet.runs.columns import column_name, mapped_columns, meant_for
 from worksheet.runs.naming.mapping import mapped
-from worksheet.runs.naming.values import numbers_in, readable, yes_or_no_share
+from worksheet.runs.naming.values import holds_amounts, readable, yes_or_no_share
 from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
@@ -126,7 +126,7 @@ def _affixed(batch: Batch, systems: list[str]) -> dict[str, dict[str, str]]:
 
 def _shared_usage(batch: Batch, owned: set[str]) -> list[str]:
     names = [name for name in readable(batch) if name not in owned and meant_for(name) in _ONE_SYSTEMS_OWN]
-    return [name for name in names if numbers_in(batch, name) is not None]
+    return [name for name in names if holds_amounts(batch, name)]
 
 
 def _refuse_shared_usage(batch: Batch, owned: set[str]) -> None:

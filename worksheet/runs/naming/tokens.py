@@ -18,7 +18,7 @@ from worksheet.runs.cells import blanks, from_numbers
 from worksheet.runs.columns import CACHE, TOKENS
 from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.mapping import amounts, taking
-from worksheet.runs.naming.values import distinct_readings, numbers_in, readable
+from worksheet.runs.naming.values import distinct_readings, holds_amounts, readable
 from worksheet.runs.numerals import Floats
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
@@ -90,7 +90,7 @@ def _by_kind(batch: Batch, in_use: InUse) -> dict[str, list[str]]:
         if kind is None or (name not in TOKENS and (name in stated or kind in batch.origins)):
             continue
         billed_apart = name in in_use.meters and name not in TOKENS and kind in (*CACHE, _REASONING)
-        if not billed_apart and (name in TOKENS or numbers_in(batch, name) is not None):
+        if not billed_apart and (name in TOKENS or holds_amounts(batch, name)):
             found.setdefault(kind, []).append(name)
     if not stated and all(name in TOKENS for names in found.values() for name in names):
         return {}  # our own names, which mean what we say
@@ -232,8 +232,7 @@ def _other_usage(batch: Batch, accounted: set[str]) -> list[str]:
             or _SUBDIVISIONS.search(name)
         ):
             continue
-        values = numbers_in(batch, name)
-        if values is not None and np.nan_to_num(values).any():
+        if np.nan_to_num(batch.numbers(name, words=False).values).any():
             names.append(name)
     ours = [kind for kind in TOKENS if kind in batch.columns and kind not in batch.repeated]
     return [name for name in distinct_readings(batch, [*ours, *names]) if name in names] if names else []

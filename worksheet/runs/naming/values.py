@@ -27,6 +27,12 @@ def numbers_in(batch: Batch, name: str) -> Floats | None:
     return parsed.values
 
 
+def holds_amounts(batch: Batch, name: str) -> bool:
+    """Whether any cell is a number. A stray `n/a` must get its error, and not hide a whole column of usage."""
+    parsed = batch.numbers(name, words=False)
+    return bool(len(parsed.ambiguous)) or not np.isnan(parsed.values).all()
+
+
 def yes_or_no_share(batch: Batch, name: str) -> float:
     """The share of the filled cells that say yes or no, as `pass`, `true` and `0` do."""
     cells = batch.columns[name].drop_null()

@@ -12,7 +12,14 @@ from worksheet.runs.cells import blanks, from_labels
 from worksheet.runs.columns import RUN_COLUMNS, named_columns
 from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.mapping import taking
-from worksheet.runs.naming.values import distinct_readings, filled, numbers_in, readable, yes_or_no_share
+from worksheet.runs.naming.values import (
+    distinct_readings,
+    filled,
+    holds_amounts,
+    numbers_in,
+    readable,
+    yes_or_no_share,
+)
 from worksheet.runs.numerals import YES
 from worksheet.runs.table import Table
 from worksheet.schema.result import ReadAs
@@ -170,7 +177,7 @@ def _judged(batch: Batch) -> list[str]:
     """The columns of numbers whose names speak of a judgement, and not of the system's own confidence."""
     names = [name for name in _unspoken_for(batch) if _SAYS_JUDGEMENT.search(name)]
     names = [name for name in names if not _COUNTS.search(name) and not _NO_JUDGEMENT.search(name)]
-    return [name for name in names if numbers_in(batch, name) is not None]
+    return [name for name in names if holds_amounts(batch, name)]
 
 
 def _rivals(batch: Batch, name: str) -> list[str]:
@@ -197,7 +204,7 @@ def _status_is_verdict(batch: Batch, source: RunSource) -> bool:
 
 def _scores(batch: Batch) -> list[str]:
     """The usually named columns that hold numbers other than 0 and 1."""
-    numeric = [name for name in _usually_named(batch) if numbers_in(batch, name) is not None]
+    numeric = [name for name in _usually_named(batch) if holds_amounts(batch, name)]
     return [name for name in numeric if yes_or_no_share(batch, name) < 1]
 
 
@@ -241,7 +248,7 @@ def _may_be_audit(batch: Batch, name: str) -> bool:
         return True  # on a scale of their own, such as `accept` and `reject`
     is_judgement = usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name)
     if is_judgement or name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
-        return yes_or_no_share(batch, name) > 0 or numbers_in(batch, name) is not None
+        return yes_or_no_share(batch, name) > 0 or holds_amounts(batch, name)
     if 2 * batch.columns[name].null_count < len(batch) or yes_or_no_share(batch, name) < 1:
         return False
     # Whatever it is called, a sparse column of both verdicts that mostly agrees with the grader's is one.
