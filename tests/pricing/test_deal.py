@@ -11,7 +11,12 @@ from tests.making import evaluate, frame, refusal, systems
 from tests.pricing.test_bills import RUNS, offers
 from tests.simulation_terms import deal_coverage
 from worksheet.api import study
+from worksheet.pricing.repricing import Repricer
+from worksheet.pricing.schedule import Schedule
+from worksheet.pricing.tariff import Tariff
 from worksheet.schema.loading import parse
+from worksheet.schema.offer import Offer
+from worksheet.stats.sample import Interval
 
 # Of 20 tasks, 14 pass and the vendor calls 15 resolved.
 PILOT = pd.DataFrame(
@@ -54,6 +59,14 @@ def test_the_bills_interval_is_the_contract_at_the_ends_of_the_billed_share():
     assert term.total == term.bill
 
 
+def test_prices_rise_in_month_13_of_a_term_that_is_not_whole_years():
+    stated = f"""
+        workflow: {{tasks_per_month: 100, months: 13}}
+        arms: {{a: {{offer: o}}}}
+        offers: {{o: {{yearly_increase: 10%, lines: {per_task(1)}}}}}"""
+    assert evaluate(stated, PILOT).arms["a"].term.monthly_bills == [100] * 12 + [110]
+
+
 def test_a_bill_that_the_contract_fixes_has_no_width():
     lines = "[{each: once, price: 100}, {each: task, price: 0.55}]"
     bill = evaluate(sheet("tasks_per_month: 7001, growth: 2%, months: 7", a=lines), PILOT).arms["a"].term.bill
@@ -64,6 +77,17 @@ def test_the_bills_interval_reaches_both_sides_of_a_volume_tiers_edge():
     lines = "[{each: resolution, volume: [{up_to: 800, price: 1}, {price: 0.5}]}]"
     bill = evaluate(sheet(a=lines), PILOT).arms["a"].term.bill
     assert (bill.value, bill.low, bill.high) == pytest.approx((750, 400, 800), abs=0.01)
+
+
+@pytest.mark.parametrize("link", [0, 0.6, -0.6, 1])
+def test_under_flat_prices_repricing_gives_the_extremes_of_the_joint_ellipse(link):
+    tariff = Tariff.of(Offer.model_validate({"lines": [{"each": "resolution", "price": 2}]}))
+    repricer = Repricer(tariff, Schedule.one_month(100), 1.6, [Interval(0.8, 0.7, 0.9)])
+    _, low, high = repricer.per_pass(Interval(0.5, 0.45, 0.55), np.array([link]))
+    # At each limit r, the line `charge = r × rate` just touches the ellipse.
+    for limit in (low, high):
+        reach = np.sqrt(0.2**2 + (0.05 * limit) ** 2 - 2 * link * 0.2 * 0.05 * limit)
+        assert abs(1.6 - 0.5 * limit) == pytest.approx(reach, rel=2e-3)
 
 
 def test_the_worst_case_holds_an_overrun_that_the_estimate_just_escapes():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.making import codes, evaluate, frame
+from tests.making import codes, evaluate, frame, refusal
 from worksheet.pricing.gaps import pricing_gaps
 from worksheet.pricing.tariff import Tariff
 from worksheet.runs import table_from_frame
@@ -17,12 +17,12 @@ SUMMED = "task,passed,{},input_tokens,output_tokens,seconds a,1,4,400,10,7 b,1,1
 TIERS = """tokens: [{{input: 1e6, output: 0, where: {{input_tokens: {{up_to: {0}}}}}}},
     {{input: 2e6, output: 0, where: {{input_tokens: {{above: {0}}}}}}}]"""
 CALLS = "task,stage,passed,outcome a,generate,1,resolved a,call,,resolved b,generate,0,open b,call,,"
+SHEET = "workflow: {{tasks_per_month: 2}}\narms: {{a: {{offer: o}}}}\noffers: {{o: {{{}}}}}"
 FEE = "{each: month, price: 10}"
 
 
 def priced(offer, runs):
-    sheet = f"workflow: {{tasks_per_month: 2}}\narms: {{a: {{offer: o}}}}\noffers: {{o: {{{offer}}}}}"
-    return evaluate(sheet, runs)
+    return evaluate(SHEET.format(offer), runs)
 
 
 def lines(*each):
@@ -132,6 +132,7 @@ def costed(*rows):
     ("rows", "charge"),
     [
         ([("ok", 4000, 1000, 0)], None),
+        ([("ok", 1200, 300, 0)], None),
         ([("timeout", 4000, 1000, 0)], None),
         ([("ok", 40, 5, 0)] * 100, None),
         ([("ok", 20, 5, 0)], 20),
@@ -146,3 +147,31 @@ def test_a_cost_of_zero_stands_only_for_a_refusal_or_a_rounded_trifle(rows, char
 def test_rows_that_cost_zero_can_be_stated_to_be_free():
     offer = lines(call(meter="cost"), call("cost: 0", price=0))
     assert priced(offer, costed(("ok", 4000, 1000, 0))).arms["a"].charge == 20
+
+
+def test_our_own_cost_does_not_hide_that_the_vendors_lines_count_nothing():
+    offer = lines(call(meter="credits"), "{each: task, price: 1, internal: true}")
+    arm = priced(offer, "task,passed,credits a,1,0 b,0,0").arms["a"]
+    assert (arm.charge, "prices nothing" in arm.charge_unknown) == (None, True)
+
+
+def test_a_resolution_line_that_lists_its_outcomes_is_taken_at_its_word():
+    offer = lines("{each: resolution, where: {outcome: resolved}, price: 1}")
+    assert priced(offer, "task,passed,outcome a,1,resolved b,0,assumed_resolution").arms["a"].charge == 1
+
+
+def test_a_token_price_stands_in_for_a_cost_of_zero():
+    offer = lines(
+        call(meter="cost"), call("cost: 0", meter="input_tokens"), call("cost: 0", meter="output_tokens")
+    )
+    assert (
+        priced(offer, "task,passed,input_tokens,output_tokens,cost a,1,10,2,0 b,1,10,2,5").arms["a"].charge
+        == 17
+    )
+
+
+def test_a_negative_meter_is_not_billed():
+    assert (
+        "negative"
+        in refusal(SHEET.format(lines(call(meter="credits"))), "task,passed,credits a,1,9 b,1,-1")[0].message
+    )

@@ -288,3 +288,12 @@ def test_the_batch_price_is_the_lists_own_or_none():
     assert (tokens["input"], tokens["output"]) == (0.625, 5)
     with pytest.raises(worksheet.WorksheetError, match="no batch price"):
         list_price("deepseek/deepseek-chat", day, batch=True)
+
+
+def test_the_limit_on_a_task_counts_its_metered_units_at_the_list_price():
+    sheet = """
+        arms: {a: {offer: o}}
+        offers: {o: {lines: [{each: call, meter: credits, price: 2}]}}
+        budget: {max_charge_per_task: 7}"""
+    arm = evaluate(sheet, "task,passed,credits a,1,3 b,1,3 c,1,3 d,1,4").arms["a"]
+    assert (arm.delivered.value, arm.charge) == (0.75, 26)
