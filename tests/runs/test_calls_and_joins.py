@@ -39,6 +39,12 @@ def test_calls_are_not_taken_for_attempts(tmp_path):
     assert readings == [{"rows": "calls"}, {"rows": "attempts"}]
 
 
+def test_verdicts_that_agree_are_no_sign_of_calls_beside_a_selectors_scores(tmp_path):
+    rows = "".join(f"{task},{task % 2},0.1,0.{row}\n" for task in range(10) for row in range(4))
+    assert refusal(tmp_path, f"task,passed,cost,seconds\n{rows}").code == "ambiguous"
+    assert table_of(tmp_path, f"task,passed,cost,selector_score\n{rows}").candidates.sum() == 40
+
+
 def test_the_calls_of_one_attempt_have_one_verdict(tmp_path):
     found = refusal(tmp_path, "task,passed\nz,1\na,1\na,0\n", rows="calls")
     assert (found.line, found.code) == (3, "bad-value")
@@ -76,6 +82,18 @@ def test_an_error_names_the_file_and_line_on_either_side(tmp_path, grades, code,
     save(tmp_path, "grades.csv", grades)
     found = refusal(tmp_path, SPEND, join=BY_TRACE)
     assert (found.code, found.file, found.line) == (code, file, line)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("17", "17.0"), ("17.0", "17")])
+def test_a_whole_number_matches_itself_as_pandas_writes_it(tmp_path, ours, theirs):
+    save(tmp_path, "grades.csv", f"task,passed\n170,0\n{theirs},1\n")
+    assert numbers(table_of(tmp_path, f"task,cost\n{ours},1\n170,1\n", join="grades.csv"), "passed") == [1, 0]
+
+
+def test_a_stray_word_among_joined_scores_is_found_on_its_line(tmp_path):
+    save(tmp_path, "grades.csv", "trace_id,score\nt1,0.2\nt2,n/a\nt3,0.9\n")
+    found = refusal(tmp_path, SPEND, join=BY_TRACE, pass_at=0.5)
+    assert (found.code, found.file, found.line) == ("bad-value", "grades.csv", 3)
 
 
 def test_a_sample_needs_no_verdict_for_every_row(tmp_path):

@@ -77,7 +77,7 @@ def by_attempt(table: Table) -> Table:
     return table.with_numbers(sums)
 
 
-def refuse_calls_as_attempts(table: Table) -> None:
+def refuse_calls_as_attempts(table: Table, in_use: InUse) -> None:
     """Read as attempts, three calls would each be charged a third of what the answer cost."""
     if table.source.rows is not None or not table.has("passed"):
         return
@@ -86,13 +86,13 @@ def refuse_calls_as_attempts(table: Table) -> None:
     groups = groups_of(table, ATTEMPT, rows, *by_file)
     if groups.max(initial=-1) + 1 == len(rows):
         return
-    if reason := _sign_of_calls(table, rows, groups):
+    if reason := _sign_of_calls(table, rows, groups, in_use):
         cause = f"{reason}, so its rows may be the calls of one attempt and not several attempts."
         readings = [{"rows": "calls"}] if table.has("attempt") else [{"rows": "calls"}, {"rows": "attempts"}]
         raise question(table.batches[0], cause, readings)
 
 
-def _sign_of_calls(table: Table, rows: Codes, groups: Codes) -> str | None:
+def _sign_of_calls(table: Table, rows: Codes, groups: Codes, in_use: InUse) -> str | None:
     sizes = np.bincount(groups)
     several = sizes > 1
     passed = _verdicts(table)[rows]
@@ -112,6 +112,9 @@ def _sign_of_calls(table: Table, rows: Codes, groups: Codes) -> str | None:
         return None
     if (graded[several] == 1).all():
         return "Each task has a verdict on only one of its rows"
+    signals = filter(table.has, ("selector_score", *in_use.signals))
+    if any((values_in_each(groups, table.labels(name).codes[rows]) > 1).any() for name in signals):
+        return None  # a selector chooses among attempts, whose verdicts may agree by luck
     rate = float(np.mean(passes[several] > 0))
     agreeing = rate ** graded[several] + (1 - rate) ** graded[several]
     is_beyond_chance = np.log(np.clip(agreeing, 1e-300, 1)).sum() < _BY_CHANCE

@@ -72,7 +72,7 @@ def with_crossings(table: Table, in_use: InUse) -> Table:
     for name in filter(_is_named((*usual.ATTEMPTS, *usual.MAYBE_ATTEMPTS)), names):
         table = _with_attempt(table, name)
     # A pipeline's calls to a small model and then a large one cross the tasks too.
-    refuse_calls_as_attempts(table)
+    refuse_calls_as_attempts(table, in_use)
     if table.has("model"):
         table = _with_system(table, "model")
     known = _is_named((*usual.SYSTEMS, *usual.ATTEMPTS, *usual.MAYBE_ATTEMPTS))

@@ -320,11 +320,22 @@ def _numbered_alike(runs: Table, other: Table, by: list[str]) -> tuple[Codes, Co
         index = {label: code for code, label in enumerate(ours)}
         if any(label.startswith("#") for label in theirs):  # a sample for people has digests for prompts
             index = {shown_task(label): code for label, code in index.items()} | index
+        index = {
+            _other_spelling(label): code for label, code in index.items() if label[-1:].isdigit()
+        } | index
         translated = [index.get(label, len(ours) + code) for code, label in enumerate(theirs)]
         columns.append(np.concatenate([our_codes, np.array([*translated, -1])[their_codes]]))
     has_key = np.any([codes >= 0 for codes in columns], axis=0)
     keys = np.where(has_key, combined(columns), -1)
     return keys[: len(runs)], keys[len(runs) :]
+
+
+def _other_spelling(label: str) -> str:
+    """pandas writes the id 17 as `17.0` once its column has had a blank."""
+    if label.isdigit():
+        return f"{label}.0"
+    whole = label.removesuffix(".0")
+    return whole if whole.isdigit() else label
 
 
 def _cells(table: Table, name: str) -> Cells:
