@@ -15,6 +15,7 @@ success:
 runs: answers.csv
 arms:
   large: {system: large}
+  medium: {system: medium}
 search:
   signals: [confidence]
 budget:
@@ -22,3 +23,7 @@ budget:
 uncertainty:
   workload: Made-up tickets
   limitations: Every name and figure in this example is made up
+decision:
+  choice: further-evaluation
+  reason: The medium model is cheaper and the large one passes more, so search for a way to combine them
+  date: 2027-01-04

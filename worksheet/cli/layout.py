@@ -3,7 +3,8 @@
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
@@ -11,31 +12,80 @@ from worksheet.cli.common import say
 from worksheet.display import printable
 
 NONE = "–"
+_GAP = "  "
+_NARROWEST, _LONGEST_RANGE = 12, 28  # characters
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Columns with nothing in them are left out, and those that do not fit the terminal continue below."""
-    columns = [
-        [" ".join(printable(cell).split()) for cell in column] for column in zip(header, *rows, strict=True)
-    ]
-    first, *rest = [
-        _aligned(column, left=not index)
-        for index, column in enumerate(columns)
-        if not index or set(column[1:]) - {NONE}
-    ]
+class TextCell(NamedTuple):
+    """A figure or a label, and the small print that goes with it."""
+
+    text: str
+    aside: str = ""
+
+    def lines(self, width: int | None) -> list[str]:
+        """One line; or, where that is longer than `width`, the small print under the wrapped text."""
+        text, aside = (" ".join(printable(part).split()) for part in self)
+        whole = f"{text} ({aside})" if aside else text
+        if width is None or cell_len(whole) <= width:
+            return [whole]
+        parts = [text, f"({aside})"] if aside else [text]
+        return [
+            line
+            for part in parts
+            for line in textwrap.wrap(part, width, break_long_words=False, break_on_hyphens=False)
+        ]
+
+
+Column = list[list[str]]  # the lines of each cell, from the heading down
+
+
+def print_table(
+    header: Sequence[TextCell], rows: Sequence[Sequence[TextCell]], *, flush_right: bool = False
+) -> None:
+    """Empty columns are left out. Cells wrap to fit the terminal, and columns that still do not fit continue below."""
+    labels, *others = zip(header, *rows, strict=True)
+    cells = [labels, *(column for column in others if set(column[1:]) - {TextCell(NONE)})]
     room = shutil.get_terminal_size((160, 0)).columns
+    for width in (None, *range(48, _NARROWEST - 1, -2)):
+        columns = [_wrapped(column, width) for column in cells]
+        if _span(columns) <= room:
+            break
+    first, *rest = columns
     while rest:
         block = [first, rest.pop(0)]
-        while rest and sum(cell_len(column[0]) + 2 for column in [*block, rest[0]]) <= room + 2:
+        while rest and _span([*block, rest[0]]) <= room:
             block.append(rest.pop(0))
-        say()
-        for index, cells in enumerate(zip(*block, strict=True)):
-            say("  ".join(cells), bold=not index)
+        _print_columns(block, flush_right)
 
 
-def _aligned(column: list[str], *, left: bool) -> list[str]:
-    width = max(map(cell_len, column))
-    return [set_cell_size(cell, width) if left else " " * (width - cell_len(cell)) + cell for cell in column]
+def _wrapped(column: Sequence[TextCell], width: int | None) -> Column:
+    """A range and its verdict stay on one line, and the other cells may use the room that this takes."""
+    if width is not None:
+        asides = max((cell_len(cell.aside) + len("()") for cell in column[1:]), default=0)
+        width = max(width, min(asides, _LONGEST_RANGE))
+    return [cell.lines(width) for cell in column]
+
+
+def _width(column: Column) -> int:
+    return max((cell_len(line) for cell in column for line in cell), default=0)
+
+
+def _span(columns: Sequence[Column]) -> int:
+    return sum(map(_width, columns)) + len(_GAP) * (len(columns) - 1)
+
+
+def _print_columns(columns: Sequence[Column], flush_right: bool) -> None:
+    widths = list(map(_width, columns))
+    say()
+    for index, row in enumerate(zip(*columns, strict=True)):
+        for label, *figures in zip_longest(*row, fillvalue=""):
+            padded = [set_cell_size(label, widths[0])]
+            for figure, width in zip(figures, widths[1:], strict=True):
+                padding = " " * (width - cell_len(figure))
+                padded.append(padding + figure if flush_right else figure + padding)
+            say(_GAP.join(padded).rstrip(), bold=not index)
+        if not index:
+            say(_GAP.join("-" * width for width in widths), dim=True)
 
 
 def print_notes(notes: Iterable[str | None]) -> None:
@@ -44,11 +94,11 @@ def print_notes(notes: Iterable[str | None]) -> None:
         print_paragraph(note, indent="- ")
 
 
-def print_paragraph(text: str, indent: str = "", **style: Any) -> None:
+def print_paragraph(text: str, indent: str = "", hanging: str | None = None, **style: Any) -> None:
+    """Wrapped text. Its later lines start with `hanging`, or else under the end of `indent`."""
     width = min(shutil.get_terminal_size((100, 0)).columns, 100)
+    later = hanging or " " * len(indent)
     say(
-        textwrap.fill(
-            text, width, initial_indent=indent, subsequent_indent=" " * len(indent), break_on_hyphens=False
-        ),
+        textwrap.fill(text, width, initial_indent=indent, subsequent_indent=later, break_on_hyphens=False),
         **style,
     )

@@ -25,8 +25,8 @@ from worksheet.pages.geometry import (
     WIDTH,
     TypeScale,
     column_widths,
-    is_stacked,
     small_print_width,
+    stacked_rows,
 )
 from worksheet.pages.typeface import line_count, width_of
 from worksheet.present.content import Entry, LineChart, Note, Page, PageTable, Paper, TopBlock, Topic, joined
@@ -46,7 +46,7 @@ class Cut(IntEnum):
 
 
 _ORDER = (
-    *((Cut.NOTHING, size) for size in (10, 9.5, 9, 8.5, 8)),
+    *((Cut.NOTHING, size) for size in (10, 9.75, 9.5, 9.25, 9, 8.75, 8.5, 8.25, 8)),
     *((Cut.OPTIONAL, size) for size in (8.5, 8, SMALLEST_TYPE)),
     *((Cut.CHARTS, size) for size in (8.5, 8, SMALLEST_TYPE)),
     (Cut.GISTS, SMALLEST_TYPE),
@@ -246,13 +246,12 @@ def _run_on(topic: Topic, width: float, scale: TypeScale) -> float:
 
 def _table(table: PageTable, scale: TypeScale) -> float:
     widths = [width - 2 * CELL_PADDING for width in column_widths(table, scale)]
-    stacked = is_stacked(table, scale)
     head_size = scale.size if table.options_across else scale.small
     height = scale.gap + max(
         _stacked_entry(entry, width, head_size, scale, bold=True)
         for entry, width in zip(table.head, widths, strict=True)
     )
-    for row in table.rows:
+    for row, stacked in zip(table.rows, stacked_rows(table, scale), strict=True):
         heights = []
         for at, (entry, width) in enumerate(zip(row.entries, widths, strict=True)):
             bold = row.key or not (at or table.options_across)
@@ -262,7 +261,7 @@ def _table(table: PageTable, scale: TypeScale) -> float:
                 small = small_print_width(entry, scale)
                 heights.append(_lines(entry.text, width, scale.size, bold=bold, indent=small))
         height += max(heights)
-    padding = scale.padding * (2 if table.options_across and not stacked else 1.2) + 0.5
+    padding = scale.padding * (1.8 if table.options_across else 1.2) + 0.5
     height += padding * (len(table.rows) + 1)
     return height + 2.5 + _lines(table.caption, WIDTH, scale.small)
 

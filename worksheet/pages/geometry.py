@@ -1,5 +1,6 @@
 """The lengths of a page, in points, which the styles and the estimate of its height both use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from worksheet.display import one_line
@@ -57,36 +58,41 @@ class TypeScale:
 
 
 def column_widths(table: PageTable, scale: TypeScale) -> list[float]:
-    """Figures get equal columns. Names down the side get what they need, if that leaves room."""
+    """Options get equal columns. Otherwise names get what they need, and figures share the rest by need."""
     count = len(table.head) - 1
     if not count:
         return [WIDTH]
     if table.options_across:
-        first: float = WIDTH - count * _OPTION_COLUMN[count]
-    else:
-        labels = [table.head[0], *(row.entries[0] for row in table.rows)]
-        needed = max(
-            max(
-                width_of(one_line(label.text), scale.size, bold=True),
-                width_of(label.small_print, scale.small),
-            )
-            for label in labels
-        )
-        first = min(needed + 2 * CELL_PADDING + 2, max(WIDTH / 3, WIDTH - 160 * count), WIDTH - 58 * count)
-        first = max(first, 50)
-    return [first, *[(WIDTH - first) / count] * count]
+        return [WIDTH - count * _OPTION_COLUMN[count], *[_OPTION_COLUMN[count]] * count]
+    labels, *columns = zip(table.head, *(row.entries for row in table.rows), strict=True)
+    first = min(_widest(labels, scale), max(WIDTH / 3, WIDTH - 95 * count), WIDTH - 58 * count)
+    first = max(first, 50)
+    needs = [min(max(_widest(column[1:], scale), 52), 100) for column in columns]
+    return [first, *((WIDTH - first) * need / sum(needs) for need in needs)]
 
 
-def is_stacked(table: PageTable, scale: TypeScale) -> bool:
-    """The small print goes under the figures, if any of it has no room beside them."""
+def _widest(entries: Sequence[Entry], scale: TypeScale) -> float:
+    """The column in which no entry wraps, with its small print under it."""
+    widths = [width_of(one_line(entry.text), scale.size, bold=True) for entry in entries]
+    widths += [width_of(entry.small_print, scale.small) for entry in entries]
+    return max(widths, default=0) + 2 * CELL_PADDING + 2
+
+
+def stacked_rows(table: PageTable, scale: TypeScale) -> list[bool]:
+    """For each row, whether its small print has no room beside its figures, and so goes under them."""
     widths = column_widths(table, scale)
-    return any(
-        width_of(entry.text, scale.size, bold=True) + small_print_width(entry, scale)
-        > width - 2 * CELL_PADDING
+    first = 0 if table.options_across else 1  # A name down the side may wrap.
+    stacked = [
+        any(
+            width_of(entry.text, scale.size, bold=True) + small_print_width(entry, scale)
+            > width - 2 * CELL_PADDING
+            for entry, width in zip(row.entries[first:], widths[first:], strict=True)
+            if entry.small_print
+        )
         for row in table.rows
-        for entry, width in zip(row.entries[1:], widths[1:], strict=True)
-        if entry.small_print
-    )
+    ]
+    # Rows that hold the same figures should look the same.
+    return stacked if table.options_across else [any(stacked)] * len(stacked)
 
 
 def small_print_width(entry: Entry, scale: TypeScale) -> float:

@@ -89,6 +89,7 @@ class PageTable:
     rows: Sequence[TableRow]
     caption: str = ""
     options_across: bool = False
+    is_sum: bool = False  # Its figures add up, so they are set flush right.
     gist: "PageTable | None" = None  # The key figures alone, for a page with no other way to fit.
 
 

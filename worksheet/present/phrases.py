@@ -7,7 +7,7 @@ from worksheet import display
 from worksheet.present.nouns import TASK, Noun
 from worksheet.present.rounding import printed_gain, printed_money, printed_rate, rough_money
 from worksheet.schema.result import ArmResult, Estimate, Span, Worth, value_of
-from worksheet.schema.worksheet import Goal
+from worksheet.schema.worksheet import Goal, Worksheet
 from worksheet.stats.sample import Interval
 
 BEST_AT: dict[Goal, str] = {
@@ -82,6 +82,15 @@ def delivery(arm: ArmResult, currency: str, noun: Noun = TASK) -> str:
     if arm.charge_per_pass is None:
         return passes
     return f"{passes} at {amount(arm.charge_per_pass, currency)} per pass"
+
+
+def volume_words(stated: Worksheet) -> str:
+    """Which month `workflow.volume` is the volume of."""
+    if stated.workflow.growth:
+        return "in the first month"
+    if isinstance(stated.workflow.tasks_per_month, list):
+        return "in an average month"
+    return "a month"
 
 
 def most_to_lose(most: float, goal: Goal, currency: str, noun: Noun) -> str:

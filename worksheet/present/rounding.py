@@ -40,8 +40,13 @@ def printed_rate(rate: Estimate, limit: float | None = None) -> Printed:
     if rate.low is None or rate.high is None:
         return Printed(display.percent(rate.value, 0))
     places = places_for(rate.low, rate.high)
-    low, high = (display.percent(end, _places_off(limit, end, places)) for end in (rate.low, rate.high))
-    return Printed(display.percent(rate.value, places), low, high)
+    low, high = (_percent(end, _places_off(limit, end, places)) for end in (rate.low, rate.high))
+    return Printed(_percent(rate.value, places), low, high)
+
+
+def _percent(rate: float, places: int) -> str:
+    """None and all need no decimal."""
+    return display.percent(rate, 0 if rate in (0, 1) else places)
 
 
 def printed_gain(gain: Estimate) -> Printed:

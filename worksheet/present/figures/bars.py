@@ -9,6 +9,7 @@ from worksheet.display import UNKNOWN
 from worksheet.present.content import Bar, BarChart
 from worksheet.present.figures.costs import Cost, Period
 from worksheet.present.figures.entries import money_entry, rate_entry
+from worksheet.present.figures.prices import has_own_costs
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.rounding import is_exact, significant
 from worksheet.schema.result import ArmResult, Estimate, Result, value_of
@@ -59,10 +60,13 @@ def _all_in(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | N
     dearest = max(sum(bar.parts) for bar in bars)
     if not stated.workflow.today and (len(bars) == 1 or sum(nothing.parts) <= _RIVAL_WITHIN * dearest):
         bars.append(nothing)
-    title = f"{ALL_IN_COST} {period.words}"
+    title = f"{ALL_IN_COST} {period.label_words}"
     if period.months:
         title += f", at {period.volume}"
-    return BarChart(title, _cheapest_first(bars), ["the bill", failures_at(stated)], range_key(stated, bars))
+    cash = "the bill"
+    if any(has_own_costs(stated, name) for name in options):
+        cash = "the bill, or our own costs"
+    return BarChart(title, _cheapest_first(bars), [cash, failures_at(stated)], range_key(stated, bars))
 
 
 def _cost_bar(label: str, cost: Cost | None) -> Bar:

@@ -95,6 +95,15 @@ def scaled(amount: Estimate, factor: float) -> Estimate:
     return Estimate(value=value, low=low, high=high)
 
 
+def invoiced_share(option: ArmResult) -> float:
+    """The share of the term's bill that a vendor invoices. The rest is our own cost."""
+    items = option.term.items if option.term else []
+    whole = sum(item.amount for item in items)
+    if not whole:
+        return 1
+    return sum(item.amount for item in items if not item.internal) / whole
+
+
 def over_term(option: ArmResult, currency: str) -> Cost | None:
     """The whole contract."""
     if option.term is None or option.term.bill.value is None:
@@ -110,19 +119,26 @@ class Period:
     stated: Worksheet
     months: int | None
     tasks: float  # in one period
+    varies: bool = False  # The volume changes, so no one month need look like the mean.
 
     @classmethod
     def of(cls, stated: Worksheet, options: list[ArmResult]) -> "Period":
         """The period in which these options can be priced."""
         for option in options:
-            if option.term:
-                return cls(stated, option.term.months, option.term.tasks / option.term.months)
+            if term := option.term:
+                varies = len({round(tasks) for tasks in term.monthly_tasks}) > 1
+                return cls(stated, term.months, term.tasks / term.months, varies)
         return cls(stated, None, 1)
 
     @property
     def words(self) -> str:
         """`a month`, or `per ticket`."""
         return "a month" if self.months else f"per {task_noun(self.stated).one}"
+
+    @property
+    def label_words(self) -> str:
+        """`words`, for a label, which says so if the month is an average."""
+        return "in an average month" if self.varies else self.words
 
     @property
     def term_words(self) -> str:
@@ -147,6 +163,8 @@ class Period:
         if whole is None or self.months == 1:
             return whole
         all_in = whole.all_in and scaled(whole.all_in, 1 / self.months)
+        if all_in and self.varies and is_exact(all_in):
+            all_in = Estimate(value=significant(value_of(all_in), 3))
         return Cost(scaled(whole.bill, 1 / self.months), all_in, currency, is_mean=True)
 
     @property
@@ -156,4 +174,7 @@ class Period:
         if budget.failure_cost is None:
             return None
         each = budget.failure_cost if budget.abstention_cost is None else budget.abstention_cost
-        return Cost(Estimate(value=0), Estimate(value=float(each) * self.tasks), budget.currency)
+        cost = float(each) * self.tasks
+        if self.varies:
+            cost = significant(cost, 3)
+        return Cost(Estimate(value=0), Estimate(value=cost), budget.currency)

@@ -1,14 +1,14 @@
 """The three large figures about one option: what it costs, what it gains, and the worst plausible case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from worksheet import display
 from worksheet.display import UNKNOWN
 from worksheet.present.content import KeyFigure, joined
 from worksheet.present.figures.bars import failures_at
-from worksheet.present.figures.costs import Cost, Period, over_term, scaled
+from worksheet.present.figures.costs import Cost, Period, invoiced_share, over_term, scaled
 from worksheet.present.figures.entries import money_entry, rate_entry
-from worksheet.present.figures.prices import quotes_a_batch
+from worksheet.present.figures.prices import has_own_costs, quotes_a_batch
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import amount, named, rate
@@ -73,17 +73,32 @@ class Spotlight:
         option, term = self.option, self.option.term
         if option.delivered is None:
             return ""
-        among = f"{self.period.volume} a month" if term else task_noun(self.stated).many
         basis = "" if option.basis == "measured" else f", as {option.basis}"
-        sentences = [f"It passes {rate_entry(option.delivered).text} of {among}{basis}."]
-        if term and len({round(tasks) for tasks in term.monthly_tasks}) > 1:
-            least, most = (round(extreme(term.monthly_tasks)) for extreme in (min, max))
-            sentences.append(f"Monthly figures are averages, as the volume runs from {least:,} to {most:,}.")
+        sentences = [f"It passes {rate_entry(option.delivered).text} of {self._workload()}{basis}."]
         if term and term.months > 12 and term.monthly_bills and value_of(term.bill):
             first_year = scaled(term.bill, sum(term.monthly_bills[:12]) / value_of(term.bill))
             about = "" if is_exact(first_year) else "about "
             sentences.append(f"The first year’s bill is {about}{amount(first_year, self.result.currency)}.")
+        if has_own_costs(self.stated, self.name):
+            sentences.append("The bill includes our own costs.")
         return " ".join(sentences)
+
+    def _workload(self) -> str:
+        """`7,500 tickets a month`, or the least and the most where the volume changes."""
+        term, noun = self.option.term, task_noun(self.stated)
+        if term is None:
+            return noun.many
+        if not self.period.varies:
+            return f"{self.period.volume} a month"
+        least, most = round(min(term.monthly_tasks)), round(max(term.monthly_tasks))
+        return f"{least:,} to {noun.count(most)} a month"
+
+    def lead_over(self, name: str) -> float | None:
+        """How much less it costs than another option in one period, all in, as the printed sums differ."""
+        ours, theirs = self.period.cost(self.option), self.period.cost(self.result.arms[name])
+        if not (ours and theirs and ours.all_in and theirs.all_in):
+            return None
+        return theirs.rounded_whole.less(ours.rounded_whole)
 
     def key_figures(self) -> list[KeyFigure]:
         """Cost, gain and worst case, in money wherever the worksheet allows."""
@@ -93,11 +108,15 @@ class Spotlight:
         option, period, currency = self.option, self.period, self.result.currency
         cost = period.cost(option)
         if cost and cost.all_in:
-            failures = failures_at(self.stated)
-            parts = f"{cost.bill_text} bill, plus {joined(cost.failures_text, failures, by=' of ')}"
-            return KeyFigure(f"{ALL_IN_COST} {period.words}", money_entry(cost.all_in, currency).text, parts)
+            failures = f"plus {cost.failures_text} of" if cost.failures_text else "and the rest is"
+            parts = f"{cost.bill_text} bill, {failures} {failures_at(self.stated)}"
+            return KeyFigure(
+                f"{ALL_IN_COST} {period.label_words}", money_entry(cost.all_in, currency).text, parts
+            )
         if cost and period.months:
-            return KeyFigure("Bill a month", cost.bill_text, f"at {period.volume}; failures are not costed")
+            return KeyFigure(
+                f"Bill {period.label_words}", cost.bill_text, f"at {period.volume}; failures are not costed"
+            )
         if option.charge_per_pass:
             return KeyFigure(
                 CHARGE_PER_PASS, money_entry(option.charge_per_pass, currency).text, "all work counted"
@@ -132,10 +151,16 @@ class Spotlight:
 
     def _cash(self, ours: Cost, theirs: Cost) -> str:
         """A saving may be all in failures, so the change in the bill is said apart."""
+        word, rival = "the bill is", self.result.arms.get(self.rival or "")
+        if rival and min(invoiced_share(self.option), invoiced_share(rival)) < 1:
+            word = "invoices are"
+            ours = replace(ours, bill=scaled(ours.bill, invoiced_share(self.option)))
+            theirs = replace(theirs, bill=scaled(theirs.bill, invoiced_share(rival)))
         extra = ours.rounded_bill.less(theirs.rounded_bill)
         if not extra:
-            return "the bill is about level"
-        return f"the bill is {display.stated_money(abs(extra), ours.currency)} {'higher' if extra > 0 else 'lower'}"
+            return f"{word} about level"
+        side = "higher" if extra > 0 else "lower"
+        return f"{word} {display.stated_money(abs(extra), ours.currency)} {side}"
 
     def _more_passes(self, gain: float) -> str:
         among = self.period.tasks if self.period.months else 100
@@ -155,9 +180,8 @@ class Spotlight:
             fixed = ["volume"] if period.months else []
             fixed += ["prices", "failure cost"] if cost.all_in else ["prices"]
             most = printed_money(cost.whole, currency).high or "no limit"
-            return KeyFigure(
-                "At worst", most, f"{period.words}; {odds} of more, with {display.listing(fixed)} fixed"
-            )
+            aside = f"{period.words}; {odds} of more, with {display.listing(fixed)} fixed"
+            return KeyFigure("At worst", most, aside)
         if (
             charge
             and charge.high

@@ -28,6 +28,12 @@ def quotes_a_batch(stated: Worksheet, name: str) -> bool:
     return offer is not None and any(line.each == "batch" for line in offer.lines)
 
 
+def has_own_costs(stated: Worksheet, name: str) -> bool:
+    """Some of the option's charge is our own cost, which no vendor invoices."""
+    offer = offer_of(stated, name)
+    return offer is not None and any(line.internal for line in offer.lines)
+
+
 def price_rows(stated: Worksheet, names: Sequence[str]) -> list[FigureRow]:
     """Prices for use, fees, minimums, set-up and price rises, each only if some option has them."""
     offers = [offer_of(stated, name) for name in names]
@@ -109,8 +115,16 @@ class _Terms:
         if line.meter:
             return f"per {_units(float(line.per))} {line.meter.replace('_', ' ')}"
         if line.where and line.each != "resolution":
-            counted = f"billed {counted}"
+            counted = f"{_kind_of_row(line)} {counted}"
         return f"per {counted}" if line.per == 1 else f"per {_units(float(line.per))}, by {counted}"
+
+
+def _kind_of_row(line: Line) -> str:
+    """The one word by which a line picks its rows, such as `resolved`, if there is one."""
+    first, *others = line.where.values()
+    if not others and isinstance(first, list) and len(first) == 1 and len(first[0]) > len("false"):
+        return f"“{display.clipped(first[0], 24)}”"
+    return "billed"
 
 
 _PARTS = {
@@ -146,7 +160,11 @@ def itemised_table(
     if gap := display.rounding_gap(total, (item.amount for item in items)):
         rows.append(_sum_row("rounding", gap, ours))
     rows.append(_sum_row("Total", total, ours, key=True))
-    return PageTable([corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))], rows)
+    head = [corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))]
+    if all(item.quantity == item.billed for item in items):  # "Used" would only repeat "Billed".
+        del head[1]
+        rows = [replace(row, entries=[row.entries[0], *row.entries[2:]]) for row in rows]
+    return PageTable(head, rows, is_sum=True)
 
 
 def _bill_row(item: BillItem, theirs: str, ours: str) -> TableRow:

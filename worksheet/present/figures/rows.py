@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from worksheet import display
 from worksheet.display import UNKNOWN
 from worksheet.present.content import Entry, Tone, joined
-from worksheet.present.figures.costs import Period, over_term
+from worksheet.present.figures.costs import Period, invoiced_share, over_term
 from worksheet.present.figures.entries import NOT_APPLICABLE, NOT_ESTABLISHED, money_entry, rate_entry
 from worksheet.present.nouns import task_noun
 from worksheet.schema.result import ArmResult, Estimate, Result, value_of
@@ -179,7 +179,11 @@ class FigureRows:
 
         def entry(option: ArmResult) -> Entry:
             cost = over_term(option, self.stated.budget.currency)
-            return Entry(cost.bill_text) if cost else self._no_term(option)
+            if cost is None:
+                return self._no_term(option)
+            if not (invoiced := invoiced_share(option)):
+                return Entry(cost.bill_text, "our own")
+            return Entry(cost.bill_text, "partly our own" if invoiced < 1 else "")
 
         return [FigureRow(Entry(f"Bill {self.period.term_words}"), self.each(entry))]
 

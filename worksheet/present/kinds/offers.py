@@ -27,10 +27,11 @@ from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, FigureR
 from worksheet.present.figures.tables import options_table
 from worksheet.present.notes.alerts import alerts, scope_notes
 from worksheet.present.notes.basis import basis_topic
+from worksheet.present.notes.certainty import close_call, money_at_stake
 from worksheet.present.notes.options import option_heads
 from worksheet.present.notes.turning_points import turning_points
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, named, names
+from worksheet.present.phrases import BEST_AT, named, names, volume_words
 from worksheet.schema.result import ArmResult
 from worksheet.schema.views import Ranking
 from worksheet.schema.worksheet import Goal, Worksheet
@@ -78,13 +79,12 @@ def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> T
     if spot is None:
         return TopBlock("caution", ranking.headline, display.quoted(ranking.summary), notes=scope)
     level = [name for name, option in ranking.arms.items() if option.rank == 1 and name != spot.name]
-    notes = [Note(joined(*_how_sure(spot, level)), "How sure:"), *scope]
+    notes = [Note(joined(*_how_sure(spot, level), *money_at_stake(spot)), "How sure:"), *scope]
     if falls_short(spot.option, stated.budget):
         return TopBlock("bad", ranking.headline, spot.delivery(), spot.key_figures(), notes)
     is_sure = not level and spot.option.basis == "measured" and meets_every_limit(spot.option)
     headline = f"Best offer: {joined(named(spot.name), spot.request(), by=', at ')}."
-    lede = joined(ranking.headline, spot.delivery())
-    return TopBlock("good" if is_sure else "caution", headline, lede, spot.key_figures(), notes)
+    return TopBlock("good" if is_sure else "caution", headline, spot.delivery(), spot.key_figures(), notes)
 
 
 def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
@@ -93,7 +93,7 @@ def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
     if spot.option.basis != "measured":
         yield f"its figures are {spot.option.basis}, not measured."
     elif level:
-        yield f"the evidence cannot separate it from {names(level)}."
+        yield close_call(spot, level)
     elif behind:
         yield f"it is clearly ahead of {names(behind)}."
     else:
@@ -163,7 +163,7 @@ def _volume_chart(stated: Worksheet, ranking: Ranking, best: str | None) -> list
         figure = f"{ALL_IN_COST} per {task_noun(stated).one}"
     chart = LineChart(
         title=f"{figure}, by volume",
-        across=f"{task_noun(stated).many} a month",
+        across=f"{task_noun(stated).many} {volume_words(stated)}",
         curves=[
             Curve(name, [point for point in points if point[0] and point[1] <= ceiling], main=name == best)
             for name, points in curves.items()
@@ -194,6 +194,10 @@ def _volume_table(stated: Worksheet, ranking: Ranking) -> list[PageTable]:
         )
         for span in spans[:_MOST_SPANS]
     ]
-    head = [Entry("Best by volume"), Entry(f"From {task_noun(stated).many} a month"), Entry("To")]
+    head = [
+        Entry("Best by volume"),
+        Entry(f"From {task_noun(stated).many} {volume_words(stated)}"),
+        Entry("To"),
+    ]
     caption = f"The JSON result lists all {len(spans):,} ranges." if len(spans) > _MOST_SPANS else ""
     return [PageTable(head, rows, caption)]

@@ -18,6 +18,7 @@ from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, FigureRow, delivered_label
 from worksheet.present.figures.tables import options_down
 from worksheet.present.notes.alerts import finding_topics
+from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
 from worksheet.schema.result import Estimate, value_of
 from worksheet.schema.search import Search
@@ -27,11 +28,9 @@ from worksheet.schema.worksheet import Worksheet
 def search_page(stated: Worksheet, found: Search) -> Page:
     """The whole page. `stated` is the worksheet with the arm that was found."""
     noun = task_noun(stated)
-    basis = (
-        [Note(display.quoted(found.against_single.summary), "Best single system:")]
-        if found.against_single
-        else []
-    )
+    basis = [*success_rule(stated), limitations_note(stated)]
+    if found.against_single:
+        basis.insert(0, Note(display.quoted(found.against_single.summary), "Best single system:"))
     return Page(
         kicker=f"Search · {noun.count(found.holdout.tasks)} held out",
         title=stated.title or "Which arrangement serves the goal best?",

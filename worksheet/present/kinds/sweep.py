@@ -9,7 +9,6 @@ from worksheet.present.appendix import SAMPLED
 from worksheet.present.content import (
     Curve,
     Entry,
-    KeyFigure,
     LineChart,
     Note,
     Page,
@@ -20,6 +19,7 @@ from worksheet.present.content import (
 )
 from worksheet.present.figures.bars import money_ticks
 from worksheet.present.figures.entries import NOT_APPLICABLE, extra_pass_entry
+from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.figures.rows import (
     ALL_IN_COST,
     CHARGE_PER_EXTRA_PASS,
@@ -32,9 +32,11 @@ from worksheet.present.figures.rows import (
 )
 from worksheet.present.figures.tables import options_down
 from worksheet.present.notes.alerts import finding_topics
+from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import by_failure_cost, failure_cost_scope, named
-from worksheet.schema.result import Estimate
+from worksheet.present.phrases import BEST_AT, by_failure_cost, failure_cost_scope, named
+from worksheet.schema.arm import Arm
+from worksheet.schema.result import Estimate, Result
 from worksheet.schema.views import Point, Sweep
 from worksheet.schema.worksheet import Worksheet
 
@@ -46,9 +48,12 @@ _HEADINGS = {"n": "Attempts", "threshold": "Thresholds"}
 def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
     """The whole page."""
     tasks = task_noun(stated).count(max(point.tasks for point in sweep.points))
+    goal = stated.budget.effective_goal
     question = "what do more attempts buy?" if sweep.over == "n" else "where should the threshold be?"
     return Page(
-        kicker=f"{_HEADINGS[sweep.over]} compared · {tasks}",
+        kicker=joined(
+            f"{_HEADINGS[sweep.over]} compared", tasks, goal and f"goal: {BEST_AT[goal]}", by=" · "
+        ),
         title=f"{display.clipped(sweep.arm, 120)}: {question}",
         top=_top_block(stated, sweep),
         alerts=finding_topics(sweep.findings),
@@ -56,7 +61,7 @@ def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
         line_charts=_charts(stated, sweep),
         topics=[
             *topic("What would change the answer", [_failure_costs(sweep)]),
-            *topic("What this rests on", _basis(sweep)),
+            *topic("What this rests on", _basis(stated, sweep)),
         ],
     )
 
@@ -67,16 +72,35 @@ def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
     if best is None:
         setting = "number of attempts" if sweep.over == "n" else "threshold"
         return TopBlock("caution", f"No {setting} can be recommended.", summary)
-    rows = FigureRows(stated, [best])
-    figures = [
-        KeyFigure(row.label.text, row.entries[0].text, joined(row.entries[0].aside, row.label.aside, by="; "))
-        for row in (rows.delivered(), rows.charge_per_pass(), *rows.all_in())
-    ]
-    setting = f"{display.plural(best.n, 'attempt')} per {task_noun(stated).one}"
-    if best.threshold is not None:
-        setting = f"a threshold of {best.threshold:.15g}"
-    headline = f"Run {named(sweep.arm)} with {setting}."
-    return TopBlock("neutral", headline, figures=figures, notes=[Note(summary, "How sure:")])
+    spot = Spotlight(stated, _as_result(stated, sweep, best), _in_words(best))
+    setting = _in_words(best)
+    if best.threshold is None:
+        setting += f" per {task_noun(stated).one}"
+    headline = f"Run {named(sweep.arm)} with {joined(setting, spot.request(), by=': ')}."
+    return TopBlock("neutral", headline, spot.delivery(), spot.key_figures(), [Note(summary, "How sure:")])
+
+
+def _in_words(point: Point) -> str:
+    if point.threshold is None:
+        return display.plural(point.n, "attempt")
+    return f"a threshold of {point.threshold:.15g}"
+
+
+def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:
+    """The best setting beside the one that it would replace: the worksheet's own, or else the first."""
+    arm = stated.arms.get(sweep.arm, Arm())
+    own = arm.n if sweep.over == "n" else arm.selector and arm.selector.threshold
+    others = [point for point in sweep.points if point is not best]
+    replaced = [point for point in others if _setting(point) == own] or others[:1]
+    return Result(
+        currency=sweep.currency,
+        confidence=sweep.confidence,
+        findings=[],
+        verdict=None,
+        by_failure_cost=[],
+        arms={_in_words(point): point for point in (best, *replaced)},
+        comparisons={},
+    )
 
 
 def _setting(point: Point) -> float:
@@ -147,13 +171,15 @@ def _failure_costs(sweep: Sweep) -> Note | None:
     return Note(f"{text}.", f"Lowest {ALL_IN_COST.lower()}{failure_cost_scope(sweep.points)}:")
 
 
-def _basis(sweep: Sweep) -> list[str | None]:
+def _basis(stated: Worksheet, sweep: Sweep) -> list[Note | str | None]:
     points = sweep.points
     is_drawn = sweep.over == "n" and any(point.derived for point in points)
     return [
+        *success_rule(stated),
         "Each size is averaged from the recorded attempts, not run on its own." if is_drawn else None,
         SAMPLED if any(point.sampled for point in points) else None,
         next((display.quoted(point.charge_unknown) for point in points if point.charge_unknown), None),
+        limitations_note(stated),
     ]
 
 

@@ -9,7 +9,7 @@ from worksheet.present.content import Note, Topic, joined, sentence, topic
 from worksheet.present.figures.prices import quotes_a_batch
 from worksheet.present.notes.changes import changes_topic
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import named
+from worksheet.present.phrases import named, volume_words
 from worksheet.schema.result import Result
 from worksheet.schema.worksheet import Worksheet
 
@@ -39,7 +39,7 @@ def scope_notes(stated: Worksheet, result: Result) -> Iterator[Note]:
     """Where the figures hold for less than a reader would take them to."""
     changed = []
     if "volume" in result.what_if:
-        changed.append(f"{task_noun(stated).count(result.what_if['volume'])} a month")
+        changed.append(f"{task_noun(stated).count(result.what_if['volume'])} {volume_words(stated)}")
     if "failure_cost" in result.what_if:
         changed.append(f"{display.stated_money(result.what_if['failure_cost'], result.currency)} a failure")
     if changed:

@@ -33,11 +33,10 @@ _MOST_NAMES = 4
 
 def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[Topic]:
     """All that a signer must know of where the figures came from."""
-    limitations = stated.uncertainty.limitations
     notes = [
         _tasks(stated, result),
         *_weighting(stated, result),
-        *_success_rule(stated),
+        *success_rule(stated),
         _grader(stated, result, subject),
         *(Note(read.text) for read in result.read_as if read.key not in _PLUMBING),
         left_out_note(result.left_out, result.currency),
@@ -45,10 +44,16 @@ def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[
         *_unknowns(result),
         *_assumptions(stated, result),
         *_claims(stated, result),
-        limitations and Note(sentence(limitations), "Limitations:", restated=True),
+        limitations_note(stated),
         lock_line(result.lock),
     ]
     return topic("What this rests on", notes)
+
+
+def limitations_note(stated: Worksheet) -> Note | None:
+    """What the worksheet says that the figures do not cover."""
+    limitations = stated.uncertainty.limitations
+    return Note(sentence(limitations), "Limitations:", restated=True) if limitations else None
 
 
 def task_count(stated: Worksheet, result: Result) -> str | None:
@@ -80,7 +85,8 @@ def _weighting(stated: Worksheet, result: Result) -> Iterator[Note]:
         yield Note(f"{display.listing(shares, 12)}.", "Weighted to our mix:")
 
 
-def _success_rule(stated: Worksheet) -> Iterator[Note]:
+def success_rule(stated: Worksheet) -> Iterator[Note]:
+    """Who receives an answer, and what makes it a pass."""
     flow, success = stated.workflow, stated.success
     if flow.receiver:
         yield Note(joined(sentence(flow.receiver), _DELIVERS[flow.delivers]), "Answers go to:", restated=True)
@@ -127,7 +133,7 @@ def left_out_note(left_out: list[LeftOut], currency: str) -> Note | None:
     for part in left_out:
         by_reason.setdefault(part.why, []).append(part)
     said = (_left_out_for(why, parts, currency) for why, parts in by_reason.items())
-    return Note(sentence("; ".join(said)), "Left out:")
+    return Note(sentence(display.quoted("; ".join(said))), "Left out:")
 
 
 def _left_out_for(why: str, parts: list[LeftOut], currency: str) -> str:

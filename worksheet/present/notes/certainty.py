@@ -1,8 +1,10 @@
 """How sure a choice is, said about the chosen option even where another leads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from worksheet import display
 from worksheet.decision.budget import meets_every_limit, misses_a_stated_limit
+from worksheet.decision.goals import badness
 from worksheet.present.content import Note, joined, sentence
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
@@ -36,7 +38,9 @@ def missed_limit(option: ArmResult) -> str | None:
 
 def how_sure(spot: Spotlight, verdict: Verdict) -> list[Note]:
     """Where the option stands, the most that it could lose, and what would settle any doubt."""
-    said = [*_standing(spot, verdict), _most_to_lose(spot, verdict), *_doubts(spot, verdict)]
+    said = [*_standing(spot, verdict), *_stakes(spot, verdict), *_doubts(spot, verdict)]
+    if spot.name == verdict.arm:
+        said += _out_of_the_running(spot, verdict)
     notes = [Note(joined(*said), "How sure:")]
     if verdict.overridden:
         notes.append(Note(sentence(spot.stated.decision.override), "Override:"))
@@ -47,13 +51,24 @@ def _standing(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     if spot.name == verdict.arm:
         yield from _as_leader(spot, verdict)
     elif spot.name in verdict.signable and verdict.arm:
-        yield f"a close call. {named(verdict.arm)} leads, but the evidence cannot separate them."
+        yield f"a close call. {_leads(spot, verdict.arm)}, but the evidence cannot separate them."
     elif spot.name in verdict.signable:
         yield "a judgement. No goal is set, so the evidence recommends no option."
     else:
         yield f"the evidence does not support it: it {_fault(spot, verdict)}."
         if verdict.arm:
-            yield f"{named(verdict.arm)} leads."
+            yield f"{_leads(spot, verdict.arm)}."
+
+
+def _leads(spot: Spotlight, leader: str) -> str:
+    lead = spot.lead_over(leader)
+    if lead is None or lead >= 0:
+        return f"{named(leader)} leads"
+    return f"{named(leader)} leads by about {_in_a_period(spot, -lead)}"
+
+
+def _in_a_period(spot: Spotlight, amount: float) -> str:
+    return f"{display.stated_money(amount, spot.result.currency)} {spot.period.words}"
 
 
 def _fault(spot: Spotlight, verdict: Verdict) -> str:
@@ -68,41 +83,95 @@ def _fault(spot: Spotlight, verdict: Verdict) -> str:
     return "lacks a figure that the goal needs"
 
 
-def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
+def _ruled_out(spot: Spotlight, verdict: Verdict) -> tuple[list[str], list[str], list[str]]:
+    """The options that are beaten, those that miss a limit, and the quotes that would lose."""
     options = spot.result.arms
     tested = [name for name in verdict.ruled_out if options[name].basis == "measured"]
     missing = [name for name in tested if misses_a_stated_limit(options[name])]
     beaten = [name for name in tested if name not in missing]
-    quotes = [name for name in verdict.ruled_out if name not in tested]
-    if verdict.tied and beaten:
-        yield f"a close call. It clearly beats {names(beaten)}, but not {names(verdict.tied, 'or')}."
-    elif verdict.tied:
-        yield f"a close call with {names(verdict.tied)}."
+    return beaten, missing, [name for name in verdict.ruled_out if name not in tested]
+
+
+def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
+    beaten, missing, quotes = _ruled_out(spot, verdict)
+    if verdict.tied:
+        yield close_call(spot, verdict.tied)
     elif beaten:
         yield f"it clearly beats {names(beaten)}."
-    elif missing or quotes:
+    elif missing:
+        yield "it is the only measured option that meets every limit."
+    elif quotes:
         yield "the evidence supports it."
     else:
         yield "it is the only option that can be deployed."
-    if missing:
-        yield f"{names(missing)} {'misses' if len(missing) == 1 else 'miss'} a limit."
+
+
+def _out_of_the_running(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
+    """Today's way is left out where the least that is saved against it has been said."""
+    groups = _ruled_out(spot, verdict)
+    is_only_one_within_limits = not (verdict.tied or groups[0])
+    beaten, missing, quotes = ([name for name in group if name != _outdone(spot)] for group in groups)
+    if beaten and verdict.tied:
+        yield f"The evidence rules out {names(beaten)}."
+    if missing and not is_only_one_within_limits:
+        yield f"A limit rules out {names(missing)}."
     if quotes:
-        yield f"{names(quotes)} would lose even as quoted."
+        yield f"Even as quoted, {names(quotes)} would lose."
 
 
-def _most_to_lose(spot: Spotlight, verdict: Verdict) -> str | None:
-    """Said only while a rival may be better; otherwise, the least that the option saves."""
-    money, currency, months = spot.result.money, spot.result.currency, spot.period.months
-    if money and months and money.arm == spot.name and spot.stated.budget.failure_cost is not None:
-        if money.regret and money.regret > 0:
-            most = rough_money(money.regret / months, currency, 2)
-            return f"It could cost up to {most} a month more than the best, all in."
-        if money.saving and money.saving.low and money.saving.low > 0:
-            least = rough_money(money.saving.low / months, currency, 2)
-            return f"It saves at least {least} a month against {spot.rival_words}."
-    if verdict.most_to_lose is None or verdict.goal is None:
+def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
+    """Who the leader cannot be separated from, and by how much it leads where that is one option."""
+    opening, goal = f"a close call with {names(tied)}", spot.stated.budget.effective_goal
+    if len(tied) > 1 or goal is None:
+        return f"{opening}."
+    rival = spot.result.arms[tied[0]]
+    if badness(rival, goal) < badness(spot.option, goal) and not meets_every_limit(rival):
+        return f"{opening}, which looks better but may miss a limit."
+    lead = spot.lead_over(tied[0])
+    if lead and lead > 0 and tied[0] != spot.rival:
+        return f"{opening}, which costs about {_in_a_period(spot, lead)} more, all in."
+    return f"{opening}."
+
+
+def _least_saving(spot: Spotlight) -> float | None:
+    """The lower end of a month's saving against the rival, if it is sure to save at all."""
+    money, months = spot.result.money, spot.period.months
+    if not (money and months and money.arm == spot.name) or spot.stated.budget.failure_cost is None:
         return None
-    return most_to_lose(verdict.most_to_lose, verdict.goal, currency, task_noun(spot.stated))
+    if money.saving and money.saving.low and money.saving.low > 0:
+        return money.saving.low / months
+    return None
+
+
+def _outdone(spot: Spotlight) -> str | None:
+    """Today's way, if the option surely saves against it."""
+    today = spot.stated.workflow.today
+    return today if spot.rival == today and _least_saving(spot) else None
+
+
+def money_at_stake(spot: Spotlight) -> list[str]:
+    """The most that the option could lose to any other, and the least that it saves."""
+    money, currency, months = spot.result.money, spot.result.currency, spot.period.months
+    if not (money and months and money.arm == spot.name) or spot.stated.budget.failure_cost is None:
+        return []
+    said = []
+    if money.regret and money.regret > 0:
+        most = rough_money(money.regret / months, currency, 2)
+        said.append(f"This choice could cost up to {most} a month more than the best.")
+    if least := _least_saving(spot):
+        said.append(
+            f"It saves at least {rough_money(least, currency, 2)} a month against {spot.rival_words}."
+        )
+    return said
+
+
+def _stakes(spot: Spotlight, verdict: Verdict) -> list[str]:
+    """In money a month where there is a volume, and otherwise in the goal's own unit."""
+    if in_money := money_at_stake(spot):
+        return in_money
+    if verdict.most_to_lose is None or verdict.goal is None:
+        return []
+    return [most_to_lose(verdict.most_to_lose, verdict.goal, spot.result.currency, task_noun(spot.stated))]
 
 
 def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
@@ -110,6 +179,8 @@ def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
         yield "It may cost more than doing nothing."
     if verdict.arm_by_grader:
         yield grader_favoured(verdict.arm_by_grader)
+    if spot.name in verdict.ruled_out:
+        return  # What would settle the leaders' close call does nothing for this option.
     if unmeasured := [name for name in verdict.tied if spot.result.arms[name].basis != "measured"]:
         yield f"To settle it, measure {names(unmeasured)}."
     if verdict.worth:

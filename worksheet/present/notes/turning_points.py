@@ -1,6 +1,7 @@
 """What would change the answer: the nearest failure cost, volume, price or limit at which another option wins."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from worksheet import display
 from worksheet.decision.budget import misses_a_stated_limit
@@ -13,14 +14,20 @@ from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
 _MOST_LINES = 3
-_NO_FAILURE_COST, _NO_VOLUME = "No cost of a failure would.", "No volume would."
+_NO_FAILURE_COST = Note("It stays best whatever a failure costs.")
+_NO_VOLUME = Note("It stays best at any volume.")
 
 
 def turning_points(spot: Spotlight, by_volume: Sequence[Span]) -> list[Topic]:
     """Up to three lines, each naming the option that would then be best."""
     lines = [*_failure_costs(spot), *_volumes(spot, by_volume), *_lower_floor(spot), *_price_cut(spot)]
     changes = [line for line in lines if line and line not in (_NO_FAILURE_COST, _NO_VOLUME)]
+    changes.sort(key=lambda line: line.optional)  # Those with a figure come first.
     return topic(_TITLE, changes[:_MOST_LINES] or lines)
+
+
+def _would_win(name: str, condition: str) -> Note:
+    return Note(f"{condition}.", f"{named(name)},")
 
 
 def every_failure_cost(result: Result) -> Note | None:
@@ -43,7 +50,7 @@ def _neighbours(
     return None, None, None
 
 
-def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
+def _failure_costs(spot: Spotlight) -> Iterator[Note | None]:
     budget, result = spot.stated.budget, spot.result
     if budget.effective_goal is None:
         yield every_failure_cost(result)
@@ -56,27 +63,33 @@ def _failure_costs(spot: Spotlight) -> Iterator[str | Note | None]:
     for rival, ending, side in ((below, below, "under"), (above, own, "over")):
         if rival and ending and not misses_a_stated_limit(result.arms[rival.arm]):
             if cost := break_even(ending, result.currency):
-                yield f"{named(rival.arm)}, if a failure costs {side} {cost}."
+                yield _would_win(rival.arm, f"if a failure costs {side} {cost}")
             else:
                 cheaper = "less" if side == "under" else "more"
-                yield f"{named(rival.arm)}, if a failure costs {cheaper}; the break-even is {display.UNKNOWN}."
+                condition = f"if a failure costs {cheaper}; the break-even is {display.UNKNOWN}"
+                yield replace(_would_win(rival.arm, condition), optional=True)
 
 
-def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[str]:
+def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[Note]:
     volume = spot.stated.workflow.volume
-    if volume is None:
+    if not volume or not spot.period.months:
         return
     below, own, above = _neighbours(spans, spot.name, volume)
-    noun = task_noun(spot.stated)
+
+    def about(start: float) -> str:
+        """Under growth a span starts at a first month's volume, and the page speaks of the average month."""
+        mean = start * spot.period.tasks / volume
+        return f"about {task_noun(spot.stated).count(significant(mean, 2))} {spot.period.label_words}"
+
     if own and below:
-        yield f"{named(below.arm)}, below about {noun.count(significant(own.start, 2))} a month."
+        yield _would_win(below.arm, f"below {about(own.start)}")
     if own and above:
-        yield f"{named(above.arm)}, above about {noun.count(significant(above.start, 2))} a month."
+        yield _would_win(above.arm, f"above {about(above.start)}")
     if own and own.to is None and not below and len(spot.result.arms) > 1:
         yield _NO_VOLUME
 
 
-def _lower_floor(spot: Spotlight) -> Iterator[str]:
+def _lower_floor(spot: Spotlight) -> Iterator[Note]:
     """The cheapest option that only the success floor rules out."""
     goal = spot.stated.budget.effective_goal
     if goal not in ("lowest-charge-per-pass", "lowest-total-cost"):
@@ -89,11 +102,11 @@ def _lower_floor(spot: Spotlight) -> Iterator[str]:
         unmet = [limit for limit, status in option.limits.items() if status != "met"]
         least = printed_rate(option.delivered).low if option.delivered else None
         if least and unmet == ["min_success"] and 0 < cost(option) < cost(spot.option):
-            yield f"{named(name)}, if about {least} passing were enough."
+            yield _would_win(name, f"if about {least} passing were enough")
             return
 
 
-def _price_cut(spot: Spotlight) -> Iterator[str]:
+def _price_cut(spot: Spotlight) -> Iterator[Note]:
     """The rival that needs the smallest cut."""
     factors = {
         name: option.to_tie.price_factor
@@ -105,4 +118,4 @@ def _price_cut(spot: Spotlight) -> Iterator[str]:
     }
     if factors and spot.option.to_tie is None:
         name = max(factors, key=lambda name: factors[name])
-        yield f"{named(name)}, if its prices were {display.percent(1 - factors[name], 0)} lower."
+        yield _would_win(name, f"if its prices were {display.percent(1 - factors[name], 0)} lower")

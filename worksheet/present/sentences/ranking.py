@@ -5,7 +5,7 @@ from worksheet.decision.ranking import Standings
 from worksheet.display import listing
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import amount, money_range, named, rate, rate_range
+from worksheet.present.phrases import amount, money_range, named, rate, rate_range, volume_words
 from worksheet.present.sentences.comparison import comparison
 from worksheet.schema.result import Result, Span
 from worksheet.schema.views import Ranking
@@ -48,8 +48,7 @@ def _headline(standings: Standings, stated: Worksheet) -> str:
     verb = "is" if best.values and not _level_with_the_best(standings) else "looks"
     headline = f"{named(best.name)} {verb} {_BEST[standings.goal]}"
     if standings.volume and standings.goal != "highest-success" and not _batches(standings):
-        word = "from" if stated.workflow.growth else "at"
-        headline += f" {word} {task_noun(stated).count(standings.volume)} a month"
+        headline += f" at {task_noun(stated).count(standings.volume)} {volume_words(stated)}"
     headline += _mark(best)
     if not falls_short(best.figures, stated.budget):
         return f"{headline}."
@@ -94,10 +93,9 @@ def _other_volumes(standings: Standings, stated: Worksheet) -> list[str]:
     if len(spans) == 1:
         return ["Volume does not change which is cheapest."] if spans[0].to is None else []
     changes = _nearest_changes(spans, volume)
-    when = "in the first month" if stated.workflow.growth else "a month"
     if not changes:
         return []
-    return [f"The lead passes to {' and to '.join(changes)} {task_noun(stated).many} {when}."]
+    return [f"The lead passes to {' and to '.join(changes)} {task_noun(stated).many} {volume_words(stated)}."]
 
 
 def _nearest_changes(spans: list[Span], volume: int) -> list[str]:
