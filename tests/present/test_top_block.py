@@ -71,7 +71,7 @@ def test_the_figures_are_the_chosen_options_even_where_another_leads():
 def test_a_close_call_names_the_rival_and_the_most_that_could_be_lost():
     block, _, notes = top(deal())
     assert block.tone == "caution"
-    assert re.search(r"close call.*zenith.*It could cost up to \$[\d,]+ a month more", notes)
+    assert re.search(r"close call.*zenith.* could cost up to \$[\d,]+ a month more", notes)
 
 
 def test_with_no_failure_cost_nothing_is_called_all_in():

@@ -13,7 +13,8 @@ from worksheet.display import printable
 
 NONE = "–"
 _GAP = "  "
-_NARROWEST, _LONGEST_RANGE = 12, 28  # characters
+_CELL_WIDTHS = (None, *range(48, 11, -2))  # in characters, tried in turn; None wraps nothing
+_LONGEST_RANGE = 28
 
 
 class TextCell(NamedTuple):
@@ -46,10 +47,10 @@ def print_table(
     labels, *others = zip(header, *rows, strict=True)
     cells = [labels, *(column for column in others if set(column[1:]) - {TextCell(NONE)})]
     room = shutil.get_terminal_size((160, 0)).columns
-    for width in (None, *range(48, _NARROWEST - 1, -2)):
-        columns = [_wrapped(column, width) for column in cells]
-        if _span(columns) <= room:
-            break
+    layouts = ([_wrapped(column, width) for column in cells] for width in _CELL_WIDTHS)
+    columns = next((layout for layout in layouts if _span(layout) <= room), None)
+    if columns is None:
+        columns = [_wrapped(column, _LONGEST_RANGE) for column in cells]
     first, *rest = columns
     while rest:
         block = [first, rest.pop(0)]

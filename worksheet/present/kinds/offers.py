@@ -79,7 +79,7 @@ def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> T
     if spot is None:
         return TopBlock("caution", ranking.headline, display.quoted(ranking.summary), notes=scope)
     level = [name for name, option in ranking.arms.items() if option.rank == 1 and name != spot.name]
-    notes = [Note(joined(*_how_sure(spot, level), *money_at_stake(spot)), "How sure:"), *scope]
+    notes = [Note(joined(*_how_sure(spot, level)), "How sure:"), *money_at_stake(spot), *scope]
     if falls_short(spot.option, stated.budget):
         return TopBlock("bad", ranking.headline, spot.delivery(), spot.key_figures(), notes)
     is_sure = not level and spot.option.basis == "measured" and meets_every_limit(spot.option)

@@ -38,10 +38,14 @@ def missed_limit(option: ArmResult) -> str | None:
 
 def how_sure(spot: Spotlight, verdict: Verdict) -> list[Note]:
     """Where the option stands, the most that it could lose, and what would settle any doubt."""
-    said = [*_standing(spot, verdict), *_stakes(spot, verdict), *_doubts(spot, verdict)]
+    said, at_stake = list(_standing(spot, verdict)), money_at_stake(spot)
+    if not at_stake and verdict.most_to_lose is not None and verdict.goal:
+        noun = task_noun(spot.stated)
+        said.append(most_to_lose(verdict.most_to_lose, verdict.goal, spot.result.currency, noun))
+    said += _doubts(spot, verdict)
     if spot.name == verdict.arm:
         said += _out_of_the_running(spot, verdict)
-    notes = [Note(joined(*said), "How sure:")]
+    notes = [Note(joined(*said), "How sure:"), *at_stake]
     if verdict.overridden:
         notes.append(Note(sentence(spot.stated.decision.override), "Override:"))
     return notes
@@ -149,29 +153,18 @@ def _outdone(spot: Spotlight) -> str | None:
     return today if spot.rival == today and _least_saving(spot) else None
 
 
-def money_at_stake(spot: Spotlight) -> list[str]:
-    """The most that the option could lose to any other, and the least that it saves."""
+def money_at_stake(spot: Spotlight) -> list[Note]:
+    """The least that the option saves, and the most that it could lose to any other, all in."""
     money, currency, months = spot.result.money, spot.result.currency, spot.period.months
     if not (money and months and money.arm == spot.name) or spot.stated.budget.failure_cost is None:
         return []
     said = []
+    if least := _least_saving(spot):
+        said.append(f"saves at least {rough_money(least, currency, 2)} a month against {spot.rival_words}")
     if money.regret and money.regret > 0:
         most = rough_money(money.regret / months, currency, 2)
-        said.append(f"This choice could cost up to {most} a month more than the best.")
-    if least := _least_saving(spot):
-        said.append(
-            f"It saves at least {rough_money(least, currency, 2)} a month against {spot.rival_words}."
-        )
-    return said
-
-
-def _stakes(spot: Spotlight, verdict: Verdict) -> list[str]:
-    """In money a month where there is a volume, and otherwise in the goal's own unit."""
-    if in_money := money_at_stake(spot):
-        return in_money
-    if verdict.most_to_lose is None or verdict.goal is None:
-        return []
-    return [most_to_lose(verdict.most_to_lose, verdict.goal, spot.result.currency, task_noun(spot.stated))]
+        said.append(f"could cost up to {most} a month more than the best")
+    return [Note(f"it {', and '.join(said)}.", "At stake:")] if said else []
 
 
 def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
