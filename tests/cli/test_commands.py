@@ -155,7 +155,7 @@ def test_compare_prints_a_bill_that_adds_up():
     for bill in bills:
         *items, total = (
             float(line.split()[-1].replace("$", "").replace(",", "").replace("−", "-"))
-            for line in bill.splitlines()[1:]
+            for line in bill.splitlines()[2:]
         )
         assert sum(items) == pytest.approx(total, abs=1e-9)
 

@@ -92,7 +92,7 @@ def test_the_first_setting_chosen_is_as_tall_as_it_was_worked_out_to_be(make, co
 
 @pytest.mark.parametrize("form", ["pdf", "html"])
 @pytest.mark.parametrize(
-    ("key", "length"), [("decision.reason", 9000), ("uncertainty.limitations", 60_000), ("title", 3000)]
+    ("key", "length"), [("decision.reason", 9000), ("uncertainty.limitations", 60_000), ("title", 4000)]
 )
 def test_overlong_prose_is_named_with_a_cut_that_is_enough_and_not_much_more(key, length, form):
     def render(length):

@@ -12,6 +12,7 @@ from worksheet.cli.terminal import show_page
 from worksheet.pages.geometry import TypeScale
 from worksheet.pages.markup import bar_chart_html, top_block_html
 from worksheet.pages.writing import render_page
+from worksheet.present.kinds import page_for
 from worksheet.present.kinds.signoff import top_block, top_chart
 from worksheet.present.kinds.sweep import sweep_page
 from worksheet.schema.loading import parse
@@ -176,3 +177,70 @@ def test_each_examples_page_has_at_most_450_words_and_nothing_gave_way(example, 
     text = text_of((tmp_path / "page.pdf").read_bytes())
     assert 200 < len(text.split()) <= 450
     assert "shortened" not in text
+
+
+def test_a_growing_volume_is_never_worded_as_the_first_months():
+    # 2,000 × 1.1^23 = 17,909, and the 24 months average 2,000 × (1.1^24 − 1) ÷ 2.4 = 7,375.
+    result = deal(budget="failure_cost: 12", workflow="tasks_per_month: 2000, growth: 10%, months: 24")
+    block, figures, _ = top(result)
+    assert "of 2,000 to 17,909 tickets a month" in block.lede
+    assert "All-in cost in an average month" in figures
+    assert top_chart(result.sheet.stated, result).title.endswith("at 7,375 tickets")
+
+
+def test_a_turning_point_in_volume_is_in_the_pages_own_average_month():
+    # With equal rates, $3,000 a month meets $1 a task at an average of 3,000 tasks, however they grow.
+    sheet = """
+arms: {metered: {system: a, offer: metered}, flat: {system: b, offer: flat}}
+offers: {metered: {lines: [{each: task, price: 1}]}, flat: {lines: [{each: month, price: 3000}]}}
+workflow: {tasks_per_month: 1000, growth: 10%, months: 12}
+budget: {goal: lowest-charge-per-pass}"""
+    result = evaluate(sheet, systems(a=(80, 0), b=(80, 0)))
+    assert "flat, above about 3,000 tasks in an average month." in said(result.sheet, result)
+
+
+def test_a_saving_in_our_own_time_does_not_pass_for_a_lower_bill():
+    sheet = """
+arms: {staff: {system: a, offer: staff}, vendor: {system: b, offer: vendor}}
+offers:
+  staff: {lines: [{each: task, price: 6, internal: true}]}
+  vendor: {lines: [{each: task, price: 0.035}]}
+workflow: {tasks_per_month: 10000, today: staff}
+budget: {failure_cost: 6}"""
+    result = evaluate(sheet, systems(a=(100, 0), b=(80, 0)))
+    assert top(result)[1]["Saved against today"][1] == "a month, all in; invoices are $350 higher"
+    text = said(result.sheet, result)
+    assert row(text, "Bill a month") == ["$60,000 (our own)", "$350"]
+    assert row(text, "Price")[1] == "$0.035 per task"
+
+
+def test_a_beaten_choice_is_told_its_gap_and_not_how_to_settle_anothers_close_call():
+    sheet = """
+arms: {a: {system: a}, b: {system: b}, c: {system: c}}
+workflow: {tasks_per_month: 1000}
+budget: {failure_cost: 10}
+decision: {choice: c, override: We know them}"""
+    result = evaluate(sheet, systems(a=(80, 0.1), b=(78, 0.1), c=(40, 0.1)))
+    notes = top(result)[2]
+    assert result.verdict.tied == ["b"]
+    assert "a leads by about $4,000 a month" in notes and "settle" not in notes
+
+
+def test_a_sweep_holds_its_best_setting_against_the_worksheets_own():
+    sheet = worksheet.load(EXAMPLES / "confident-tone" / "worksheet.yaml")
+    block = sweep_page(sheet.stated, worksheet.sweep(sheet, "surest-of-8")).top
+    assert block.headline.startswith("Run surest-of-8 with 1 attempt per question: $")
+    labels = [figure.label for figure in block.figures]
+    assert labels == ["All-in cost per question", "Saved against 8 attempts", "At worst"]
+
+
+@pytest.mark.parametrize("columns", [60, 80, 100])
+def test_the_terminal_keeps_to_its_width_and_loses_no_figure(columns, capsys, monkeypatch):
+    result = deal()
+    page = page_for(result.sheet.stated, result)
+    monkeypatch.setenv("COLUMNS", str(columns))
+    show_page(page)
+    text = capsys.readouterr().out
+    assert max(map(len, text.splitlines())) <= columns
+    for entry in (entry for each in page.tables[0].rows for entry in each.entries):
+        assert all(word in text for word in str(entry).split())
