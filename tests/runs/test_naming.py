@@ -157,3 +157,8 @@ def test_a_pass_needs_every_condition_and_an_answer(tmp_path):
 def test_names_that_differ_only_in_half_a_character_stay_apart(tmp_path):
     records = [{"task": "a\ud800", "passed": 1}, {"task": "a\ud801", "passed": 0}]
     assert len(table_of(tmp_path, records, "runs.jsonl").labels("task").names) == 2
+
+
+@pytest.mark.parametrize("code", ["USD", "CAD"])
+def test_the_header_says_which_dollar_a_sign_is(tmp_path, code):
+    assert table_of(tmp_path, f"task,passed,Cost ({code})\na,1,$0.25\n").cost_currency == code

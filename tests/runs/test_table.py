@@ -122,7 +122,12 @@ def test_errors_come_at_once_and_repeats_are_grouped(tmp_path):
 
 @pytest.mark.parametrize(
     ("header", "cell", "currency"),
-    [("cost", "1", None), ("cost", "1 €", "€"), ("Cost (EUR)", "1", "EUR"), ("cost,currency", "$1,USD", "$")],
+    [
+        ("cost", "1", None),
+        ("cost", "1 €", "€"),
+        ("Cost (EUR)", "1", "EUR"),
+        ("cost,currency", "$1,USD", "USD"),
+    ],
 )
 def test_the_currency_of_cost(tmp_path, header, cell, currency):
     assert table_of(tmp_path, f"task,passed,{header}\na,1,{cell}\n").cost_currency == currency

@@ -13,6 +13,7 @@ from worksheet.runs.asking import suggesting, to_add
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS
 from worksheet.runs.table import Table
+from worksheet.schema.loading import names_currency
 from worksheet.schema.values import LARGEST
 
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|summe|gesamt", re.IGNORECASE)
@@ -66,6 +67,8 @@ def _currencies(table: Table) -> dict[str, int]:
     typed = dict(table.parsed("cost").currencies)
     if table.has("currency"):
         codes, names = table.labels("currency")
+        if len(names) == 1:  # `$` under the header `Cost (CAD)` is that dollar, and no other
+            typed = {sign: row for sign, row in typed.items() if not names_currency(sign, names[0].upper())}
         typed |= {name: int(np.argmax(codes == code)) for code, name in enumerate(names[:10])}
     by_sign: dict[str, tuple[str, int]] = {}
     for name, row in sorted(typed.items(), key=lambda item: item[1]):
