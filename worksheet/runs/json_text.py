@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from worksheet.display import printable
+from worksheet.findings import WorksheetError
 from worksheet.runs.source_file import SourceFile
 
 T = TypeVar("T")
@@ -48,14 +49,18 @@ def decode(
             text = _HALF_CHARACTER.sub(lambda found: found[1] or rb"\ufffd", text)
             return decoder.decode(text)
     except msgspec.ValidationError as error:
-        cause = printable(str(error))[:200]
-        message = f"This is not laid out as {file.format} files are: {cause}. Export it again, unedited."
-        raise file.error(message, line) from error
+        raise misshapen(file, error, line) from error
     except msgspec.DecodeError as error:
         place = re.search(r"\(byte (\d+)\)", str(error))
         if line:
             line += bytes(text).rstrip().count(b"\n", 0, int(place[1]) if place else None)
         raise file.damaged("its JSON is malformed" if place else "its JSON is cut short", line) from error
+
+
+def misshapen(file: SourceFile, error: msgspec.ValidationError, line: int | None) -> WorksheetError:
+    """The error for sound JSON with a field of the wrong kind."""
+    cause = f"This is not laid out as {file.format} files are: {printable(str(error))[:200]}."
+    return file.error(cause, line, remedy="Export it again, unedited.")
 
 
 def numbered_lines(content: bytes) -> Iterator[tuple[int, bytes]]:

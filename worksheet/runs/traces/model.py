@@ -1,6 +1,6 @@
 """What every reader gives: the spans of traces, the calls that they record, and scores."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -53,6 +53,16 @@ class Span(msgspec.Struct, gc=False):
     call: Call | None = None
     labels: Labels | None = None  # what the user attached; each becomes a column
     version: int = 0
+
+
+class SpanColumns(msgspec.Struct):
+    """Many spans at once, by field. A reader that meets millions gives these, which is far quicker."""
+
+    lines: list[int]
+    fields: dict[str, list[Any]]  # by span: those of `Span`, but for its call and labels
+    call_spans: list[int]  # the positions of the spans that have a call
+    calls: dict[str, list[Any]]  # by call: the fields of `Call`
+    labels: dict[str, dict[int, Value]]  # each label's values, by position
 
 
 class Score(msgspec.Struct, gc=False):

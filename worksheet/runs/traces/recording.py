@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from worksheet.display import printable
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, as_text, from_values
+from worksheet.runs.json_text import misshapen
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.traces.model import Score, Span, Value
+from worksheet.runs.traces.model import Call, Score, Span, SpanColumns, Value
 from worksheet.runs.traces.stream import Stream
 
 Indexes = NDArray[np.intp]
@@ -24,10 +24,9 @@ Floats = NDArray[np.float64]
 
 USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens", "cost")
 _SPAN_TEXTS = ("trace", "name")
+_SPAN_IDS = ("id", "parent")
 _SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": np.int64}
 _CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
-_SPANS_AT_ONCE = 2_000
-_BYTES_AT_ONCE = 2**22  # labels may hold prompts until they are sifted
 _MOST_LABELS = 200
 NO_ID = hash(None)
 
@@ -62,43 +61,53 @@ class Recording:
     labels: set[str] = field(default_factory=set)
 
 
-def record(stream: Stream, found: Iterable[Span | Score]) -> Recording:
+def record(stream: Stream, found: Iterable[Span | SpanColumns | Score]) -> Recording:
     """Keep what a reader finds."""
     recording = Recording(stream.file, stream.findings)
     spans: list[Span] = []
     lines: list[int] = []
-    next_piece = _BYTES_AT_ONCE
     try:
         for each in found:
             if isinstance(each, Score):
                 recording.scores.append(each)
-                continue
-            spans.append(each)
-            lines.append(stream.line)
-            if len(spans) == _SPANS_AT_ONCE or stream.size > next_piece:
-                recording.pieces.append(_piece(spans, lines, stream, recording))
-                spans, lines = [], []
-                next_piece = stream.size + _BYTES_AT_ONCE
+            elif isinstance(each, SpanColumns):
+                recording.pieces.append(_piece(each, stream, recording))
+            else:
+                spans.append(each)
+                lines.append(stream.line)
+                if stream.is_time_to_keep(len(spans)):
+                    recording.pieces.append(_piece(_columns(spans, lines), stream, recording))
+                    spans, lines = [], []
     except msgspec.ValidationError as error:
-        cause = f"This is not laid out as {stream.file.format} files are: {printable(str(error))[:200]}."
-        raise stream.file.error(cause, stream.line, remedy="Export it again, unedited.") from error
+        raise misshapen(stream.file, error, stream.line) from error
     if spans:
-        recording.pieces.append(_piece(spans, lines, stream, recording))
+        recording.pieces.append(_piece(_columns(spans, lines), stream, recording))
     if not recording.pieces and not recording.scores:
         raise stream.file.no_rows()
     return recording
 
 
-def _piece(spans: list[Span], lines: list[int], stream: Stream, recording: Recording) -> Piece:
-    texts = {name: _coded_texts(field_of_each(spans, name)) for name in _SPAN_TEXTS}
-    numbers = {name: np.array(field_of_each(spans, name), kind) for name, kind in _SPAN_NUMBERS.items()}
-    numbers["line"] = np.array(lines, np.int32)
-    numbers |= {name: id_numbers(field_of_each(spans, name)) for name in ("id", "parent")}
+def _columns(spans: list[Span], lines: list[int]) -> SpanColumns:
+    fields = {name: field_of_each(spans, name) for name in (*_SPAN_TEXTS, *_SPAN_NUMBERS, *_SPAN_IDS)}
     call_spans = [position for position, span in enumerate(spans) if span.call is not None]
     calls = [spans[position].call for position in call_spans]
-    of_calls = {name: _coded_texts(field_of_each(calls, name)) for name in _CALL_TEXTS}
-    of_calls |= {name: np.array(field_of_each(calls, name), float) for name in (*USAGE, "calls")}
-    return Piece(texts, numbers, np.array(call_spans, np.intp), of_calls, _labels(spans, stream, recording))
+    labels: dict[str, dict[int, Value]] = defaultdict(dict)
+    for position, span in enumerate(spans):
+        for key, value in (span.labels or {}).items():
+            labels[key][position] = value
+    of_calls = {name: field_of_each(calls, name) for name in Call.__struct_fields__}
+    return SpanColumns(lines, fields, call_spans, of_calls, labels)
+
+
+def _piece(spans: SpanColumns, stream: Stream, recording: Recording) -> Piece:
+    texts = {name: _coded_texts(spans.fields[name]) for name in _SPAN_TEXTS}
+    numbers = {name: np.array(spans.fields[name], kind) for name, kind in _SPAN_NUMBERS.items()}
+    numbers["line"] = np.array(spans.lines, np.int32)
+    numbers |= {name: id_numbers(spans.fields[name]) for name in _SPAN_IDS}
+    calls = {name: _coded_texts(spans.calls[name]) for name in _CALL_TEXTS}
+    calls |= {name: np.array(spans.calls[name], float) for name in (*USAGE, "calls")}
+    labels = _labels(spans.labels, stream, recording)
+    return Piece(texts, numbers, np.array(spans.call_spans, np.intp), calls, labels)
 
 
 def field_of_each(structs: list[Any], name: str) -> list[Any]:
@@ -113,7 +122,10 @@ def id_numbers(ids: list[str | None]) -> NDArray[np.int64]:
 
 def text_cells(texts: list[str | None]) -> Cells:
     """A column of text, even if it is empty."""
-    return from_values(texts).cast(pa.string())
+    try:
+        return pa.chunked_array([pa.array(texts, pa.string())])
+    except UnicodeError:  # a file's name need not be Unicode
+        return from_values(texts)
 
 
 def _coded_texts(texts: list[str | None]) -> Cells:
@@ -121,12 +133,7 @@ def _coded_texts(texts: list[str | None]) -> Cells:
     return text_cells(texts).dictionary_encode()
 
 
-def _labels(spans: list[Span], stream: Stream, recording: Recording) -> dict[str, Label]:
-    by_key: dict[str, dict[int, Value]] = defaultdict(dict)
-    for position, span in enumerate(spans):
-        if span.labels:
-            for key, value in span.labels.items():
-                by_key[key][position] = value
+def _labels(by_key: dict[str, dict[int, Value]], stream: Stream, recording: Recording) -> dict[str, Label]:
     by_column: dict[str, dict[int, Value]] = {}
     for key, values in by_key.items():
         column = stream.rules.column(key)

@@ -22,6 +22,8 @@ _LONGEST_LINE = 2**29
 _LONGEST_READ = _LONGEST_LINE + 1024  # so that a line that is cut here is past the limit
 _BUFFER_BYTES = 2**20
 _REPORT_EVERY_BYTES = 2**24
+_SPANS_AT_ONCE = 2_000
+_BYTES_AT_ONCE = 2**22
 
 
 class Stream:
@@ -35,6 +37,7 @@ class Stream:
         self.findings: list[Finding] = []
         self._advance = advance
         self._traces = 0
+        self._kept_size = 0
 
     def records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
         """Each line of JSON Lines, each item of a list, or the file's one object."""
@@ -88,6 +91,13 @@ class Stream:
         """An id for a trace that has none. A copy of the file gives the same ids, so it is not counted again."""
         self._traces += 1
         return f"{self.file.digest()[:12]}-{self._traces}"
+
+    def is_time_to_keep(self, spans: int) -> bool:
+        """Whether to make columns of the spans read since it last was. Until then they hold their prompts."""
+        if spans < _SPANS_AT_ONCE and self.size - self._kept_size < _BYTES_AT_ONCE:
+            return False
+        self._kept_size = self.size
+        return True
 
     def block(self, code: str, cause: str, remedy: str) -> None:
         """Record a reason why this file's figures cannot be signed."""

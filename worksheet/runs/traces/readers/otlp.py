@@ -1,17 +1,21 @@
 """OpenTelemetry's OTLP JSON, with the GenAI, OpenInference and Langfuse conventions."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score, Span
+from worksheet.runs.traces.labels import LabelRules, answer_labels, plain_labels, question_labels
+from worksheet.runs.traces.model import CALL, GRADING, STEP, Amount, Call, Labels, Score, SpanColumns
+from worksheet.runs.traces.recording import USAGE
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage, total_cost
 
-# What each attribute tells: a field of `Call`, or something that `_describe` looks for.
+# What each attribute tells: a field of `Call`, or something else that is looked for below.
 _MEANINGS = {
     "model": ["gen_ai.response.model", "llm.model_name", "embedding.model_name"],
     "requested_model": ["gen_ai.request.model", "llm.request.model_name", "langfuse.observation.model.name"],
@@ -81,6 +85,11 @@ _EMBEDDINGS = ("embeddings", "EMBEDDING", "embedding")
 LANGFUSE_GRADING = "experiment-item-evaluation"  # the span above an experiment's evaluators
 _ERROR = (2, "STATUS_CODE_ERROR")
 _PARENT_IS_REMOTE = 0x200
+_CALL_SHAPES: dict[str, Any] = dict.fromkeys(USAGE, Amount | None)
+_CALL_SHAPES |= dict.fromkeys(("model", "response_id", "service_tier"), str | None)
+
+# The values that spans, events or resources have for each name, by their positions.
+_ByName = dict[str, dict[int, Any]]
 
 
 class _Value(Struct, rename="camel", gc=False):
@@ -88,6 +97,9 @@ class _Value(Struct, rename="camel", gc=False):
     int_value: int | None = None
     double_value: float | None = None
     bool_value: bool | None = None
+
+
+_NO_VALUE = _Value()
 
 
 class _Attribute(Struct, gc=False):
@@ -155,143 +167,208 @@ class _Export(Struct, rename="camel", gc=False, forbid_unknown_fields=True):
     resource_metrics: Raw = Raw()
 
 
-class _Uses(dict[str, tuple[str | None, str | None] | None]):
-    """For each attribute's key, its meaning and its label, or None if it has neither."""
+@dataclass
+class _Waiting:
+    """Spans that are yet to be made into columns, with what holds for each of them."""
 
-    def __init__(self, stream: Stream) -> None:
-        self.rules = stream.rules
+    spans: list[_Span] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    recorders: list[str | None] = field(default_factory=list)
+    resources: list[_Resource | None] = field(default_factory=list)
 
-    def __missing__(self, key: str) -> tuple[str | None, str | None] | None:
-        meaning, label = _MEANING_OF.get(key), _LABEL_OF.get(key)
-        is_other_usage = key.startswith(_USAGE) and not key.endswith(_SUMS) and "usage.details." not in key
-        if key.startswith(_METADATA):
-            label = "metadata." + key.split(".", 3)[3]
-        elif self.rules.is_named(key) or (
-            meaning is None and (is_other_usage or not key.startswith(_LIBRARIES))
-        ):
-            label = key
-        self[key] = (meaning, label) if meaning or label else None
-        return self[key]
+    def add(self, scope: _ScopeSpans, resource: _Resource | None, line: int) -> None:
+        self.spans += scope.spans
+        self.lines += [line] * len(scope.spans)
+        self.recorders += [scope.scope.name if scope.scope else None] * len(scope.spans)
+        self.resources += [resource] * len(scope.spans)
 
 
-def read(stream: Stream) -> Iterator[Span | Score]:
+def read(stream: Stream) -> Iterator[SpanColumns | Score]:
     """Each line is one export, which holds spans of any traces in any order."""
-    uses = _Uses(stream)
+    waiting = _Waiting()
     # OTLP writes its 64-bit numbers as strings.
     for export in stream.records(_Export, strict=False):
         for resource in export.resource_spans:
-            _, of_resource = _sorted(resource.resource.attributes if resource.resource else None, uses)
             for scope in resource.scope_spans:
-                recorder = scope.scope.name if scope.scope else None
-                yield from _spans(scope.spans, recorder, of_resource, uses, stream)
+                waiting.add(scope, resource.resource, stream.line)
         for logs in export.resource_logs:
-            for record in (record for scope in logs.scope_logs for record in scope.log_records):
-                yield from _evaluation(record.trace_id, record.span_id, _sorted(record.attributes, uses)[0])
+            records = [record for scope in logs.scope_logs for record in scope.log_records]
+            said, _ = _sorted((record.attributes for record in records), stream.rules)
+            yield from _evaluations(records, said)
+        if stream.is_time_to_keep(len(waiting.spans)) and waiting.spans:
+            yield from _Chunk(waiting, stream).found()
+            waiting = _Waiting()
+    if waiting.spans:
+        yield from _Chunk(waiting, stream).found()
 
 
-def _spans(
-    spans: list[_Span], recorder: str | None, of_resource: Labels, uses: _Uses, stream: Stream
-) -> Iterator[Span | Score]:
-    for given in spans:
-        said, labels = _sorted(given.attributes, uses)
-        is_root = not given.parent_span_id or given.flags & _PARENT_IS_REMOTE
-        if is_root:
-            labels = of_resource | labels
-        span = Span(
-            given.trace_id,
-            given.span_id,
-            None if is_root else given.parent_span_id,
-            given.name,
-            GRADING if given.name == LANGFUSE_GRADING else STEP,
-            given.start_time_unix_nano / 1e9 or None,
-            given.end_time_unix_nano / 1e9 or None,
-            given.status is not None and given.status.code in _ERROR,
-            None,
-            labels,
-        )
-        if said:
-            _describe(span, said, labels, recorder, stream)
-        yield span
-        for event in given.events or ():
-            if event.name == "gen_ai.evaluation.result":
-                yield from _evaluation(span.trace, span.id, _sorted(event.attributes, uses)[0])
-        if "score_name" in said or span.kind == GRADING:
-            yield from _evaluation(span.trace, span.id, said)
-            yield from _langfuse_evaluations(span, said, stream)
+class _Chunk:
+    """A few thousand spans, read one attribute at a time: a file may hold millions of them."""
+
+    def __init__(self, waiting: _Waiting, stream: Stream) -> None:
+        self.waiting, self.spans, self.stream = waiting, waiting.spans, stream
+        self.said, self.labels = _sorted([span.attributes for span in self.spans], stream.rules)
+        self.parents = [
+            None if span.flags & _PARENT_IS_REMOTE else span.parent_span_id or None for span in self.spans
+        ]
+        self.roots = [position for position, parent in enumerate(self.parents) if parent is None]
+        self.operations = self.said["operation"] | self.said["kind"]
+        self.kinds = [GRADING if span.name == LANGFUSE_GRADING else STEP for span in self.spans]
+        for position in self.said["requested_model"].keys() - self.operations.keys():
+            self.kinds[position] = CALL
+        for position, operation in self.operations.items():
+            self.kinds[position] = _KINDS.get(operation, self.kinds[position])
+
+    def found(self) -> Iterator[SpanColumns | Score]:
+        spans = self.spans
+        self._label_metadata()
+        self._label_roots()
+        fields: dict[str, list[Any]] = {
+            "trace": [span.trace_id for span in spans],
+            "id": [span.span_id for span in spans],
+            "parent": self.parents,
+            "name": [span.name for span in spans],
+            "kind": self.kinds,
+            "start": [span.start_time_unix_nano / 1e9 or None for span in spans],
+            "end": [span.end_time_unix_nano / 1e9 or None for span in spans],
+            "failed": [span.status is not None and span.status.code in _ERROR for span in spans],
+            "version": [0] * len(spans),
+        }
+        with_call = {position for position, kind in enumerate(self.kinds) if kind == CALL}
+        with_call.update(self.said["input_tokens"], self.said["cost"], self.said["langfuse_usage"])
+        call_spans = sorted(with_call)
+        yield SpanColumns(self.waiting.lines, fields, call_spans, self._calls(call_spans), self.labels)
+        yield from self._scores()
+
+    def _unpacked(self, meaning: str) -> Iterator[tuple[int, Any]]:
+        """What an attribute holds as JSON. A fault in it is then reported at its span's line."""
+        for position, value in self.said[meaning].items():
+            self.stream.line = self.waiting.lines[position]
+            yield position, self.stream.embedded(value)
+
+    def _label(self, position: int, labels: Labels) -> None:
+        for name, value in labels.items():
+            self.labels[name][position] = value
+
+    def _label_metadata(self) -> None:
+        for values in (values for name, values in self.labels.items() if name.startswith("metadata.")):
+            for position, value in values.items():
+                if self.waiting.recorders[position] == "langfuse-sdk":  # it writes metadata as JSON
+                    inner = self.stream.embedded(value)
+                    values[position] = inner if isinstance(inner, str | int | float) else value
+        for position, metadata in self._unpacked("metadata"):
+            self._label(position, plain_labels(metadata, "metadata."))
+
+    def _label_roots(self) -> None:
+        """A root has its resource's labels, and the digests of its question and its answer."""
+        resources = [self.waiting.resources[position] for position in self.roots]
+        _, of_resources = _sorted([each and each.attributes for each in resources], self.stream.rules)
+        for name, values in of_resources.items():
+            of_roots = {self.roots[place]: value for place, value in values.items()}
+            self.labels[name] = of_roots | self.labels[name]
+        questions, answers = self.said["input"], self.said["output"]
+        for position in self.roots:
+            if self.kinds[position] != CALL and (position in questions or position in answers):
+                question = self.stream.embedded(questions.get(position))
+                self._label(position, question_labels(question) | answer_labels(answers.get(position)))
+
+    def _calls(self, call_spans: list[int]) -> dict[str, list[Any]]:
+        said = self.said
+        said["model"] = said["requested_model"] | said["model"]
+        for position in said["parameters"].keys() - said["model"].keys():
+            parameters = plain_labels(self.stream.embedded(said["parameters"][position]))
+            said["model"][position] = parameters.get("model")
+        for position, usage in self._unpacked("langfuse_usage"):
+            call, other_usage = read_usage(usage, said["model"].get(position))
+            self._label(position, other_usage)
+            for name in _CALL_SHAPES:
+                said[name][position] = getattr(call, name)
+        for position, costs in self._unpacked("langfuse_cost"):
+            said["cost"][position] = total_cost(costs)
+        for position, operation in self.operations.items():
+            if operation in _EMBEDDINGS and said["output_tokens"].get(position) is None:
+                said["output_tokens"][position] = 0.0
+        calls = {name: self._checked(name, call_spans) for name in _CALL_SHAPES}
+        calls["recorder"] = [self.waiting.recorders[position] for position in call_spans]
+        calls["calls"] = [1.0] * len(call_spans)
+        return calls
+
+    def _checked(self, name: str, call_spans: list[int]) -> list[Any]:
+        """One field of each call, as the kind of value that it must be."""
+        values, shape = list(map(self.said[name].get, call_spans)), _CALL_SHAPES[name]
+        try:
+            return msgspec.convert(values, list[shape], strict=False)  # type: ignore[valid-type]
+        except msgspec.ValidationError:
+            for position, value in zip(call_spans, values, strict=True):  # to name its line and its field
+                self.stream.line = self.waiting.lines[position]
+                msgspec.convert({name: value}, Call, strict=False)
+            raise
+
+    def _scores(self) -> Iterator[Score]:
+        results = [
+            (span, event.attributes)
+            for span in self.spans
+            if span.events
+            for event in span.events
+            if event.name == "gen_ai.evaluation.result"
+        ]
+        of_results, _ = _sorted([attributes for _, attributes in results], self.stream.rules)
+        yield from _evaluations([span for span, _ in results], of_results)
+        yield from _evaluations(self.spans, self.said)
+        # The output of a Langfuse evaluator is its scores.
+        for position in (position for position, kind in self.said["kind"].items() if kind == "evaluator"):
+            span, output = self.spans[position], self.stream.embedded(self.said["output"].get(position))
+            for result in map(plain_labels, output if isinstance(output, list) else ()):
+                if "name" in result:
+                    yield Score(span.trace_id, span.span_id, str(result["name"]), result.get("value"))
 
 
-def _sorted(attributes: list[_Attribute] | None, uses: _Uses) -> tuple[dict[str, Any], Labels]:
+def _evaluations(scored: list[_Span] | list[_LogRecord], said: _ByName) -> Iterator[Score]:
+    values, labels = said["score_value"], said["score_label"]
+    for position, name in said["score_name"].items():
+        each, label = scored[position], labels.get(position)
+        yield Score(each.trace_id, each.span_id, str(name), values.get(position, label), passed=label)
+
+
+def _sorted(each: Iterable[list[_Attribute] | None], rules: LabelRules) -> tuple[_ByName, _ByName]:
     """The attributes that have a meaning, and those that are labels."""
-    said: dict[str, Any] = {}
-    labels: Labels = {}
-    for attribute in attributes or ():
-        use = uses[attribute.key]
-        if use is None or (holder := attribute.value) is None:
-            continue
-        value: Any = holder.string_value
-        if value is None:
-            value = holder.int_value
-            if value is None:
-                value = holder.double_value
-                if value is None:
-                    value = holder.bool_value
-                    if value is None:
-                        continue
-        meaning, label = use
-        if meaning:
-            said[meaning] = value
-        if label:
-            labels[label] = value
+    by_key: dict[str, dict[int, _Value]] = defaultdict(dict)
+    for position, attributes in enumerate(each):
+        for attribute in attributes or ():
+            by_key[attribute.key][position] = attribute.value or _NO_VALUE
+    said: _ByName = defaultdict(dict)
+    labels: _ByName = defaultdict(dict)
+    for key, holders in by_key.items():
+        meaning, label = _MEANING_OF.get(key), _label_of(key, rules)
+        if (meaning or label) and (values := _values(holders)):
+            if meaning:
+                said[meaning].update(values)
+            if label:
+                labels[label].update(values)
     return said, labels
 
 
-def _describe(span: Span, said: dict[str, Any], labels: Labels, recorder: str | None, stream: Stream) -> None:
-    """Give a span its kind, its call and its question."""
-    if recorder == "langfuse-sdk":  # it writes metadata as JSON
-        for name, value in labels.items():
-            if name.startswith("metadata.") and isinstance(
-                inner := stream.embedded(value), str | int | float
-            ):
-                labels[name] = inner
-    if "metadata" in said:
-        labels |= plain_labels(stream.embedded(said["metadata"]), "metadata.")
-    kind = said.get("kind") or said.get("operation", "")
-    if kind:
-        span.kind = _KINDS.get(kind, span.kind)
-    elif "requested_model" in said:
-        span.kind = CALL
-    if span.kind == CALL or "input_tokens" in said or "cost" in said or "langfuse_usage" in said:
-        span.call = _call(said, labels, stream)
-        span.call.recorder = recorder
-        if kind in _EMBEDDINGS and span.call.output_tokens is None:
-            span.call.output_tokens = 0.0
-    if span.parent is None and span.kind != CALL:
-        labels |= question_labels(stream.embedded(said.get("input"))) | answer_labels(said.get("output"))
+def _values(holders: dict[int, _Value]) -> dict[int, Any]:
+    """An attribute is nearly always of one kind, so the first kind tried is usually the last."""
+    values: dict[int, Any] = {}
+    first = next(iter(holders.values()))
+    for kind in sorted(_Value.__struct_fields__, key=lambda kind: getattr(first, kind) is None):
+        of_kind = list(map(attrgetter(kind), holders.values()))
+        if None not in of_kind:
+            return dict(zip(holders, of_kind, strict=True))
+        values |= {
+            position: value for position, value in zip(holders, of_kind, strict=True) if value is not None
+        }
+    return values
 
 
-def _call(said: dict[str, Any], labels: Labels, stream: Stream) -> Call:
-    if "model" not in said:
-        said["model"] = said.get("requested_model") or plain_labels(
-            stream.embedded(said.get("parameters"))
-        ).get("model")
-    call = msgspec.convert(said, Call, strict=False)
-    if "langfuse_usage" in said:
-        call, other_usage = read_usage(stream.embedded(said["langfuse_usage"]), call.model)
-        labels |= other_usage
-    if "langfuse_cost" in said:
-        call.cost = total_cost(stream.embedded(said["langfuse_cost"]))
-    return call
-
-
-def _evaluation(trace: str, span: str | None, said: dict[str, Any]) -> Iterator[Score]:
-    if "score_name" in said:
-        label = said.get("score_label")
-        yield Score(trace, span, str(said["score_name"]), said.get("score_value", label), passed=label)
-
-
-def _langfuse_evaluations(span: Span, said: dict[str, Any], stream: Stream) -> Iterator[Score]:
-    """The output of a Langfuse evaluator is its scores."""
-    if said.get("kind") == "evaluator" and isinstance(output := stream.embedded(said.get("output")), list):
-        for result in map(plain_labels, output):
-            if "name" in result:
-                yield Score(span.trace, span.id, str(result["name"]), result.get("value"))
+def _label_of(key: str, rules: LabelRules) -> str | None:
+    """The label that an attribute gives, if any."""
+    if key.startswith(_METADATA):
+        return "metadata." + key.split(".", 3)[3]
+    if rules.is_named(key):
+        return key
+    if key in _MEANING_OF or key in _LABEL_OF:
+        return _LABEL_OF.get(key)
+    is_other_usage = key.startswith(_USAGE) and not key.endswith(_SUMS) and "usage.details." not in key
+    return key if is_other_usage or not key.startswith(_LIBRARIES) else None
