@@ -16,7 +16,7 @@ from worksheet.schema.source import RunSource
 
 if TYPE_CHECKING:
     from worksheet.runs.harnesses.log import Log
-    from worksheet.runs.traces.recording import Recording
+    from worksheet.runs.traces.recording import TraceFile
 
 HARNESS_FORMATS = (
     "inspect",
@@ -40,7 +40,7 @@ _JSON_START = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{\]]|$))')
 
 def read_file(
     file: SourceFile, source: RunSource, advance: Callable[[int], None]
-) -> "list[Batch] | Log | Recording":
+) -> "list[Batch] | Log | TraceFile":
     """A table's batches, one for each sheet, a harness's log, or traces. `advance` is told the bytes read."""
     found = _read(file, source, advance)
     return [with_carried(batch) for batch in found] if isinstance(found, list) else found
@@ -48,7 +48,7 @@ def read_file(
 
 def _read(
     file: SourceFile, source: RunSource, advance: Callable[[int], None]
-) -> "list[Batch] | Log | Recording":
+) -> "list[Batch] | Log | TraceFile":
     with file.reading():
         with file.path.open("rb") as stream:
             is_zip = stream.read(4) == _ZIP

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from worksheet.runs.harnesses.log import Log
-    from worksheet.runs.traces.recording import Recording
+    from worksheet.runs.traces.recording import TraceFile
 
 Progress = Callable[[int, int], None]  # told how many of how many bytes are done
 Naming = Callable[[Batch], list[Batch]]
@@ -118,7 +118,7 @@ class _Gathered:
     naming: Naming
     batches: list[Batch] = field(default_factory=list)
     logs: "list[Log]" = field(default_factory=list)
-    recordings: "list[Recording]" = field(default_factory=list)
+    recordings: "list[TraceFile]" = field(default_factory=list)
     errors: list[Finding] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     doubts: dict[Path, Finding] = field(default_factory=dict)
@@ -177,14 +177,14 @@ class _Gathered:
                     file.digest()
         return [*self.batches[:-1], self.batches[-1].noting(*self.notes, *doubts)]
 
-    def _add(self, file: SourceFile, read: "list[Batch] | Log | Recording") -> None:
+    def _add(self, file: SourceFile, read: "list[Batch] | Log | TraceFile") -> None:
         wanted = self.source.format
         if wanted in (*HARNESS_FORMATS, *traces.FORMATS) and file.format != wanted:
             if not isinstance(read, list) or any(may_be_runs(batch, self.source) for batch in read):
                 self.notes.append(left_out(file, f"format: {wanted}"))
             raise file.other_kind(f"This is not {wanted} output.", remedy="Remove `format:`, or correct it.")
         if file.format in traces.FORMATS:
-            self.recordings.append(cast("Recording", read))
+            self.recordings.append(cast("TraceFile", read))
         elif isinstance(read, list):
             self._add_tables(file, read)
         else:

@@ -5,16 +5,20 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from worksheet.display import printable
 from worksheet.findings import WorksheetError
 from worksheet.runs.source_file import SourceFile
+from worksheet.schema.values import LARGEST
 
 T = TypeVar("T")
+Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=LARGEST)]
 Fields = dict[str, msgspec.Raw]  # an object whose values are not decoded yet
+NULL = msgspec.Raw(b"null")
 
 # Python and JavaScript write these, though JSON has no place for them.
 _NOT_FINITE = re.compile(rb"(?<=[:,\[\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")

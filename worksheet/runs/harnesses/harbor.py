@@ -10,8 +10,8 @@ from msgspec import Struct
 from worksheet.display import plural
 from worksheet.runs.harnesses.fields import content_digest, decode_file, field_of, telling_settings
 from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
-from worksheet.runs.harnesses.usage import Amount, Count, Usage, beyond, costing, known_sum
-from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing, known_sum
+from worksheet.runs.json_text import Amount, Count, Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
@@ -19,7 +19,7 @@ from worksheet.schema.source import RunSource
 _RESUME = "Finish it with `harbor job resume`"
 
 
-class Span(Struct):
+class Phase(Struct):
     """When one phase of a trial ran."""
 
     started_at: datetime | None = None
@@ -41,11 +41,11 @@ class _Spent(Struct):
     cost_usd: Amount | None = None
     model_usage: "dict[str, _Spent] | None" = None
 
-    def usage(self, model: str | None) -> Usage:
+    def usage(self, model: str | None) -> LoggedUsage:
         cached = self.n_cache_tokens or None
-        return Usage(model, self.n_input_tokens, cached, None, self.n_output_tokens, self.cost_usd)
+        return LoggedUsage(model, self.n_input_tokens, cached, None, self.n_output_tokens, self.cost_usd)
 
-    def by_model(self, own: str | None) -> list[Usage]:
+    def by_model(self, own: str | None) -> list[LoggedUsage]:
         """Subagents may use other models. What the breakdown does not cover is the agent's own."""
         total = self.usage(own)
         if not self.model_usage:
@@ -71,7 +71,7 @@ class _Step(Struct, kw_only=True):
     agent_result: _Spent | None = None
     verifier_result: _Verified | None = None
     exception_info: _Exception | None = None
-    agent_execution: Span | None = None
+    agent_execution: Phase | None = None
 
 
 class _Model(Struct):
@@ -114,8 +114,8 @@ class _Trial(_Step):
     task_checksum: str | None = None
     started_at: str | None = None
     config: _Config = msgspec.field(default_factory=_Config)
-    agent_setup: Span | None = None
-    environment_setup: Span | None = None
+    agent_setup: Phase | None = None
+    environment_setup: Phase | None = None
     step_results: list[_Step] | None = None
     reward_valid: bool = True
 
@@ -225,11 +225,11 @@ def _attempt(trial: _Trial, scorer: str, file: int) -> Attempt:
         steps = trial.step_results
     ran = [step for step in steps if step.agent_result or step.agent_execution]
     if not ran and (trial.errors or trial.agent_setup or trial.environment_setup):
-        spending: list[Usage] = [Usage.no_call(model)]
+        spending: list[LoggedUsage] = [LoggedUsage.no_call(model)]
         seconds: float | None = 0.0
     else:
         spending = _spending(ran, model)
-        seconds = known_sum([(step.agent_execution or Span()).seconds for step in ran])
+        seconds = known_sum([(step.agent_execution or Phase()).seconds for step in ran])
     regraded = trial.config.source_trial or _Source()
     return Attempt(
         trial.task_name,
@@ -248,12 +248,12 @@ def _attempt(trial: _Trial, scorer: str, file: int) -> Attempt:
     )
 
 
-def _spending(steps: Sequence[_Step], own: str | None) -> list[Usage]:
+def _spending(steps: Sequence[_Step], own: str | None) -> list[LoggedUsage]:
     """One sum for each model, the agent's own first."""
     parts = [usage for step in steps for usage in (step.agent_result or _Spent()).by_model(own)]
     models = sorted(dict.fromkeys(part.model for part in parts), key=lambda model: model != own)
-    sums = [Usage.total(model, [part for part in parts if part.model == model]) for model in models]
-    return sums or [Usage(own)]
+    sums = [LoggedUsage.total(model, [part for part in parts if part.model == model]) for model in models]
+    return sums or [LoggedUsage(own)]
 
 
 def _plain_name(reported: str, own: str | None) -> str:

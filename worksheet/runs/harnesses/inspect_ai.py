@@ -12,12 +12,11 @@ from worksheet.display import plural
 from worksheet.runs.archive import Archive
 from worksheet.runs.batch import quoted
 from worksheet.runs.harnesses.fields import field_of, telling_settings
-from worksheet.runs.harnesses.inspect_samples import Declared, Sample, Scored, read_sample
+from worksheet.runs.harnesses.inspect_samples import Declared, InspectSample, ReadSample, read_sample
 from worksheet.runs.harnesses.inspect_usage import Event
 from worksheet.runs.harnesses.log import Log, Run, choose_scorer
-from worksheet.runs.harnesses.usage import Count
 from worksheet.runs.harnesses.verdicts import decides, takes_audit
-from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.json_text import Count, Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
@@ -85,18 +84,20 @@ def read_archive(archive: Archive, source: RunSource) -> Log:
 
 def read_document(file: SourceFile, document: Fields, source: RunSource) -> Log:
     """A `.json` log."""
-    samples = (decode(file, text, Sample) for text in field_of(file, document, "samples", list[Raw], []))
+    samples = (
+        decode(file, text, InspectSample) for text in field_of(file, document, "samples", list[Raw], [])
+    )
     return _read(file, document, samples, source)
 
 
-def _archived_samples(archive: Archive) -> Iterator[Sample]:
+def _archived_samples(archive: Archive) -> Iterator[InspectSample]:
     """A sample is one entry or, if it is large, a folder with its events in numbered chunks."""
     file = archive.file
     chunks: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for chunk in filter(None, map(_EVENT_CHUNK.fullmatch, archive.entries)):
         chunks[chunk[1]].append((int(chunk[2]), chunk[0]))
     for entry in filter(None, map(_SAMPLE_ENTRY.fullmatch, archive.entries)):
-        sample = decode(file, archive.read(entry[0]), Sample)
+        sample = decode(file, archive.read(entry[0]), InspectSample)
         for _, name in sorted(chunks.get(entry[1], ())):
             sample.events += decode(file, archive.read(name), list[Event])
         if (name := f"{entry[1]}/metadata.json") in archive.entries:
@@ -104,7 +105,7 @@ def _archived_samples(archive: Archive) -> Iterator[Sample]:
         yield sample
 
 
-def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: RunSource) -> Log:
+def _read(file: SourceFile, header: Fields, samples: Iterable[InspectSample], source: RunSource) -> Log:
     spec = decode(file, header.get("eval", b"{}"), _Spec)
     results = field_of(file, header, "results", _Results, _Results())
     declared = _declared(spec, results)
@@ -134,7 +135,7 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[Sample], source: R
     return log
 
 
-def _scorers(scored: list[Scored]) -> dict[str, str]:
+def _scorers(scored: list[ReadSample]) -> dict[str, str]:
     """The scorer of each score."""
     scorers = {name: scorer for each in scored for name, scorer in each.scorers.items()}
     # A scorer that gives several scores gives one blank when it fails, which is no score of its own.
@@ -143,7 +144,7 @@ def _scorers(scored: list[Scored]) -> dict[str, str]:
     return scorers
 
 
-def _note_scoring(log: Log, scored: list[Scored], scorer: str) -> None:
+def _note_scoring(log: Log, scored: list[ReadSample], scorer: str) -> None:
     if edited := sum(scorer in each.edited for each in scored):
         text = f"The verdicts include edits, made after the run, to {plural(edited, 'score')}."
         log.read_as.append(ReadAs(key="scorer", text=text))
@@ -199,7 +200,7 @@ def _option(metrics: object, name: str) -> str | None:
     return next(filter(None, (_option(each, name) for each in metrics)), None)
 
 
-def _model_scores(scored: list[Scored], scorers: dict[str, str]) -> set[str]:
+def _model_scores(scored: list[ReadSample], scorers: dict[str, str]) -> set[str]:
     """The scores whose scorers called a model. A call whose scorer is not logged may be any one's."""
     calling = {work.scorer for each in scored for work in each.grading}
     known = calling & set(scorers.values())

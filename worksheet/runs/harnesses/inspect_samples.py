@@ -12,15 +12,15 @@ from worksheet.runs.digests import shown_task
 from worksheet.runs.harnesses.fields import content_digest, field_of, short_answer, short_cells
 from worksheet.runs.harnesses.inspect_usage import (
     Event,
-    Grading,
+    GraderCall,
     ModelUsage,
     flattened,
     scoring_starts,
     split_usage,
 )
 from worksheet.runs.harnesses.log import Attempt, Score
-from worksheet.runs.harnesses.usage import Amount, Usage
-from worksheet.runs.json_text import Fields
+from worksheet.runs.harnesses.usage import LoggedUsage
+from worksheet.runs.json_text import Amount, Fields
 from worksheet.runs.source_file import SourceFile
 
 _MARKS = {"C": 1, "P": 0.5, "I": 0, "N": 0, "YES": 1, "TRUE": 1, "NO": 0, "FALSE": 0}
@@ -73,7 +73,7 @@ class _Message(Struct, gc=False):
     content: str | list[dict[str, Any]] = ""
 
 
-class Sample(Struct, gc=False):
+class InspectSample(Struct, gc=False):
     """The fields of a sample that we read."""
 
     id: int | str
@@ -97,11 +97,11 @@ class Sample(Struct, gc=False):
 
 
 @dataclass
-class Scored:
+class ReadSample:
     """An attempt, with what it takes to give its verdict once the log's deciding score is known."""
 
     attempt: Attempt
-    grading: list[Grading]
+    grading: list[GraderCall]
     has_events: bool
     broke_in_scoring: bool
     saw_its_score: bool = False
@@ -142,7 +142,7 @@ class Declared(NamedTuple):
     segment_key: str | None
 
 
-def read_sample(file: SourceFile, sample: Sample, declared: Declared) -> Scored:
+def read_sample(file: SourceFile, sample: InspectSample, declared: Declared) -> ReadSample:
     """What we keep of a sample."""
     model = declared.model
     events = list(flattened(sample.transcript.events if sample.transcript else sample.events))
@@ -151,7 +151,7 @@ def read_sample(file: SourceFile, sample: Sample, declared: Declared) -> Scored:
     calls.sort(key=lambda usage: usage.model != model)
     if not calls:
         broke_early = sample.error is not None and (bool(events) or sample.model_usage is not None)
-        calls = [Usage.no_call(model) if broke_early else Usage(model)]
+        calls = [LoggedUsage.no_call(model) if broke_early else LoggedUsage(model)]
     attempt = Attempt(
         str(sample.id),
         order=sample.epoch,
@@ -169,7 +169,7 @@ def read_sample(file: SourceFile, sample: Sample, declared: Declared) -> Scored:
         execution=sample.uuid,
     )
     broke_in_scoring = sample.error is not None and start < len(events)
-    scored = Scored(attempt, grading, bool(events), broke_in_scoring)
+    scored = ReadSample(attempt, grading, bool(events), broke_in_scoring)
     scored.saw_its_score = any(event.intermediate for event in events[:start])
     changes = [event.timestamp for event in events[start:] if isinstance(event.timestamp, str)]
     changes += _add_scores(scored, sample)
@@ -180,7 +180,7 @@ def read_sample(file: SourceFile, sample: Sample, declared: Declared) -> Scored:
     return scored
 
 
-def _add_scores(scored: Scored, sample: Sample) -> list[str]:
+def _add_scores(scored: ReadSample, sample: InspectSample) -> list[str]:
     """Put the sample's scores on its attempt, and return the times at which any was edited."""
     by_scorer = sample.scores or {}
     if sample.score and not by_scorer:
@@ -202,7 +202,7 @@ def _add_scores(scored: Scored, sample: Sample) -> list[str]:
     return edits
 
 
-def _label(file: SourceFile, sample: Sample, key: str | None) -> str | None:
+def _label(file: SourceFile, sample: InspectSample, key: str | None) -> str | None:
     """A value from the sample's metadata. It may be a whole passage, which becomes a digest."""
     if key is None:
         return None
@@ -210,13 +210,13 @@ def _label(file: SourceFile, sample: Sample, key: str | None) -> str | None:
     return None if value is None else shown_task(str(value))
 
 
-def _status(sample: Sample) -> str:
+def _status(sample: InspectSample) -> str:
     if sample.error is not None:
         return "error"
     return "limit" if sample.limit else "ok"
 
 
-def _question(sample: Sample) -> str | None:
+def _question(sample: InspectSample) -> str | None:
     """The user's last message and its right answer. System prompts and worked examples come before it."""
     asked = sample.input
     if not isinstance(asked, str):
@@ -243,7 +243,7 @@ def _may_have_spent(retry: _Retry, final_calls: int) -> bool:
     return final_calls > 1 or any(call.usage for call in calls)
 
 
-def _solving_seconds(sample: Sample, events: list[Event], start: int) -> float | None:
+def _solving_seconds(sample: InspectSample, events: list[Event], start: int) -> float | None:
     """Working time from the first solver to scoring: no set-up, no grading, no waiting for a connection."""
     whole = sample.total_time
     if sample.working_time and sample.working_time > 0:

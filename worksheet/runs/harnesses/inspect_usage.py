@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from worksheet.runs.harnesses.usage import Amount, Usage, beyond, costing, with_reasoning
+from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing, with_reasoning
+from worksheet.runs.json_text import Amount
 
 
 class ModelUsage(Struct, gc=False):
@@ -21,7 +22,7 @@ class ModelUsage(Struct, gc=False):
     reasoning_tokens: Amount | None = None
     total_cost: Amount | None = None
 
-    def converted(self, model: str, calls: int | None = None) -> Usage:
+    def converted(self, model: str, calls: int | None = None) -> LoggedUsage:
         """The same in our convention."""
         read, written = self.input_tokens_cache_read, self.input_tokens_cache_write
         cache, reasoning = (read or 0) + (written or 0), self.reasoning_tokens or 0
@@ -32,7 +33,7 @@ class ModelUsage(Struct, gc=False):
             inside = False
         all_input = self.input_tokens if inside else self.input_tokens + cache
         output = with_reasoning(self.output_tokens, reasoning, all_input=all_input, total=self.total_tokens)
-        return Usage(model, all_input, read or None, written or None, output, self.total_cost, calls)
+        return LoggedUsage(model, all_input, read or None, written or None, output, self.total_cost, calls)
 
 
 class Output(Struct, gc=False):
@@ -69,11 +70,11 @@ class Event(Struct, gc=False):
         return self.type if self.event in ("span_begin", "step") else None
 
 
-class Grading(NamedTuple):
+class GraderCall(NamedTuple):
     """Work of the evaluation's own. `scorer` is None for a simulated user, and empty if it is not logged."""
 
     scorer: str | None
-    usage: Usage
+    usage: LoggedUsage
 
 
 def flattened(events: Iterable[Event]) -> Iterator[Event]:
@@ -93,11 +94,11 @@ def scoring_starts(events: Sequence[Event]) -> int:
 
 def split_usage(
     totals: dict[str, ModelUsage], events: Sequence[Event], start: int, graders: set[str]
-) -> tuple[list[Usage], list[Grading]]:
+) -> tuple[list[LoggedUsage], list[GraderCall]]:
     """The solver's calls and the graders'. `totals` lumps them together by model, and omits replays."""
-    solving: dict[str, list[Usage]] = defaultdict(list)
-    grading: list[Grading] = []
-    paid: dict[str, list[Usage]] = defaultdict(list)
+    solving: dict[str, list[LoggedUsage]] = defaultdict(list)
+    grading: list[GraderCall] = []
+    paid: dict[str, list[LoggedUsage]] = defaultdict(list)
     scorer = ""
     for position, event in enumerate(events):
         if event.opens == "scorer":
@@ -107,9 +108,9 @@ def split_usage(
         model = str(event.model)
         call = event.usage.converted(model, calls=1)
         if position >= start:
-            grading.append(Grading(scorer, call))
+            grading.append(GraderCall(scorer, call))
         elif event.role == "user":
-            grading.append(Grading(None, call))
+            grading.append(GraderCall(None, call))
         else:
             solving[model].append(call)
         if event.cache != "read":
@@ -119,7 +120,7 @@ def split_usage(
         total = logged.converted(model)
         if model not in solving and (model in grading_models or model in graders):
             if rest := _unlogged(total, paid[model]):
-                grading.append(Grading("", rest))
+                grading.append(GraderCall("", rest))
         elif rest := _unlogged(total, paid[model]):
             solving[model].append(rest)
         if model in solving and model not in grading_models and _covers(total, solving[model]):
@@ -127,10 +128,10 @@ def split_usage(
     return [call for calls in solving.values() for call in calls], grading
 
 
-def _unlogged(total: Usage, calls: list[Usage]) -> Usage | None:
+def _unlogged(total: LoggedUsage, calls: list[LoggedUsage]) -> LoggedUsage | None:
     """The usage of calls that have no event of their own."""
     return beyond(total, calls) if calls else total
 
 
-def _covers(total: Usage, calls: list[Usage]) -> bool:
+def _covers(total: LoggedUsage, calls: list[LoggedUsage]) -> bool:
     return math.isclose(total.tokens, sum(call.tokens for call in calls))

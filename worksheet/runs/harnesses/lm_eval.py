@@ -19,8 +19,8 @@ from worksheet.runs.harnesses.fields import (
     telling_settings,
 )
 from worksheet.runs.harnesses.log import Attempt, Group, Log, Run, choose_scorer, run_named_after
-from worksheet.runs.harnesses.usage import Count, Usage
-from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.harnesses.usage import LoggedUsage
+from worksheet.runs.json_text import Count, Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
@@ -186,7 +186,7 @@ def _note_pools(log: Log, scorer: str) -> None:
     if vote := re.search(r"maj@(\d{1,9})", scorer):
         log.report("harness-differs", "This filter scores a vote among repeats, so each row is a whole pool.")
         for attempt in log.attempts():
-            attempt.usage = Usage(attempt.usage.model, calls=int(vote[1]))
+            attempt.usage = LoggedUsage(attempt.usage.model, calls=int(vote[1]))
     if (_best_of(scorer.partition(",")[0]) or 1) > 1:
         log.report(
             "label-leak",
@@ -228,7 +228,7 @@ def _describe(run: Run, summary: _Summary, scorer: str, documents: int) -> None:
     if summary.model_name:
         run.system = summary.model_name
         for attempt in run.attempts:
-            attempt.usage = Usage(summary.model_name)
+            attempt.usage = LoggedUsage(summary.model_name)
 
 
 def _model_arguments(arguments: object) -> dict[str, object]:

@@ -10,7 +10,7 @@ import msgspec
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import quoted
-from worksheet.runs.harnesses.usage import Usage
+from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource
@@ -32,8 +32,8 @@ class Attempt(msgspec.Struct, gc=False):
     audited: bool | None = None  # a person's verdict
     order: Any = 0  # sorts a task's attempts
     status: str = "ok"
-    usage: Usage = Usage()
-    other_work: Sequence[tuple[str, Usage]] = ()  # by stage; `select` is for the whole pool
+    usage: LoggedUsage = LoggedUsage()
+    other_work: Sequence[tuple[str, LoggedUsage]] = ()  # by stage; `select` is for the whole pool
     seconds: float | None = None
     answer: str | None = None
     selected: bool | None = None
@@ -54,7 +54,7 @@ class Attempt(msgspec.Struct, gc=False):
     line: int | None = None
 
     @property
-    def spending(self) -> list[Usage]:
+    def spending(self) -> list[LoggedUsage]:
         """The work that is charged to this attempt."""
         return [self.usage, *(usage for stage, usage in self.other_work if stage == "call")]
 

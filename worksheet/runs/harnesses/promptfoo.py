@@ -20,14 +20,14 @@ from worksheet.runs.harnesses.fields import (
 from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
 from worksheet.runs.harnesses.promptfoo_results import (
     COMPARISONS,
+    Assessment,
     Column,
-    Grading,
+    PromptfooResult,
+    PromptfooTokens,
     Response,
-    Result,
-    Tokens,
     provider_id,
 )
-from worksheet.runs.harnesses.usage import Usage
+from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.harnesses.verdicts import decides, takes_audit
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
@@ -46,7 +46,7 @@ class _Table(Struct):
 
 
 class _Summary(Struct):
-    results: list[Result]
+    results: list[PromptfooResult]
     prompts: list[dict[str, Any]] = []
     table: _Table | None = None
 
@@ -54,7 +54,7 @@ class _Summary(Struct):
 def read_document(file: SourceFile, document: Fields, source: RunSource) -> Log:
     """Output saved as `.json`, of any version."""
     if "stats" in document:
-        summary = _Summary(field_of(file, document, "results", list[Result], []))
+        summary = _Summary(field_of(file, document, "results", list[PromptfooResult], []))
         summary.table = field_of(file, document, "table", _Table, _Table(_Head()))
     else:
         summary = decode(file, document["results"], _Summary)
@@ -72,7 +72,10 @@ def read_document(file: SourceFile, document: Fields, source: RunSource) -> Log:
 
 def read_records(file: SourceFile, records: Records, source: RunSource) -> Log:
     """Output saved as `.jsonl`."""
-    results = [msgspec.structs.replace(decode(file, text, Result, line), line=line) for line, text in records]
+    results = [
+        msgspec.structs.replace(decode(file, text, PromptfooResult, line), line=line)
+        for line, text in records
+    ]
     return _read(file, _Summary(results), {}, source)
 
 
@@ -122,7 +125,7 @@ class _Attempts:
     # People who rate only the results that they dispute are correcting them, and have drawn no sample.
     ratings_are_audit: bool
 
-    def of(self, result: Result) -> Attempt:
+    def of(self, result: PromptfooResult) -> Attempt:
         response, test = result.response or Response(), result.test_case
         attempt = Attempt(
             result.task,
@@ -143,14 +146,14 @@ class _Attempts:
             line=result.line,
         )
         if test.provider_output is not None:
-            attempt.usage, attempt.seconds = Usage(), None
+            attempt.usage, attempt.seconds = LoggedUsage(), None
             if self.has_live_outputs:
                 attempt.discarded = "their tests supply the output, so no provider gave it"
         if not result.errored:
             self._judge(attempt, result)
         return attempt
 
-    def _judge(self, attempt: Attempt, result: Result) -> None:
+    def _judge(self, attempt: Attempt, result: PromptfooResult) -> None:
         passed, score = _outcome(result)
         if rating := result.component("human"):
             if self.ratings_are_audit and passed is not None:
@@ -167,13 +170,13 @@ class _Attempts:
         else:
             attempt.score = scores.get(self.scorer)
 
-    def _grading(self, result: Result) -> Iterator[Usage]:
+    def _grading(self, result: PromptfooResult) -> Iterator[LoggedUsage]:
         for check in _leaves(result):
             if check.tokens_used and check.used_tokens:
                 grader = check.option("provider") or (result.test_case.options or {}).get("provider")
                 yield check.tokens_used.converted(provider_id(grader) if self._has_a_say(check) else None)
 
-    def _has_a_say(self, check: Grading) -> bool:
+    def _has_a_say(self, check: Assessment) -> bool:
         if check.weight and decides("success", self.scorer, self.source):
             return True
         return decides(str(check.option("metric")), self.scorer, self.source)
@@ -183,24 +186,24 @@ def _as_float(value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _leaves(result: Result) -> Iterator[Grading]:
+def _leaves(result: PromptfooResult) -> Iterator[Assessment]:
     for check in result.checks():
         yield from check.leaves()
 
 
-def _usage(result: Result) -> Usage:
+def _usage(result: PromptfooResult) -> LoggedUsage:
     response = result.response or Response()
     # A row's own cost is 0 when the provider gave none, and a replay's is 0 because it was paid before.
     cost = response.cost or result.cost or None
     if cost is None and not response.cached:
         cost = response.cost
-    usage = (response.token_usage or Tokens()).converted(result.provider_id, cost)
+    usage = (response.token_usage or PromptfooTokens()).converted(result.provider_id, cost)
     if result.errored and response.output is None and not usage.tokens and not usage.cost:
-        return Usage.no_call(result.provider_id)
+        return LoggedUsage.no_call(result.provider_id)
     return usage
 
 
-def _outcome(result: Result) -> Outcome:
+def _outcome(result: PromptfooResult) -> Outcome:
     """The verdict of the test's own assertions, before any comparison or person overruled it."""
     checks = result.checks()
     comparison = result.component(*COMPARISONS)
@@ -216,7 +219,7 @@ def _outcome(result: Result) -> Outcome:
     return outcome
 
 
-def _weighed(checks: list[Grading], threshold: float | None) -> Outcome:
+def _weighed(checks: list[Assessment], threshold: float | None) -> Outcome:
     weights = sum(check.weight for check in checks)
     score = sum(check.weight * (check.score or 0) for check in checks) / (weights or 1)
     if threshold is None:
@@ -224,12 +227,12 @@ def _weighed(checks: list[Grading], threshold: float | None) -> Outcome:
     return score >= threshold, score
 
 
-def _rating_agrees(result: Result) -> bool:
+def _rating_agrees(result: PromptfooResult) -> bool:
     rating = result.component("human")
     return rating is not None and rating.passed == _outcome(result)[0]
 
 
-def _model_scores(results: list[Result]) -> set[str]:
+def _model_scores(results: list[PromptfooResult]) -> set[str]:
     scores = set()
     for result in results:
         for check in result.checks():
@@ -242,7 +245,7 @@ def _model_scores(results: list[Result]) -> set[str]:
 
 
 def _column_runs(summary: _Summary, config: dict[str, Any], reader: _Attempts) -> Iterator[Run]:
-    columns: dict[Column, list[Result]] = defaultdict(list)
+    columns: dict[Column, list[PromptfooResult]] = defaultdict(list)
     for result in sorted(summary.results, key=lambda result: result.prompt_idx or 0):
         columns[result.column].append(result)
     named = Counter(column.name for column in columns)
@@ -259,7 +262,9 @@ def _column_runs(summary: _Summary, config: dict[str, Any], reader: _Attempts) -
         yield run
 
 
-def _settings(column: Column, result: Result, summary: _Summary, config: dict[str, Any]) -> dict[str, object]:
+def _settings(
+    column: Column, result: PromptfooResult, summary: _Summary, config: dict[str, Any]
+) -> dict[str, object]:
     template: object = column.prompt
     if column.position is not None and 0 <= column.position < len(summary.prompts):
         template = summary.prompts[column.position].get("raw")
@@ -279,7 +284,7 @@ def _settings(column: Column, result: Result, summary: _Summary, config: dict[st
     }
 
 
-def _pooled_run(results: list[Result], reader: _Attempts) -> Run:
+def _pooled_run(results: list[PromptfooResult], reader: _Attempts) -> Run:
     """All columns as one pool for each test, with the comparison's choice as `selected`."""
     attempts, charged = [], set()
     for result in results:
@@ -294,11 +299,12 @@ def _pooled_run(results: list[Result], reader: _Attempts) -> Run:
     return Run("select-best", attempts, {"columns": sorted({str(result.column) for result in results})})
 
 
-def _note_unchecked(log: Log, results: list[Result]) -> None:
+def _note_unchecked(log: Log, results: list[PromptfooResult]) -> None:
     unchecked = 0
     for result in results:
         has_none = (
-            result.test_case.asserts == [] or (result.grading_result or Grading()).reason == "No assertions"
+            result.test_case.asserts == []
+            or (result.grading_result or Assessment()).reason == "No assertions"
         )
         unchecked += result.success and has_none and not result.component("human")
     if unchecked:
@@ -309,7 +315,7 @@ def _note_unchecked(log: Log, results: list[Result]) -> None:
 
 
 def _note_absent_tests(
-    log: Log, results: list[Result], config: dict[str, Any], options: dict[str, Any]
+    log: Log, results: list[PromptfooResult], config: dict[str, Any], options: dict[str, Any]
 ) -> None:
     """Tests that are written in the configuration give the least that a whole run holds."""
     tests, repeat = config.get("tests"), options.get("repeat")

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.runs.harnesses.fields import content_digest
-from worksheet.runs.harnesses.usage import Amount, Usage, with_reasoning
-from worksheet.runs.json_text import Fields
+from worksheet.runs.harnesses.usage import LoggedUsage, with_reasoning
+from worksheet.runs.json_text import Amount, Fields
 from worksheet.schema.values import LARGEST
 
 # These assertions fail every output but one, however good the others are.
@@ -38,7 +38,7 @@ class _Details(Struct, rename="camel"):
     cache_creation_input_tokens: Amount | None = None
 
 
-class Tokens(Struct, rename="camel"):
+class PromptfooTokens(Struct, rename="camel"):
     """Tokens as promptfoo logs them."""
 
     prompt: Amount | None = None
@@ -48,11 +48,11 @@ class Tokens(Struct, rename="camel"):
     num_requests: Amount | None = None
     completion_details: _Details | None = None
 
-    def converted(self, model: str | None, cost: float | None = None) -> Usage:
+    def converted(self, model: str | None, cost: float | None = None) -> LoggedUsage:
         """The same in our convention."""
         # A replay from promptfoo's own cache has only a total.
         if not (self.prompt or self.completion):
-            return Usage(model, cost=cost)
+            return LoggedUsage(model, cost=cost)
         details = self.completion_details or _Details()
         prompt = self.prompt or 0.0
         written = details.cache_creation_input_tokens or 0.0
@@ -63,7 +63,7 @@ class Tokens(Struct, rename="camel"):
             prompt += read + written
         reasoning, total = details.reasoning or 0.0, self.total or 0.0
         output = with_reasoning(self.completion or 0.0, reasoning, all_input=prompt, total=total)
-        return Usage(model, prompt, read or None, written or None, output, cost, self.num_requests or 1)
+        return LoggedUsage(model, prompt, read or None, written or None, output, cost, self.num_requests or 1)
 
 
 class Response(Struct, rename="camel"):
@@ -72,23 +72,23 @@ class Response(Struct, rename="camel"):
     output: object = None
     cached: bool | None = None
     cost: Amount | None = None
-    token_usage: Tokens | None = None
+    token_usage: PromptfooTokens | None = None
 
 
 class _Remarks(Struct, rename="camel"):
     grader_error: object = None
 
 
-class Grading(Struct, rename="camel"):
+class Assessment(Struct, rename="camel"):
     """The result of one assertion, or of all of a test's."""
 
     passed: bool = msgspec.field(default=False, name="pass")
     score: float | None = None
     reason: object = None
     assertion: dict[str, Any] | None = None
-    tokens_used: Tokens | None = None
+    tokens_used: PromptfooTokens | None = None
     metadata: _Remarks | None = None
-    component_results: "list[Grading | None] | None" = None
+    component_results: "list[Assessment | None] | None" = None
 
     def option(self, name: str) -> Any:
         """One key of the assertion, as it was configured."""
@@ -119,7 +119,7 @@ class Grading(Struct, rename="camel"):
         failed = [member for member in self.component_results or () if member and not member.passed]
         return not self.passed and bool(failed) and all(member.broke for member in failed)
 
-    def leaves(self) -> Iterator["Grading"]:
+    def leaves(self) -> Iterator["Assessment"]:
         """The assertion itself or, for an `assert-set`, its members."""
         if not self.component_results:
             yield self
@@ -146,7 +146,7 @@ class Column(NamedTuple):
     prompt: str
 
 
-class Result(Struct, rename="camel"):
+class PromptfooResult(Struct, rename="camel"):
     """One output and its grading."""
 
     success: bool
@@ -160,7 +160,7 @@ class Result(Struct, rename="camel"):
     test_case: _Test = msgspec.field(default_factory=_Test)
     vars: dict[str, Any] | None = None
     response: Response | None = None
-    grading_result: Grading | None = None
+    grading_result: Assessment | None = None
     failure_reason: int | None = None
     error: object = None
     cost: Amount | None = None
@@ -204,9 +204,9 @@ class Result(Struct, rename="camel"):
             content.append(test.threshold)
         return "test-" + content_digest(content)[1:13]
 
-    def components(self) -> Iterator[Grading]:
+    def components(self) -> Iterator[Assessment]:
         """The test's own assertions. The members of an `assert-set` follow it, and are left to it."""
-        grading = self.grading_result or Grading()
+        grading = self.grading_result or Assessment()
         if not grading.component_results and grading.assertion:
             yield grading
         members = 0
@@ -217,11 +217,11 @@ class Result(Struct, rename="camel"):
                 members = len(component.component_results or ())
                 yield component
 
-    def component(self, *kinds: str) -> Grading | None:
+    def component(self, *kinds: str) -> Assessment | None:
         """The first assertion of one of these types."""
         return next((each for each in self.components() if each.option("type") in kinds), None)
 
-    def checks(self) -> list[Grading]:
+    def checks(self) -> list[Assessment]:
         """The assertions that judge this output on its own: no comparison, and no person's rating."""
         return [each for each in self.components() if each.option("type") not in (*COMPARISONS, "human")]
 

@@ -11,7 +11,7 @@ import msgspec
 from worksheet.runs.cells import Cells, from_values
 from worksheet.runs.columns import RUN_COLUMNS, column_name
 from worksheet.runs.harnesses.log import Attempt, Run
-from worksheet.runs.harnesses.usage import Usage
+from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.harnesses.verdicts import is_ungraded, verdict
 from worksheet.schema.source import RunSource
 
@@ -112,7 +112,7 @@ def as_columns(rows: list[Row]) -> dict[str, Cells]:
 
 def _says_something(name: str, cells: list[object]) -> bool:
     # The zeros of attempts that made no call are no evidence that the others' usage was recorded.
-    if name in Usage.__struct_fields__ and None in cells:
+    if name in LoggedUsage.__struct_fields__ and None in cells:
         return any(cells)
     return cells.count(None) < len(cells)
 
@@ -129,7 +129,7 @@ def _filled(row: Row) -> Row:
     return {name: value for name, value in row.items() if value is not None}
 
 
-def _usage(usage: Usage) -> Row:
+def _usage(usage: LoggedUsage) -> Row:
     row = msgspec.structs.asdict(usage)
     if usage.cost == 0 and usage.tokens:
         row["cost"] = None

@@ -9,8 +9,8 @@ from msgspec import Struct
 from worksheet.display import count, percent, plural
 from worksheet.runs.harnesses.fields import field_of, short_cells
 from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer, run_named_after
-from worksheet.runs.harnesses.usage import Amount, Count, Usage
-from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.harnesses.usage import LoggedUsage
+from worksheet.runs.json_text import Amount, Count, Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
@@ -35,7 +35,7 @@ def read_instances(file: SourceFile, document: Fields, source: RunSource) -> Log
         instance = decode(file, text, _Instance)
         fields = decode(file, text, Fields)
         attempt = _attempt(task, instance.resolved, "unscored" if instance.resolved is None else "ok")
-        attempt.usage = Usage(cost=instance.cost)
+        attempt.usage = LoggedUsage(cost=instance.cost)
         attempt.extra = short_cells(file, {k: fields[k] for k in fields if k not in ("resolved", "cost")})
         attempts.append(attempt)
     is_in_own_folder = file.path.parent.name in document

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from worksheet.runs.harnesses.fields import Records, content_digest, decode_file, field_of, telling_settings
 from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
-from worksheet.runs.harnesses.usage import Amount, Count, Usage, costing
-from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.harnesses.usage import LoggedUsage, costing
+from worksheet.runs.json_text import Amount, Count, Fields, decode
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
@@ -58,7 +58,7 @@ class _Message(Struct):
     cost: Amount | None = None
     raw_data: _Response | None = None
 
-    def call(self, model: str | None) -> Usage:
+    def call(self, model: str | None) -> LoggedUsage:
         """Only the provider's own response, which some logs keep, says how much input was cached."""
         tokens = self.usage or _Tokens()
         raw = (self.raw_data or _Response()).usage or _Tokens()
@@ -67,7 +67,7 @@ class _Message(Struct):
         inputs = tokens.prompt_tokens
         if inputs is not None and (cached or 0) + (written or 0) > inputs:
             inputs += written or 0
-        return Usage(model, inputs, cached, written, tokens.completion_tokens, self.cost, calls=1)
+        return LoggedUsage(model, inputs, cached, written, tokens.completion_tokens, self.cost, calls=1)
 
 
 class _Reward(Struct):
@@ -213,11 +213,11 @@ def _attempt(simulation: _Simulation, info: _Info, file: int) -> Attempt:
     if ending == _BROKE:
         reward = None
         if not simulation.messages and not simulation.agent_cost:
-            calls = [Usage.no_call(model)]
+            calls = [LoggedUsage.no_call(model)]
     other_work = [("call", usage) for usage in calls[1:]]
     # A model that plays the user does not grade, so it must not look like a model grading itself.
     user_model = info.user_info.llm if info.user_info.llm != model else None
-    user = Usage.total(user_model, _calls(simulation, "user", user_model, simulation.user_cost))
+    user = LoggedUsage.total(user_model, _calls(simulation, "user", user_model, simulation.user_cost))
     if user.tokens or user.cost:
         other_work.append(("grade", user))
     return Attempt(
@@ -234,7 +234,7 @@ def _attempt(simulation: _Simulation, info: _Info, file: int) -> Attempt:
     )
 
 
-def _calls(simulation: _Simulation, role: str, model: str | None, cost: float | None) -> list[Usage]:
+def _calls(simulation: _Simulation, role: str, model: str | None, cost: float | None) -> list[LoggedUsage]:
     """One party's calls, or its cost alone if the log has no messages."""
     calls = [turn.call(model) for turn in simulation.messages or () if turn.role == role and turn.usage]
-    return costing(calls or [Usage(model)], cost)
+    return costing(calls or [LoggedUsage(model)], cost)

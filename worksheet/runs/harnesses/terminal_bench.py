@@ -6,10 +6,10 @@ from typing import Any
 from msgspec import Struct
 
 from worksheet.runs.harnesses.fields import content_digest, decode_file, field_of, telling_settings
-from worksheet.runs.harnesses.harbor import Span, status_after
+from worksheet.runs.harnesses.harbor import Phase, status_after
 from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
-from worksheet.runs.harnesses.usage import Amount, Count, Usage
-from worksheet.runs.json_text import Fields
+from worksheet.runs.harnesses.usage import LoggedUsage
+from worksheet.runs.json_text import Amount, Count, Fields
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
@@ -69,8 +69,10 @@ def _attempt(trial: _Trial, model: str | None) -> Attempt:
         order=trial.trial_started_at or "",
         status=status,
         # Agents that count nothing leave zeros.
-        usage=Usage(model, trial.total_input_tokens or None, output_tokens=trial.total_output_tokens or None),
-        seconds=Span(trial.agent_started_at, trial.agent_ended_at).seconds,
+        usage=LoggedUsage(
+            model, trial.total_input_tokens or None, output_tokens=trial.total_output_tokens or None
+        ),
+        seconds=Phase(trial.agent_started_at, trial.agent_ended_at).seconds,
         fingerprint=content_digest(trial.instruction) if trial.instruction else None,
         identity=trial.id,
     )

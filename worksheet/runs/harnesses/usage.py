@@ -2,18 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Self
 
 import msgspec
 from msgspec.structs import replace
 
-from worksheet.schema.values import LARGEST
 
-Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
-Count = Annotated[int, msgspec.Meta(ge=0, le=LARGEST)]
-
-
-class Usage(msgspec.Struct, frozen=True):
+class LoggedUsage(msgspec.Struct, frozen=True):
     """One model's work. Input includes the cache, and output includes reasoning. None is unknown."""
 
     model: str | None = None
@@ -30,7 +25,7 @@ class Usage(msgspec.Struct, frozen=True):
         return cls(model, input_tokens=0.0, output_tokens=0.0, cost=0.0, calls=0.0)
 
     @classmethod
-    def total(cls, model: str | None, parts: Sequence["Usage"]) -> Self:
+    def total(cls, model: str | None, parts: Sequence["LoggedUsage"]) -> Self:
         """A sum with an unknown part is unknown, except that a blank cache count is zero."""
         return cls(
             model,
@@ -55,7 +50,7 @@ def known_sum(values: Sequence[float | None]) -> float | None:
     return sum(value or 0.0 for value in values)
 
 
-def costing(parts: Sequence[Usage], total: float | None) -> list[Usage]:
+def costing(parts: Sequence[LoggedUsage], total: float | None) -> list[LoggedUsage]:
     """The parts, with costs that add up to the logged total. If their own do not, tokens share it out."""
     own = known_sum([part.cost for part in parts])
     if total is None or (own is not None and math.isclose(own, total)):
@@ -66,9 +61,9 @@ def costing(parts: Sequence[Usage], total: float | None) -> list[Usage]:
     return [replace(part, cost=total * (part.tokens / tokens)) for part in parts]
 
 
-def beyond(total: Usage, parts: Sequence[Usage]) -> Usage | None:
+def beyond(total: LoggedUsage, parts: Sequence[LoggedUsage]) -> LoggedUsage | None:
     """What a logged total holds that its logged parts do not, if it holds any more tokens."""
-    counted = Usage.total(total.model, parts)
+    counted = LoggedUsage.total(total.model, parts)
     if total.tokens <= counted.tokens:
         return None
 
@@ -82,7 +77,7 @@ def beyond(total: Usage, parts: Sequence[Usage]) -> Usage | None:
     cost = None
     if total.cost is not None and counted.cost is not None:
         cost = rest(total.cost, counted.cost)
-    return Usage(total.model, inputs, cached or None, written or None, outputs, cost)
+    return LoggedUsage(total.model, inputs, cached or None, written or None, outputs, cost)
 
 
 def with_reasoning(output: float, reasoning: float, *, all_input: float, total: float) -> float:

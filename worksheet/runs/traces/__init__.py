@@ -14,12 +14,12 @@ from worksheet.runs.traces.formats import FORMATS, READERS, recognise
 from worksheet.schema.source import RunSource
 
 if TYPE_CHECKING:
-    from worksheet.runs.traces.recording import Recording
+    from worksheet.runs.traces.recording import TraceFile
 
 __all__ = ["FORMATS", "read_traces", "recognise"]
 
 
-def read_traces(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "Recording":
+def read_traces(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "TraceFile":
     """The spans and scores of a file in the format `file.format`. `advance` is told the bytes read."""
     from worksheet.runs.traces.recording import record
     from worksheet.runs.traces.stream import Stream

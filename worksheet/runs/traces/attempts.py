@@ -14,7 +14,7 @@ from worksheet.runs.traces.recording import Flags, Floats, Indexes
 from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked
 
 
-class Attempts:
+class TracedAttempts:
     """Attempts are numbered in order of their start. `head` is the outermost span of each."""
 
     def __init__(self, spans: Spans, graded_by: Indexes, names: list[str]) -> None:

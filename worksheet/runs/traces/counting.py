@@ -19,14 +19,14 @@ _TOTALS = ("input_tokens", "output_tokens")
 
 
 @dataclass
-class Counted:
+class CountedCalls:
     """The spans that each stand for one call, and any doubt about them."""
 
     calls: Flags
     findings: list[Finding]
 
 
-def count_once(spans: Spans, attempt: Indexes) -> Counted:
+def count_once(spans: Spans, attempt: Indexes) -> CountedCalls:
     """Choose the spans to count, and complete their usage from the others."""
     _add_cache_to_input(spans)
     usage = spans.usage
@@ -48,7 +48,7 @@ def count_once(spans: Spans, attempt: Indexes) -> Counted:
     silent = is_call & ~has_usage & ~has_call_beneath & ~is_within_counted
     for name in (*_TOTALS, "cost"):
         usage[name][silent & spans.failed] = 0.0
-    return Counted(counted | silent, findings)
+    return CountedCalls(counted | silent, findings)
 
 
 def _add_cache_to_input(spans: Spans) -> None:

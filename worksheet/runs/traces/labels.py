@@ -1,7 +1,6 @@
 """Which of the values that users attach to spans become columns. Prompts, keys and addresses do not."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -82,11 +81,11 @@ class LabelRules:
 def plain_labels(fields: object, prefix: str = "") -> Labels:
     """The text, numbers and booleans among an object's fields, with dotted names for nested ones."""
     labels: Labels = {}
-    if isinstance(fields, Mapping):
+    if isinstance(fields, dict):
         for key, value in fields.items():
-            if isinstance(value, str | int | float):
+            if isinstance(value, (str, int, float)):
                 labels[f"{prefix}{key}"] = value
-            else:
+            elif value:
                 labels |= plain_labels(value, f"{prefix}{key}.")
     return labels
 

@@ -7,14 +7,14 @@ from worksheet.display import plural
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, blanks, from_numbers
 from worksheet.runs.traces import naming
-from worksheet.runs.traces.attempts import Attempts
+from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.grading import grading_spans, unmarked_judges
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
-from worksheet.runs.traces.recording import Flags, Floats, Recording
+from worksheet.runs.traces.recording import Flags, Floats, TraceFile
 from worksheet.runs.traces.rows import GENERATE, Rows
-from worksheet.runs.traces.scores import Scored, gather_scores, labelled_verdicts
+from worksheet.runs.traces.scores import ScoreColumn, gather_scores, labelled_verdicts
 from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked, taken
 from worksheet.runs.traces.verdicts import choose_verdicts
 from worksheet.schema.result import LeftOut
@@ -23,7 +23,7 @@ from worksheet.schema.source import RunSource
 _SHORTEST_UNIQUE_ID = 16  # local servers number their responses from a small range
 
 
-def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
+def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
     """The rows of all these files together, since a trace or its scores may be in more than one."""
     if not any(recording.pieces for recording in recordings):
         cause = "This file holds scores, and not the traces that they belong to."
@@ -31,7 +31,7 @@ def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
     rules = LabelRules(source)
     spans = Spans(recordings)
     naming.date_failed_calls(spans)
-    attempts = Attempts(spans, grading_spans(spans, source, rules), naming.attempt_labels(rules))
+    attempts = TracedAttempts(spans, grading_spans(spans, source, rules), naming.attempt_labels(rules))
     task_labels = naming.task_labels(attempts, rules)
     scores, score_findings = gather_scores(recordings, attempts)
     if not source.pass_when and "passed" not in rules.mapped:
@@ -72,7 +72,7 @@ def trace_batch(recordings: list[Recording], source: RunSource) -> TraceBatch:
 
 
 def _columns(
-    rows: Rows, rules: LabelRules, scores: list[Scored], verdicts: dict[str, Floats], written: set[str]
+    rows: Rows, rules: LabelRules, scores: list[ScoreColumn], verdicts: dict[str, Floats], written: set[str]
 ) -> dict[str, Cells]:
     """Every column that is not `written` already, and that holds something or is asked for."""
     attempts, labels = rows.attempts, rows.spans.labels
@@ -93,7 +93,7 @@ def _columns(
     return {name: cells for name, cells in columns.items() if name in kept or cells.null_count < len(cells)}
 
 
-def _is_work(attempts: Attempts, scores: list[Scored], task_labels: list[str]) -> Flags:
+def _is_work(attempts: TracedAttempts, scores: list[ScoreColumn], task_labels: list[str]) -> Flags:
     """The traces that belong to the run. One that failed before its first call is known by its task or name."""
     spans = attempts.spans
     is_systems = attempts.is_own[attempts.head]
@@ -107,7 +107,7 @@ def _is_work(attempts: Attempts, scores: list[Scored], task_labels: list[str]) -
     return is_work
 
 
-def _left_out(attempts: Attempts, is_dropped: Flags) -> list[LeftOut]:
+def _left_out(attempts: TracedAttempts, is_dropped: Flags) -> list[LeftOut]:
     """Traces such as health checks, and a judge's own traces if they name no task."""
     spans = attempts.spans
     # The root of a trace that holds many attempts is no work of its own.
@@ -125,7 +125,7 @@ def _left_out(attempts: Attempts, is_dropped: Flags) -> list[LeftOut]:
     return left_out
 
 
-def _replays(attempts: Attempts) -> list[Finding]:
+def _replays(attempts: TracedAttempts) -> list[Finding]:
     """A blocker for answers that came from a cache: the log says so, or two attempts have one response."""
     spans = attempts.spans
     responses = spans.of_call["response_id"]

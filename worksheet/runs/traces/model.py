@@ -1,12 +1,11 @@
 """What every reader gives: the spans of traces, the calls that they record, and scores."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
-from worksheet.schema.values import LARGEST
+from worksheet.runs.json_text import Amount
 
-Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
 Value = str | float | bool
 Labels = dict[str, Value]
 
@@ -39,7 +38,7 @@ class Call(msgspec.Struct, gc=False):
     recorder: str | None = None  # the library that wrote the span
 
 
-class Span(msgspec.Struct, gc=False):
+class TraceSpan(msgspec.Struct, gc=False):
     """One piece of work. Of several with the same `trace` and `id`, the last of the top `version` stands."""
 
     trace: str
@@ -59,7 +58,7 @@ class SpanColumns(msgspec.Struct):
     """Many spans at once, by field. A reader that meets millions gives these, which is far quicker."""
 
     lines: list[int]
-    fields: dict[str, list[Any]]  # by span: those of `Span`, but for its call and labels
+    fields: dict[str, list[Any]]  # by span: those of `TraceSpan`, but for its call and labels
     call_spans: list[int]  # the positions of the spans that have a call
     calls: dict[str, list[Any]]  # by call: the fields of `Call`
     labels: dict[str, dict[int, Value]]  # each label's values, by position

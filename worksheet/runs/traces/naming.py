@@ -8,7 +8,7 @@ import numpy as np
 from worksheet.findings import WorksheetError
 from worksheet.runs.batch import quoted
 from worksheet.runs.cells import Cells, as_text, distinct
-from worksheet.runs.traces.attempts import Attempts
+from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, RUN
 from worksheet.runs.traces.recording import text_cells
@@ -24,7 +24,7 @@ def attempt_labels(rules: LabelRules) -> list[str]:
     return [name for ours in ("system", "task") for name in rules.mapped.get(ours, [ours])]
 
 
-def task_labels(attempts: Attempts, rules: LabelRules) -> list[str]:
+def task_labels(attempts: TracedAttempts, rules: LabelRules) -> list[str]:
     """The labels that name the task: those in `columns`, the format's own, or the one with a usual name."""
     spans = attempts.spans
     if "task" in rules.mapped:
@@ -48,7 +48,7 @@ def task_labels(attempts: Attempts, rules: LabelRules) -> list[str]:
     raise WorksheetError(spans.finding("ambiguous", cause, spans.labels[usual[0]].spans[0], remedy))
 
 
-def _is_steady(attempts: Attempts, name: str) -> bool:
+def _is_steady(attempts: TracedAttempts, name: str) -> bool:
     """Whether no trace has two values of this label. An agent's own steps may be called tasks too."""
     holders, cells = attempts.spans.labels[name]
     values, attempt = distinct(cells)[0], attempts.of_span[holders]
@@ -61,7 +61,7 @@ def _same(spans: Spans, first: str, second: str) -> bool:
 
 
 def task_columns(
-    attempts: Attempts, names: list[str], rules: LabelRules
+    attempts: TracedAttempts, names: list[str], rules: LabelRules
 ) -> tuple[dict[str, Cells], list[ReadAs]]:
     """The columns that name each attempt's task. A trace's id is never taken for it, as it hides repeats."""
     labels = attempts.spans.labels
@@ -76,7 +76,7 @@ def task_columns(
     return {}, []
 
 
-def _task_label(attempts: Attempts, name: str) -> Cells:
+def _task_label(attempts: TracedAttempts, name: str) -> Cells:
     """An attempt that crashed before its task was noted takes that of another with the same input."""
     places = attempts.label_places(name)
     if FINGERPRINT in attempts.spans.labels and (places == NONE).any():
@@ -87,7 +87,7 @@ def _task_label(attempts: Attempts, name: str) -> Cells:
     return taken(attempts.spans.labels[name].cells, places)
 
 
-def fingerprints(attempts: Attempts) -> Cells:
+def fingerprints(attempts: TracedAttempts) -> Cells:
     """The digest of each attempt's own input."""
     spans = attempts.spans
     places = spans.label_places(FINGERPRINT)
@@ -95,7 +95,7 @@ def fingerprints(attempts: Attempts) -> Cells:
     return taken(spans.labels[FINGERPRINT].cells, at(places, holder, NONE))
 
 
-def own_system(attempts: Attempts) -> Cells | None:
+def own_system(attempts: TracedAttempts) -> Cells | None:
     """Each experiment is a system. It has its own name, or else its model's, if no other has the same."""
     if RUN not in attempts.spans.labels:
         return None
@@ -118,7 +118,7 @@ def own_system(attempts: Attempts) -> Cells | None:
     return taken(text_cells(systems), run)
 
 
-def _label(attempts: Attempts, name: str) -> Cells:
+def _label(attempts: TracedAttempts, name: str) -> Cells:
     return taken(as_text(attempts.spans.labels[name].cells), attempts.label_places(name))
 
 

@@ -15,7 +15,7 @@ from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, as_text, from_values
 from worksheet.runs.json_text import misshapen
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.traces.model import Call, Score, Span, SpanColumns, Value
+from worksheet.runs.traces.model import Call, Score, SpanColumns, TraceSpan, Value
 from worksheet.runs.traces.stream import Stream
 
 Indexes = NDArray[np.intp]
@@ -50,7 +50,7 @@ class Piece:
 
 
 @dataclass
-class Recording:
+class TraceFile:
     """What one file holds. A trace may go on in another file, and its scores may be in a third."""
 
     file: SourceFile
@@ -61,10 +61,10 @@ class Recording:
     labels: set[str] = field(default_factory=set)
 
 
-def record(stream: Stream, found: Iterable[Span | SpanColumns | Score]) -> Recording:
+def record(stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> TraceFile:
     """Keep what a reader finds."""
-    recording = Recording(stream.file, stream.findings)
-    spans: list[Span] = []
+    recording = TraceFile(stream.file, stream.findings)
+    spans: list[TraceSpan] = []
     lines: list[int] = []
     try:
         for each in found:
@@ -87,7 +87,7 @@ def record(stream: Stream, found: Iterable[Span | SpanColumns | Score]) -> Recor
     return recording
 
 
-def _columns(spans: list[Span], lines: list[int]) -> SpanColumns:
+def _columns(spans: list[TraceSpan], lines: list[int]) -> SpanColumns:
     fields = {name: field_of_each(spans, name) for name in (*_SPAN_TEXTS, *_SPAN_NUMBERS, *_SPAN_IDS)}
     call_spans = [position for position, span in enumerate(spans) if span.call is not None]
     calls = [spans[position].call for position in call_spans]
@@ -99,7 +99,7 @@ def _columns(spans: list[Span], lines: list[int]) -> SpanColumns:
     return SpanColumns(lines, fields, call_spans, of_calls, labels)
 
 
-def _piece(spans: SpanColumns, stream: Stream, recording: Recording) -> Piece:
+def _piece(spans: SpanColumns, stream: Stream, recording: TraceFile) -> Piece:
     texts = {name: _coded_texts(spans.fields[name]) for name in _SPAN_TEXTS}
     numbers = {name: np.array(spans.fields[name], kind) for name, kind in _SPAN_NUMBERS.items()}
     numbers["line"] = np.array(spans.lines, np.int32)
@@ -133,7 +133,7 @@ def _coded_texts(texts: list[str | None]) -> Cells:
     return text_cells(texts).dictionary_encode()
 
 
-def _labels(by_key: dict[str, dict[int, Value]], stream: Stream, recording: Recording) -> dict[str, Label]:
+def _labels(by_key: dict[str, dict[int, Value]], stream: Stream, recording: TraceFile) -> dict[str, Label]:
     by_column: dict[str, dict[int, Value]] = {}
     for key, values in by_key.items():
         column = stream.rules.column(key)

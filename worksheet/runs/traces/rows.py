@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from worksheet.runs.cells import Cells, from_numbers, is_text
 from worksheet.runs.digests import shown_task
-from worksheet.runs.traces.attempts import Attempts
+from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import REPLAYED
 from worksheet.runs.traces.recording import USAGE, Flags, Floats, text_cells
@@ -18,7 +18,7 @@ _ORDINARY_TIERS = ("default", "standard", "auto", "standard_only", "on_demand")
 class Rows:
     """For each row its attempt, stage and span. The candidate comes first, and holds the last call."""
 
-    def __init__(self, attempts: Attempts, is_kept: Flags) -> None:
+    def __init__(self, attempts: TracedAttempts, is_kept: Flags) -> None:
         self.attempts = attempts
         self.spans = spans = attempts.spans
         candidates = np.flatnonzero(attempts.is_own[attempts.head] & is_kept)

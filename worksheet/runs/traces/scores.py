@@ -12,13 +12,13 @@ from worksheet.findings import Finding, finding
 from worksheet.runs.cells import Cells, from_numbers, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
-from worksheet.runs.traces.attempts import Attempts
+from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score, Value
 from worksheet.runs.traces.recording import (
     Flags,
     Floats,
     Indexes,
-    Recording,
+    TraceFile,
     field_of_each,
     id_numbers,
     text_cells,
@@ -31,7 +31,7 @@ _WORDS |= dict.fromkeys(("no", "false", "fail", "failed", "incorrect"), 0.0)
 
 
 @dataclass
-class Scored:
+class ScoreColumn:
     """One scorer's work. Each array is by attempt."""
 
     name: str
@@ -51,7 +51,9 @@ class Scored:
         return bool(np.isin(given, (0, 1)).all()) and len(given) >= len(self.cells) - self.cells.null_count
 
 
-def gather_scores(recordings: list[Recording], attempts: Attempts) -> tuple[list[Scored], list[Finding]]:
+def gather_scores(
+    recordings: list[TraceFile], attempts: TracedAttempts
+) -> tuple[list[ScoreColumn], list[Finding]]:
     """The scores by name, with people's apart, and a blocker if some belong to no trace that is here."""
     scores = [score for recording in recordings for score in recording.scores]
     spans = attempts.spans
@@ -74,7 +76,7 @@ def gather_scores(recordings: list[Recording], attempts: Attempts) -> tuple[list
     return found, [finding("partial-log", cause, spans.files[0].name, remedy=remedy)]
 
 
-def labelled_verdicts(attempts: Attempts) -> list[Scored]:
+def labelled_verdicts(attempts: TracedAttempts) -> list[ScoreColumn]:
     """Attributes with a name such as `app.passed`, which are scores in all but form."""
     spans = attempts.spans
     found = []
@@ -90,7 +92,7 @@ def labelled_verdicts(attempts: Attempts) -> list[Scored]:
     return found
 
 
-def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored:
+def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> ScoreColumn:
     codes, given = _coded(field_of_each(scores, "value"))
     own_codes, own_given = _coded(field_of_each(scores, "passed"))
     with_value = np.flatnonzero(codes != given.index(None))
@@ -106,7 +108,7 @@ def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> Scored
     verdicts = np.where(np.isnan(own), values, own)
     name = scores[0].name
     column = column_name(f"human.{name}" if by == PERSON else f"score.{name}")
-    scored = Scored(name, column, by, cells, values, verdicts, failed, disputed)
+    scored = ScoreColumn(name, column, by, cells, values, verdicts, failed, disputed)
     if scores[0].parts is not None:
         scored.parts = list(dict.fromkeys(part for score in scores for part in score.parts or ()))
     return scored
@@ -132,7 +134,7 @@ def _numbers(values: list[float | str | None]) -> Floats:
     return np.array([None if isinstance(value, str) else value for value in values], float)
 
 
-def _who(scores: list[Score], span: Indexes, attempts: Attempts) -> str:
+def _who(scores: list[Score], span: Indexes, attempts: TracedAttempts) -> str:
     """Who gave these scores. Where the format does not say, a scorer that called a model is one."""
     stated = set(field_of_each(scores, "by"))
     for by in (PERSON, MODEL, CODE):

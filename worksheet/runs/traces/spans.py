@@ -19,7 +19,7 @@ from worksheet.runs.traces.recording import (
     Indexes,
     Label,
     Piece,
-    Recording,
+    TraceFile,
     joined_cells,
 )
 
@@ -50,7 +50,7 @@ class Texts:
 class Spans:
     """Each array has an entry for every span. The recordings give up their pieces to it."""
 
-    def __init__(self, recordings: list[Recording]) -> None:
+    def __init__(self, recordings: list[TraceFile]) -> None:
         self.files = [recording.file for recording in recordings]
         pieces = [piece for recording in recordings for piece in recording.pieces]
         in_file = [sum(len(piece.numbers["line"]) for piece in each.pieces) for each in recordings]

@@ -22,7 +22,7 @@ _LONGEST_LINE = 2**29
 _LONGEST_READ = _LONGEST_LINE + 1024  # so that a line that is cut here is past the limit
 _BUFFER_BYTES = 2**20
 _REPORT_EVERY_BYTES = 2**24
-_SPANS_AT_ONCE = 2_000
+_SPANS_AT_ONCE = 1_000
 _BYTES_AT_ONCE = 2**22
 
 

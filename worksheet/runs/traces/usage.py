@@ -1,19 +1,39 @@
 """A provider's or a platform's `usage` object, in our convention."""
 
+from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 
+from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import plain_labels
-from worksheet.runs.traces.model import Amount, Call, Labels
+from worksheet.runs.traces.model import Call, Labels
 
-_INPUT = ("prompt_tokens", "input_tokens", "input")
-_OUTPUT = ("completion_tokens", "output_tokens", "output")
-_TOTAL = ("total_tokens", "total")
+_WHOLES = {
+    "input": ("prompt_tokens", "input_tokens", "input"),
+    "output": ("completion_tokens", "output_tokens", "output"),
+    "total": ("total_tokens", "total"),
+    "cost": ("cost",),
+}
+_WORDS_OF_PARTS = {
+    "cached": ("cache_read", "cached", "cache_hit"),
+    "written": ("cache_creation", "cache_write"),
+    "reasoning": ("reasoning", "thinking"),
+}
 # Parts of the counts above that are charged as those are.
 _ORDINARY_PARTS = ("text_tokens", "prediction_tokens", "5m_input_tokens")
 # Parts of the cache writes, which may have a price of their own.
 _LONG_WRITES = ("cache_creation.ephemeral_1h_input_tokens", "cache_creation_input_tokens_above_1hr")
+
+
+# msgspec compiles the check of a struct once, and that of a bare `dict` at every call.
+class _Counts(msgspec.Struct):
+    usage: dict[str, Amount]
+
+
+class _Costs(msgspec.Struct):
+    cost: dict[str, Amount | None]
 
 
 def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
@@ -22,24 +42,56 @@ def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
     Formats differ on whether cached and reasoning tokens lie inside the input and output or beside them.
     OpenAI's nested details lie inside. Otherwise the total tells; with no total, they lie beside.
     """
+    if not usage:
+        return Call(model), {}
     fields = plain_labels(usage)
-    numbers = {name: value for name, value in fields.items() if not isinstance(value, str | bool)}
-    counts = msgspec.convert(numbers, dict[str, Amount])
+    numbers = {name: value for name, value in fields.items() if not isinstance(value, (str, bool))}
+    by_kind: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, count in msgspec.convert({"usage": numbers}, _Counts).usage.items():
+        by_kind[_kind_of(name)][name] = count
+    given_input, given_output, total, cost = [_whole(by_kind, kind) for kind in _WHOLES]
+    cached, written, reasoning = [_part(by_kind.get(kind)) for kind in _WORDS_OF_PARTS]
     tier = "fast" if fields.get("speed") == "fast" else fields.get("service_tier")
-    call = Call(model, service_tier=tier if isinstance(tier, str) else None)
-    given_input, given_output, total = (_take(counts, names) for names in (_INPUT, _OUTPUT, _TOTAL))
-    is_nested = any("_tokens_details." in name for name in counts)
-    others = {name: counts.pop(name) for name in _LONG_WRITES if name in counts}
-    counts = {name: count for name, count in counts.items() if not name.endswith(_ORDINARY_PARTS)}
-    call.cached_tokens = _take_part(counts, "cache_read", "cached", "cache_hit")
-    call.cache_write_tokens = _take_part(counts, "cache_creation", "cache_write")
-    call.reasoning_tokens = _take_part(counts, "reasoning", "thinking")
-    call.cost = counts.pop("cost", None)
-    others |= counts
-    labels: Labels = {f"usage.{name}": count for name, count in others.items() if count}
-    if given_input is None and given_output is None:
-        return call, labels
+    call = Call(model, given_input, cached, written, given_output, reasoning, cost)
+    call.service_tier = tier if isinstance(tier, str) else None
+    if given_input is not None or given_output is not None:
+        _take_in_parts(call, total, is_nested="_tokens_details." in " ".join(numbers))
+    return call, {f"usage.{name}": count for name, count in by_kind["other"].items() if count}
 
+
+@lru_cache(1024)
+def _kind_of(name: str) -> str:
+    for kind, names in _WHOLES.items():
+        if name in names:
+            return kind
+    if name in _LONG_WRITES:
+        return "other"
+    if name.endswith(_ORDINARY_PARTS):
+        return "ordinary"
+    for kind, words in _WORDS_OF_PARTS.items():
+        if any(word in name for word in words):
+            return kind
+    return "other"
+
+
+def _whole(by_kind: dict[str, dict[str, float]], kind: str) -> float | None:
+    for name in _WHOLES[kind]:
+        if name in by_kind[kind]:
+            return by_kind[kind][name]
+    return None
+
+
+def _part(counts: dict[str, float] | None) -> float | None:
+    """One part of the usage. It may be repeated under several names, or split by how long it is cached."""
+    if not counts:
+        return None
+    split = [count for name, count in counts.items() if name.endswith(("_5m", "_1h"))]
+    return max(*counts.values(), sum(split))
+
+
+def _take_in_parts(call: Call, total: float | None, *, is_nested: bool) -> None:
+    """Add the cache to the input, and the reasoning to the output, where they were counted beside them."""
+    given_input, given_output = call.input_tokens, call.output_tokens
     cache = (call.cached_tokens or 0) + (call.cache_write_tokens or 0)
     reasoning = call.reasoning_tokens or 0
     if total is not None:
@@ -48,34 +100,21 @@ def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
         beside = 0
     else:
         beside = cache + reasoning
-    if given_input is not None:
-        is_beside = cache > given_input or (beside >= cache and beside != reasoning)
-        call.input_tokens = given_input + cache if is_beside else given_input
-        beside -= call.input_tokens - given_input
-    if given_output is not None:
-        is_beside = reasoning > given_output or beside >= reasoning
-        call.output_tokens = given_output + reasoning if is_beside else given_output
-    elif total == given_input:  # an embedding
+    if given_input is not None and (cache > given_input or (beside >= cache and beside != reasoning)):
+        call.input_tokens = given_input + cache
+        beside -= cache
+    if given_output is None and total == given_input:  # an embedding
         call.output_tokens = 0.0
-    return call, labels
-
-
-def _take(counts: dict[str, float], names: tuple[str, ...]) -> float | None:
-    found = [counts.pop(name) for name in names if name in counts]
-    return found[0] if found else None
-
-
-def _take_part(counts: dict[str, float], *words: str) -> float | None:
-    """One part of the usage. It may be repeated under several names, or split by how long it is cached."""
-    found = {name: counts.pop(name) for name in list(counts) if any(word in name for word in words)}
-    split = [count for name, count in found.items() if name.endswith(("_5m", "_1h"))]
-    return max([*found.values(), sum(split)]) if found else None
+    elif given_output is not None and (reasoning > given_output or beside >= reasoning):
+        call.output_tokens = given_output + reasoning
 
 
 def total_cost(costs: Any) -> float | None:
     """The whole of a cost that is given by its parts, with or without their total."""
-    parts = msgspec.convert(costs or {}, dict[str, Amount | None])
+    if not costs:
+        return None
+    parts = msgspec.convert({"cost": costs}, _Costs).cost
     for name in ("total", "total_cost"):
         if parts.get(name) is not None:
             return parts[name]
-    return sum(cost or 0.0 for cost in parts.values()) if parts else None
+    return sum(cost or 0.0 for cost in parts.values())

@@ -9,10 +9,10 @@ from worksheet.display import listing, plural
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import column_name
-from worksheet.runs.traces.attempts import Attempts
+from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON
 from worksheet.runs.traces.recording import Flags, Floats
-from worksheet.runs.traces.scores import Scored
+from worksheet.runs.traces.scores import ScoreColumn
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource, names_in
 
@@ -31,13 +31,13 @@ class Verdicts:
     model_graded: bool = False
 
 
-def choose_verdicts(scores: list[Scored], attempts: Attempts, source: RunSource) -> Verdicts:
+def choose_verdicts(scores: list[ScoreColumn], attempts: TracedAttempts, source: RunSource) -> Verdicts:
     """Apply `scorer`, or find the one reading that the scores allow."""
     return _Choice(scores, attempts, source).verdicts()
 
 
 class _Choice:
-    def __init__(self, scores: list[Scored], attempts: Attempts, source: RunSource) -> None:
+    def __init__(self, scores: list[ScoreColumn], attempts: TracedAttempts, source: RunSource) -> None:
         ignored = set(map(column_name, source.ignore))
         self.scores = [score for score in scores if score.column not in ignored]
         self.machines = [score for score in self.scores if score.by != PERSON]
@@ -65,7 +65,7 @@ class _Choice:
             self._audit(deciding)
         return self.found
 
-    def _scorer(self) -> Scored | None:
+    def _scorer(self) -> ScoreColumn | None:
         if self.source.scorer is not None:
             return self._named_scorer(self.source.scorer)
         if not self.scores:
@@ -97,7 +97,7 @@ class _Choice:
         suggested = [{"scorer": score.name} for score in plain]
         raise WorksheetError(finding("ambiguous", cause, self._file, remedy=remedy, suggested=suggested))
 
-    def _named_scorer(self, typed: str) -> Scored:
+    def _named_scorer(self, typed: str) -> ScoreColumn:
         wanted = column_name(typed)
         for score in (*self.machines, *self.people):
             if wanted in (column_name(score.name), score.column):
@@ -107,7 +107,7 @@ class _Choice:
         remedy = f"Use {names}." if names else "They have none, so remove it."
         raise WorksheetError(finding("missing-column", cause, self._file, remedy=remedy))
 
-    def _chosen(self, score: Scored) -> Scored:
+    def _chosen(self, score: ScoreColumn) -> ScoreColumn:
         if (np.isnan(score.values).sum() > score.cells.null_count) or not (
             score.is_verdict or self.source.pass_at is not None
         ):
@@ -122,13 +122,13 @@ class _Choice:
         self._say("scorer", f"Passes are by {whose}{quoted(score.name)}{least}.")
         return score
 
-    def _agree(self, scores: list[Scored]) -> bool:
+    def _agree(self, scores: list[ScoreColumn]) -> bool:
         """Whether these scores pass the same attempts, so that there is nothing to choose."""
         if self.source.pass_at is not None or not all(score.is_verdict for score in scores):
             return False
         return all(np.array_equal(score.verdicts, scores[0].verdicts, equal_nan=True) for score in scores)
 
-    def _audit(self, deciding: list[Scored]) -> None:
+    def _audit(self, deciding: list[ScoreColumn]) -> None:
         if not self.people:
             return
         names = {score.name.casefold() for score in deciding}
@@ -147,14 +147,14 @@ class _Choice:
         self.found.origins["audited"] = [audit.column]
         self._say("columns", f"People's score {quoted(audit.name)} is the audit of the grader.")
 
-    def _check_settled(self, score: Scored) -> None:
+    def _check_settled(self, score: ScoreColumn) -> None:
         if score.disputed.any():
             attempts = plural(score.disputed.sum(), "attempt")
             cause = f"{quoted(score.name)} has more than one value for {attempts}."
             remedy = "Keep one score of this name for each attempt, or name another."
             raise WorksheetError(self._at_first(score.disputed, "ambiguous", cause, remedy))
 
-    def _check_scorer_ran(self, score: Scored) -> None:
+    def _check_scorer_ran(self, score: ScoreColumn) -> None:
         unscored = score.failed & ~self.attempts.errored
         if unscored.any():
             cause = (

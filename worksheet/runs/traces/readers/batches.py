@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from worksheet.runs.traces.model import CALL, Span
+from worksheet.runs.traces.model import CALL, TraceSpan
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage
 
@@ -34,7 +34,7 @@ class _Line(Struct):
     result: _Result | None = None  # Anthropic's
 
 
-def read(stream: Stream) -> Iterator[Span]:
+def read(stream: Stream) -> Iterator[TraceSpan]:
     """A request that failed, expired or was cancelled is an attempt that failed, and is not billed."""
     for line in stream.records(_Line):
         if line.result:
@@ -51,4 +51,4 @@ def read(stream: Stream) -> Iterator[Span]:
         # The ids are the same in a second copy of the file, which is then not counted again.
         trace = f"{line.id or reply.id or stream.new_trace()} {line.custom_id}"
         failed = not succeeded or reply.status == "failed"
-        yield Span(trace, "call", None, "request", CALL, failed=failed, call=call, labels=labels)
+        yield TraceSpan(trace, "call", None, "request", CALL, failed=failed, call=call, labels=labels)

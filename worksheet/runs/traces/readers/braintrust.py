@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Raw, Struct
 
+from worksheet.runs.json_text import NULL, Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
 from worksheet.runs.traces.model import (
     CALL,
@@ -15,14 +16,12 @@ from worksheet.runs.traces.model import (
     RUN,
     STEP,
     TASK,
-    Amount,
     Call,
     Score,
-    Span,
+    TraceSpan,
 )
 from worksheet.runs.traces.stream import Stream
 
-_NULL = Raw(b"null")
 _Version = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
@@ -56,12 +55,12 @@ class _Row(Struct):
     tags: list[str] | None = None
     experiment_id: str | None = None
     error: Any = None
-    input: Raw = _NULL
-    output: Raw = _NULL
+    input: Raw = NULL
+    output: Raw = NULL
     version: _Version | None = msgspec.field(default=None, name="_xact_id")
 
 
-def read(stream: Stream) -> Iterator[Span | Score]:
+def read(stream: Stream) -> Iterator[TraceSpan | Score]:
     """A row is a span. Paged fetches can give a row again, in an older version."""
     scores: dict[tuple[str, str], tuple[int, list[Score]]] = {}
     for row in stream.paged_records(_Row, strict=False):
@@ -76,11 +75,11 @@ def read(stream: Stream) -> Iterator[Span | Score]:
         yield from its
 
 
-def _span(row: _Row, stream: Stream) -> Span:
+def _span(row: _Row, stream: Stream) -> TraceSpan:
     attributes, metrics = row.span_attributes or _Attributes(), row.metrics or _Metrics()
     parent = row.span_parents[0] if row.span_parents else None
     labels = plain_labels(row.metadata, "metadata.") | tag_labels(row.tags)
-    span = Span(row.root_span_id, row.span_id, parent, attributes.name, _kind(attributes), labels=labels)
+    span = TraceSpan(row.root_span_id, row.span_id, parent, attributes.name, _kind(attributes), labels=labels)
     span.start, span.end, span.failed = metrics.start, metrics.end, bool(row.error)
     span.version = row.version or 0
     if attributes.type == "llm" or metrics.prompt_tokens is not None:

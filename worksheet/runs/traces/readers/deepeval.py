@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from worksheet.runs.digests import digest
+from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
 from worksheet.runs.traces.model import (
     CALL,
@@ -16,10 +17,9 @@ from worksheet.runs.traces.model import (
     MODEL,
     RUN,
     STEP,
-    Amount,
     Call,
     Score,
-    Span,
+    TraceSpan,
     all_pass,
 )
 from worksheet.runs.traces.stream import Stream
@@ -95,7 +95,7 @@ class _Run(Struct, rename="camel"):
     hyperparameters: dict[str, Any] | None = None
 
 
-def read(stream: Stream) -> Iterator[Span | Score]:
+def read(stream: Stream) -> Iterator[TraceSpan | Score]:
     """A test case is an attempt. Its cost and time are those that the user gave it, or its trace's."""
     for record in stream.records(_Run):
         run = record.test_run_data or record
@@ -111,12 +111,12 @@ def read(stream: Stream) -> Iterator[Span | Score]:
             yield from _grading(case, root.trace)
 
 
-def _root(case: _Case, trace: str) -> Span:
+def _root(case: _Case, trace: str) -> TraceSpan:
     labels = plain_labels(case.metadata, "metadata.") | tag_labels(case.tags)
     labels |= question_labels(case.input or case.scenario) | answer_labels(case.actual_output)
     is_positional = _POSITIONAL_NAME.fullmatch(case.name)
     labels["task"] = labels.get("fingerprint", case.name) if is_positional else case.name
-    root = Span(trace, _ROOT, None, _ROOT, start=0.0, end=case.completion_time, labels=labels)
+    root = TraceSpan(trace, _ROOT, None, _ROOT, start=0.0, end=case.completion_time, labels=labels)
     if case.trace and case.completion_time is None:
         root.start, root.end = seconds_at(case.trace.start_time), seconds_at(case.trace.end_time)
     has_error = any(metric.error for metric in case.metrics_data or ())
@@ -124,13 +124,13 @@ def _root(case: _Case, trace: str) -> Span:
     return root
 
 
-def _work(case: _Case, root: Span, model: str | None) -> Iterator[Span]:
+def _work(case: _Case, root: TraceSpan, model: str | None) -> Iterator[TraceSpan]:
     stated = Call(model, case.input_token_count, output_tokens=case.output_token_count, calls=None)
     stated.cost = case.token_cost
     spans = case.trace.spans if case.trace else []
-    yield Span(root.trace, "calls", _ROOT, _ROOT, STEP if spans else CALL, call=stated)
+    yield TraceSpan(root.trace, "calls", _ROOT, _ROOT, STEP if spans else CALL, call=stated)
     for given in spans:
-        span = Span(root.trace, given.uuid, given.parent_uuid or "calls", given.name)
+        span = TraceSpan(root.trace, given.uuid, given.parent_uuid or "calls", given.name)
         span.start, span.end = seconds_at(given.start_time), seconds_at(given.end_time)
         span.failed = given.status == "ERRORED"
         if given.type == "llm":
@@ -148,7 +148,7 @@ def _call(span: _Span) -> Call:
     return call
 
 
-def _grading(case: _Case, trace: str) -> Iterator[Span | Score]:
+def _grading(case: _Case, trace: str) -> Iterator[TraceSpan | Score]:
     deciding = []
     for position, metric in enumerate(case.metrics_data or ()):
         score = Score(trace, None, metric.name, None, MODEL if metric.evaluation_model else CODE)
@@ -161,7 +161,7 @@ def _grading(case: _Case, trace: str) -> Iterator[Span | Score]:
         if metric.evaluation_cost or metric.input_token_count:
             call = Call(metric.evaluation_model, metric.input_token_count)
             call.output_tokens, call.cost = metric.output_token_count, metric.evaluation_cost
-            yield Span(trace, f"metric {position}", _ROOT, metric.name, GRADING, call=call)
+            yield TraceSpan(trace, f"metric {position}", _ROOT, metric.name, GRADING, call=call)
     # DeepEval fails a case whose judge broke. Otherwise its verdict stands, as it may rest on more than these.
     overall = all_pass(trace, "success", deciding)
     if not any(score.value is None for score in deciding):

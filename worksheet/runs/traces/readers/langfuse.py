@@ -6,19 +6,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+from worksheet.runs.json_text import NULL, Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
-from worksheet.runs.traces.model import (
-    CALL,
-    GRADING,
-    MODEL,
-    PERSON,
-    STEP,
-    UNSTATED,
-    Amount,
-    Labels,
-    Score,
-    Span,
-)
+from worksheet.runs.traces.model import CALL, GRADING, MODEL, PERSON, STEP, UNSTATED, Labels, Score, TraceSpan
 from worksheet.runs.traces.readers.otlp import LANGFUSE_GRADING
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.times import seconds_at
@@ -28,7 +18,6 @@ _KINDS = {"GENERATION": CALL, "EMBEDDING": CALL, "EVALUATOR": GRADING}
 _SCORERS = {"ANNOTATION": PERSON, "EVAL": MODEL}
 # Where the server files what OpenTelemetry sent.
 _RAW_METADATA = ("attributes", "resourceAttributes", "scope")
-_NULL = Raw(b"null")
 
 
 class _Record(Struct, rename="camel"):
@@ -37,8 +26,8 @@ class _Record(Struct, rename="camel"):
     id: str | None = None
     name: str | None = None
     trace_id: str | None = None
-    input: Raw = _NULL
-    output: Raw = _NULL
+    input: Raw = NULL
+    output: Raw = NULL
     metadata: Any = None
     # A trace.
     trace: "_Record | None" = None
@@ -69,7 +58,7 @@ class _Record(Struct, rename="camel"):
     source: str | None = None
 
 
-def read(stream: Stream) -> Iterator[Span | Score]:
+def read(stream: Stream) -> Iterator[TraceSpan | Score]:
     """Whole traces, or observations and scores on their own, in any mix."""
     for record in stream.paged_records(_Record):
         if record.trace or record.html_path or record.observations is not None:
@@ -82,7 +71,7 @@ def read(stream: Stream) -> Iterator[Span | Score]:
             raise stream.file.damaged("a record is neither a trace, an observation nor a score", stream.line)
 
 
-def _whole_trace(record: _Record, stream: Stream) -> Iterator[Span | Score]:
+def _whole_trace(record: _Record, stream: Stream) -> Iterator[TraceSpan | Score]:
     trace = record.trace or record
     observations = record.observations or trace.observations or []
     scores = trace.scores or record.scores or []
@@ -91,12 +80,12 @@ def _whole_trace(record: _Record, stream: Stream) -> Iterator[Span | Score]:
     # A list of traces gives only the ids of their observations and scores, which are in other files.
     # Until an observation is found there, it is a call of unknown usage.
     listed = [each for each in observations if isinstance(each, str)]
-    yield from (Span(trace.id, each, kind=CALL, version=-1) for each in listed)
+    yield from (TraceSpan(trace.id, each, kind=CALL, version=-1) for each in listed)
     spans = [_span(each, trace.id, stream) for each in observations if isinstance(each, _Record)]
     roots = [span for span in spans if span.parent is None]
     if len(roots) != 1:
         # The trace itself is the root, and lasts as long as its observations.
-        root = Span(trace.id, f"trace {trace.id}", name=trace.name)
+        root = TraceSpan(trace.id, f"trace {trace.id}", name=trace.name)
         root.start = min((span.start for span in spans if span.start is not None), default=None)
         root.end = max((span.end for span in spans if span.end is not None), default=None)
         for span in roots:
@@ -108,12 +97,12 @@ def _whole_trace(record: _Record, stream: Stream) -> Iterator[Span | Score]:
     yield from (_score(score, trace.id) for score in scores if isinstance(score, _Record) and score.name)
 
 
-def _span(record: _Record, trace: str | None, stream: Stream) -> Span:
+def _span(record: _Record, trace: str | None, stream: Stream) -> TraceSpan:
     if not trace or not record.id:
         raise stream.file.damaged("an observation lacks its own id or its trace's", stream.line)
     kind = GRADING if record.name == LANGFUSE_GRADING else _KINDS.get(record.type or "", STEP)
     labels = _labels(record, stream)
-    span = Span(trace, record.id, record.parent_observation_id or None, record.name, kind, labels=labels)
+    span = TraceSpan(trace, record.id, record.parent_observation_id or None, record.name, kind, labels=labels)
     span.start, span.end = seconds_at(record.start_time), seconds_at(record.end_time)
     span.failed = record.level == "ERROR"
     # The older `usage` holds zeros where nothing was recorded, and costs beside the counts.

@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import plain_labels, tag_labels
-from worksheet.runs.traces.model import CALL, REPLAYED, Amount, Span
+from worksheet.runs.traces.model import CALL, REPLAYED, TraceSpan
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.times import seconds_at
 from worksheet.runs.traces.usage import read_usage
@@ -31,7 +32,7 @@ class _Row(Struct):
     request_tags: Any = None
 
 
-def read(stream: Stream) -> Iterator[Span]:
+def read(stream: Stream) -> Iterator[TraceSpan]:
     """The keys, users and addresses in a row are not read."""
     for row in stream.paged_records(_Row):
         metadata = stream.embedded(row.metadata)
@@ -48,7 +49,7 @@ def read(stream: Stream) -> Iterator[Span]:
             labels[REPLAYED] = True
         # A local server may give one id to several responses.
         trace = f"{row.request_id} {row.start or ''}".strip()
-        span = Span(trace, "call", None, row.model_group or row.model, CALL, call=call, labels=labels)
+        span = TraceSpan(trace, "call", None, row.model_group or row.model, CALL, call=call, labels=labels)
         span.start, span.end = seconds_at(row.start), seconds_at(row.end)
         span.failed = "failure" in (row.status, metadata.get("status"))
         yield span

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
 from worksheet.runs.traces.model import (
     CALL,
@@ -16,11 +17,10 @@ from worksheet.runs.traces.model import (
     RUN,
     STEP,
     UNSTATED,
-    Amount,
     Call,
     Labels,
     Score,
-    Span,
+    TraceSpan,
 )
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage, total_cost
@@ -91,7 +91,7 @@ class _Trace(Struct):
     data: _Data | None = None
 
 
-def read(stream: Stream) -> Iterator[Span | Score]:
+def read(stream: Stream) -> Iterator[TraceSpan | Score]:
     """A record or a row is one whole trace."""
     if stream.file.format != "mlflow-csv":
         for trace in stream.records(_Trace, strict=False):
@@ -106,7 +106,7 @@ def read(stream: Stream) -> Iterator[Span | Score]:
         yield from _edited_scores(trace.info, row)
 
 
-def _whole_trace(trace: _Trace, added: dict[str, str], stream: Stream) -> Iterator[Span | Score]:
+def _whole_trace(trace: _Trace, added: dict[str, str], stream: Stream) -> Iterator[TraceSpan | Score]:
     info = trace.info
     given = trace.data.spans if trace.data else []
     if info.state == "IN_PROGRESS" or not given:
@@ -136,7 +136,7 @@ def _own_labels(fields: dict[str, Any], prefix: str, stream: Stream) -> Labels:
     }
 
 
-def _span(given: _Span, trace: str, stream: Stream) -> Span:
+def _span(given: _Span, trace: str, stream: Stream) -> TraceSpan:
     def said(name: str) -> Any:
         return stream.embedded(given.attributes.get(f"mlflow.{name}"))
 
@@ -149,7 +149,7 @@ def _span(given: _Span, trace: str, stream: Stream) -> Span:
             if stream.rules.is_named(name) or not (kind == CALL or name.startswith("mlflow."))
         }
     )
-    span = Span(trace, given.span_id, given.parent_span_id or None, given.name, kind, labels=labels)
+    span = TraceSpan(trace, given.span_id, given.parent_span_id or None, given.name, kind, labels=labels)
     if given.start_time_unix_nano and given.end_time_unix_nano:
         span.start, span.end = given.start_time_unix_nano / 1e9, given.end_time_unix_nano / 1e9
     span.failed = given.status is not None and given.status.code.endswith("ERROR")
@@ -163,7 +163,7 @@ def _span(given: _Span, trace: str, stream: Stream) -> Span:
     return span
 
 
-def _assessments(info: _Info, root: str) -> Iterator[Span | Score]:
+def _assessments(info: _Info, root: str) -> Iterator[TraceSpan | Score]:
     # When a person overrides a grader, the grader's score is marked invalid, but it is what is audited.
     audited = {each.overrides for each in info.assessments if each.source.source_type == "HUMAN"}
     for position, each in enumerate(info.assessments):
@@ -179,7 +179,7 @@ def _assessments(info: _Info, root: str) -> Iterator[Span | Score]:
             model = (each.source.source_id or "").rpartition(":/")[2] or None
             call = Call(model, judge.input_tokens, output_tokens=judge.output_tokens, cost=judge.cost)
             span_id = each.assessment_id or f"assessment {position}"
-            yield Span(info.trace_id, span_id, root, each.assessment_name, GRADING, call=call)
+            yield TraceSpan(info.trace_id, span_id, root, each.assessment_name, GRADING, call=call)
 
 
 def _edited_scores(info: _Info, row: dict[str, str]) -> Iterator[Score]:

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import LabelRules, answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, GRADING, STEP, Amount, Call, Labels, Score, SpanColumns
+from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score, SpanColumns
 from worksheet.runs.traces.recording import USAGE
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage, total_cost
@@ -85,8 +86,8 @@ _EMBEDDINGS = ("embeddings", "EMBEDDING", "embedding")
 LANGFUSE_GRADING = "experiment-item-evaluation"  # the span above an experiment's evaluators
 _ERROR = (2, "STATUS_CODE_ERROR")
 _PARENT_IS_REMOTE = 0x200
-_CALL_SHAPES: dict[str, Any] = dict.fromkeys(USAGE, Amount | None)
-_CALL_SHAPES |= dict.fromkeys(("model", "response_id", "service_tier"), str | None)
+_CALL_SHAPES: dict[str, Any] = dict.fromkeys(USAGE, list[Amount | None])
+_CALL_SHAPES |= dict.fromkeys(("model", "response_id", "service_tier"), list[str | None])
 
 # The values that spans, events or resources have for each name, by their positions.
 _ByName = dict[str, dict[int, Any]]
@@ -176,11 +177,13 @@ class _Waiting:
     recorders: list[str | None] = field(default_factory=list)
     resources: list[_Resource | None] = field(default_factory=list)
 
-    def add(self, scope: _ScopeSpans, resource: _Resource | None, line: int) -> None:
-        self.spans += scope.spans
-        self.lines += [line] * len(scope.spans)
-        self.recorders += [scope.scope.name if scope.scope else None] * len(scope.spans)
-        self.resources += [resource] * len(scope.spans)
+    def add(self, export: _Export, line: int) -> None:
+        for resource in export.resource_spans:
+            for scope in resource.scope_spans:
+                self.spans += scope.spans
+                self.lines += [line] * len(scope.spans)
+                self.recorders += [scope.scope.name if scope.scope else None] * len(scope.spans)
+                self.resources += [resource.resource] * len(scope.spans)
 
 
 def read(stream: Stream) -> Iterator[SpanColumns | Score]:
@@ -188,9 +191,7 @@ def read(stream: Stream) -> Iterator[SpanColumns | Score]:
     waiting = _Waiting()
     # OTLP writes its 64-bit numbers as strings.
     for export in stream.records(_Export, strict=False):
-        for resource in export.resource_spans:
-            for scope in resource.scope_spans:
-                waiting.add(scope, resource.resource, stream.line)
+        waiting.add(export, stream.line)
         for logs in export.resource_logs:
             records = [record for scope in logs.scope_logs for record in scope.log_records]
             said, _ = _sorted((record.attributes for record in records), stream.rules)
@@ -295,14 +296,15 @@ class _Chunk:
 
     def _checked(self, name: str, call_spans: list[int]) -> list[Any]:
         """One field of each call, as the kind of value that it must be."""
-        values, shape = list(map(self.said[name].get, call_spans)), _CALL_SHAPES[name]
+        values = list(map(self.said[name].get, call_spans))
         try:
-            return msgspec.convert(values, list[shape], strict=False)  # type: ignore[valid-type]
+            checked: list[Any] = msgspec.convert(values, _CALL_SHAPES[name], strict=False)
         except msgspec.ValidationError:
             for position, value in zip(call_spans, values, strict=True):  # to name its line and its field
                 self.stream.line = self.waiting.lines[position]
                 msgspec.convert({name: value}, Call, strict=False)
             raise
+        return checked
 
     def _scores(self) -> Iterator[Score]:
         results = [

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+from worksheet.runs.json_text import NULL, Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, CODE, MODEL, RUN, UNSTATED, Amount, Call, Score, Span, all_pass
+from worksheet.runs.traces.model import CALL, CODE, MODEL, RUN, UNSTATED, Call, Score, TraceSpan, all_pass
 from worksheet.runs.traces.stream import Stream
 
-_NULL = Raw(b"null")
 _POSITIONAL_NAME = re.compile(r"Case \d+")
 _EVALUATORS = dict.fromkeys(("Equals", "EqualsExpected", "Contains", "IsInstance", "MaxDuration"), CODE)
 _EVALUATORS |= {"HasMatchingSpan": CODE, "LLMJudge": MODEL, "GEval": MODEL}
@@ -36,8 +36,8 @@ class _Result(Struct):
 class _Case(Struct):
     name: str
     source_case_name: str | None = None
-    inputs: Raw = _NULL
-    output: Raw = _NULL
+    inputs: Raw = NULL
+    output: Raw = NULL
     metadata: Any = None
     attributes: dict[str, Any] = {}
     metrics: dict[str, Amount] = {}
@@ -55,7 +55,7 @@ class _Report(Struct):
     experiment_metadata: dict[str, Any] | None = None
 
 
-def read(stream: Stream) -> Iterator[Span | Score]:
+def read(stream: Stream) -> Iterator[TraceSpan | Score]:
     """A case is an attempt, with the sum of its calls. One that crashed is listed apart, with no usage."""
     for report in stream.records(_Report):
         if _counts_twice(report.cases):
@@ -72,7 +72,7 @@ def read(stream: Stream) -> Iterator[Span | Score]:
                 yield from _scores(case, trace)
 
 
-def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed: bool) -> Iterator[Span]:
+def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed: bool) -> Iterator[TraceSpan]:
     metrics = case.metrics
     labels = plain_labels(report.experiment_metadata, "experiment.") | plain_labels(
         case.metadata, "metadata."
@@ -97,8 +97,10 @@ def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed:
         metrics.get("cost"),
         metrics.get("requests"),
     )
-    yield Span(trace, "case", None, "case", start=0.0, end=case.task_duration, failed=crashed, labels=labels)
-    yield Span(trace, "calls", "case", "case", CALL, call=call)
+    yield TraceSpan(
+        trace, "case", None, "case", start=0.0, end=case.task_duration, failed=crashed, labels=labels
+    )
+    yield TraceSpan(trace, "calls", "case", "case", CALL, call=call)
 
 
 def _scores(case: _Case, trace: str) -> Iterator[Score]:
