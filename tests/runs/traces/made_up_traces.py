@@ -70,6 +70,22 @@ def otlp():
         yield export(root(task, passed, {"app.note": SECRET}, at=(0, 2), failed=passed is None))
 
 
+def every_convention():
+    """One passing attempt, with a call by OpenInference's names and one by those of Langfuse's SDK."""
+    top = {"app.task_id": "a", "input.value": SECRET, "output.value": "4", "metadata": '{"split": "test"}'}
+    first = {"openinference.span.kind": "LLM", "llm.invocation_parameters": '{"model": "m"}'}
+    first |= {"llm.token_count.prompt": 10, "llm.token_count.completion": 1, "llm.cost.total": 0.5}
+    second = {
+        "usage_details": '{"input": 20, "output": 2}',
+        "cost_details": '{"total": 1}',
+        "metadata.n": "1",
+    }
+    judge = {"type": "evaluator", "output": '[{"name": "correct", "value": 1}]'}
+    second, judge = ({f"langfuse.observation.{key}": its[key] for key in its} for its in (second, judge))
+    beneath = [span("a", str(place), "root", values) for place, values in enumerate((first, second, judge))]
+    return export(span("a", "root", None, top), *beneath, library="langfuse-sdk")
+
+
 def langfuse():
     for task, passed, given, cached, made in STORY:
         times = {"startTime": "2026-01-01T00:00:00Z", "endTime": "2026-01-01T00:00:01Z", "traceId": task}

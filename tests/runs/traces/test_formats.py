@@ -13,10 +13,13 @@ from tests.runs.test_damage import ODD_BYTES, with_odd_value
 from tests.runs.traces import made_up_traces as made_up
 from tests.runs.traces.made_up_traces import GRADED, UNGRADED, assessment
 from worksheet.findings import WorksheetError
+from worksheet.runs import source_file
 from worksheet.runs.traces import recognise
 from worksheet.runs.traces.usage import read_usage
 
 ROUNDS = 40
+ODD_ATTRIBUTES = [None, {"intValue": "-1"}, {"doubleValue": 1e308}, {"boolValue": True}]
+ODD_ATTRIBUTES += [{"stringValue": text} for text in ("x", "[1]", '{"input": -1, "total": "x", "model": 1}')]
 ALL = GRADED | UNGRADED | {"mlflow-csv.csv": made_up.mlflow_csv()}
 # A case that crashed is listed there without its calls, so what it used is unknown.
 CRASH_IS_UNKNOWN = ("pydantic-evals.json", "deepeval.json")
@@ -211,6 +214,49 @@ def test_odd_values_give_a_sound_table_or_a_finding(name, tmp_path):
         damaged = with_odd_value(ALL[name], chance)
         is_lines = name.endswith(".jsonl") and isinstance(damaged, list)
         sound_or_refused(tmp_path, name, damaged if is_lines else json.dumps(damaged))
+
+
+def test_odd_attributes_of_each_convention_give_a_sound_table_or_a_finding(tmp_path):
+    whole = made_up.every_convention()
+    table = story(tmp_path, "otlp.jsonl", [whole])
+    assert sorted(numbers(table, "input_tokens")) == [10, 20]
+    assert numbers(table, "passed", "generate") == [1]
+    spans = whole["resourceSpans"][0]["scopeSpans"][0]["spans"]
+    for attribute in [attribute for span in spans for attribute in span["attributes"]]:
+        sound = attribute["value"]
+        for odd in ODD_ATTRIBUTES:
+            attribute["value"] = odd
+            sound_or_refused(tmp_path, "otlp.jsonl", [whole])
+        attribute["value"] = sound
+
+
+def test_a_wrong_count_is_refused_at_its_own_line(tmp_path):
+    lines = [made_up.export(made_up.root("a", values=made_up.chat(given, 1))) for given in (1, -1, 1)]
+    found = refusal(tmp_path, lines, "otlp.jsonl")
+    assert found.line == 2 and "input_tokens" in found.message
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_file_past_the_limit_is_refused_unread(name, tmp_path):
+    with (tmp_path / save(tmp_path, name, ALL[name])).open("ab") as file:
+        file.truncate(source_file.MOST_BYTES + 1)  # a hole, which takes no room on disk
+    with pytest.raises(WorksheetError, match="too-large"):
+        read(tmp_path, name)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_file_that_unpacks_past_the_limit_is_refused(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(source_file, "ALWAYS_ALLOWED_BYTES", 2**20)
+    content = (tmp_path / save(tmp_path, name, ALL[name])).read_bytes()
+    packed = gzip.compress(content + b"\n") + gzip.compress(b" " * 2**20) * 20
+    assert refusal(tmp_path, packed, f"{name}.gz").code == "too-large"
+
+
+@pytest.mark.parametrize("name", GRADED | UNGRADED)
+def test_endless_nesting_is_refused(name, tmp_path):
+    content = (tmp_path / save(tmp_path, name, ALL[name])).read_text()
+    nested = content.replace("{", '{"resourceMetrics": ' + "[" * 50_000 + "]" * 50_000 + ",", 1)
+    assert "nested too deeply" in refusal(tmp_path, nested, name).message
 
 
 @pytest.mark.parametrize("name", ALL)

@@ -1,10 +1,12 @@
 """Trace files that real libraries and services wrote, against answers worked out apart from these readers."""
 
 import json
+import shlex
 
 import numpy as np
 import pytest
 
+from tests.cli.running import run_json
 from tests.runs.reading import read
 from tests.runs.test_real_files import REAL
 from worksheet.findings import WorksheetError
@@ -44,16 +46,18 @@ BLOCKED = {
 }
 
 
-def table_of(entry, folder):
+def source_of(entry, folder):
+    """The keys under `runs:` that read this file."""
     keys = next((keys for start, keys in KEYS.items() if entry["path"].startswith(f"traces/{start}")), {})
+    paths = [REAL / path for path in (entry["path"], *entry.get("goes_with", []))]
     if entry["format"] != "litellm-spend-logs":
-        return read(REAL, [entry["path"], *entry.get("goes_with", [])], **keys)
+        return {"path": list(map(str, paths))} | keys
     # The verdicts are those of both logs, so each is joined to its own part of them.
-    header, *rows = (REAL / entry["goes_with"][0]).read_text().splitlines()
-    log = (REAL / entry["path"]).read_text()
-    cells = [row.split(",") for row in [header, *(row for row in rows if row.split(",")[0] in log)]]
-    (folder / "verdicts.csv").write_text("".join(f"{row[0]},{row[-1]}\n" for row in cells))
-    return read(REAL, entry["path"], join={"path": str(folder / "verdicts.csv"), "by": "request_id"}, **keys)
+    log, verdicts = (path.read_text() for path in paths)
+    header, *rows = (row.split(",") for row in verdicts.splitlines())
+    own = [header, *(row for row in rows if row[0] in log)]
+    (folder / "verdicts.csv").write_text("".join(f"{row[0]},{row[-1]}\n" for row in own))
+    return {"path": str(paths[0]), "join": {"path": str(folder / "verdicts.csv"), "by": "request_id"}} | keys
 
 
 def figures(table, rows):
@@ -75,7 +79,7 @@ def figures(table, rows):
 
 @pytest.mark.parametrize("entry", TRACES, ids=lambda entry: entry["path"])
 def test_each_file_gives_its_answers(entry, tmp_path):
-    table = table_of(entry, tmp_path)
+    table = read(REAL, **source_of(entry, tmp_path))
     for system, answers in entry["answers"].items():
         rows = (
             table.rows_labelled("system", system) if len(entry["answers"]) > 1 else np.ones(len(table), bool)
@@ -93,6 +97,22 @@ def test_each_file_gives_its_answers(entry, tmp_path):
     for name, value in entry.get("scores", {}).items():
         assert table.numbers(f"score.{name}")[0] == value
     assert {found.code for found in table.findings} == BLOCKED.get(entry["path"], set())
+
+
+@pytest.mark.parametrize("entry", [e for e in TRACES if "errored" not in e["path"]], ids=lambda e: e["path"])
+def test_the_command_prints_the_same_answers(entry, tmp_path):
+    source = source_of(entry, tmp_path)
+    arms = run_json(f"compute --source {shlex.quote(json.dumps(source))}")["arms"]
+    for system, answers in entry["answers"].items():
+        own = [arm for name, arm in arms.items() if len(entry["answers"]) == 1 or name.startswith(system)]
+        # Only a pool of all a task's attempts is charged as logged, since one attempt finds no warm cache.
+        single, pool = own[0], own[-1]
+        if "passes" in answers:
+            assert single["delivered"]["value"] == pytest.approx(answers["passes"] / answers["attempts"])
+        if answers["cost"] is None:
+            assert pool["charge_per_task"] is None
+        else:
+            assert pool["charge_per_task"] * pool["tasks"] == pytest.approx(answers["cost"], rel=1e-5)
 
 
 def test_a_judge_that_broke_fails_no_answer():

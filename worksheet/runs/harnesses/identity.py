@@ -8,16 +8,8 @@ from worksheet.runs.harnesses.fields import content_digest
 from worksheet.runs.harnesses.log import Run
 from worksheet.schema.result import ReadAs
 
-_NAMES = (
-    "file",
-    "agent",
-    "version",
-    "solver",
-    "provider",
-    "scorer",
-    "run",
-    "task",
-)  # settings that are safe to show
+# Settings that are safe to show.
+_NAMES = ("file", "agent", "version", "solver", "provider", "scorer", "run", "task")
 _LONGEST_WORD = 12
 _BEYOND_CHANCE = 10  # so many questions, or right answers, are not alike by chance
 _NEARLY_ALL = 0.9

@@ -24,13 +24,8 @@ from worksheet.schema.source import RunSource
 _SAMPLE_ENTRY = re.compile(r"(samples/.*_epoch_\d+)(?:/sample)?\.json", re.DOTALL)
 _EVENT_CHUNK = re.compile(r"(samples/.*_epoch_\d+)/events/(\d{1,12})\.json", re.DOTALL)
 _LIMITS = (
-    "message_limit",
-    "token_limit",
-    "token_limit_type",
-    "turn_limit",
-    "time_limit",
-    "working_limit",
-    "cost_limit",
+    *("message_limit", "token_limit", "token_limit_type", "turn_limit"),
+    *("time_limit", "working_limit", "cost_limit"),
 )
 _MOST_EPOCHS = 10**9
 

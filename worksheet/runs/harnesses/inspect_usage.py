@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing, with_reasoning
+from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing
 from worksheet.runs.json_text import Amount
+from worksheet.runs.naming.tokens import with_reasoning
 
 
 class ModelUsage(Struct, gc=False):

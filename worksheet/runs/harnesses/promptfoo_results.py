@@ -7,23 +7,16 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.runs.harnesses.fields import content_digest
-from worksheet.runs.harnesses.usage import LoggedUsage, with_reasoning
+from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Amount, Fields
+from worksheet.runs.naming.tokens import with_reasoning
 from worksheet.schema.values import LARGEST
 
 # These assertions fail every output but one, however good the others are.
 COMPARISONS = ("select-best", "max-score")
 _BY_MODEL = (
-    *(
-        "agent-rubric",
-        "llm-rubric",
-        "search-rubric",
-        "g-eval",
-        "pi",
-        "factuality",
-        "classifier",
-        "moderation",
-    ),
+    *("agent-rubric", "llm-rubric", "search-rubric", "g-eval", "pi"),
+    *("factuality", "classifier", "moderation"),
     *("answer-relevance", "conversation-relevance", "trajectory:goal-success"),
     *("context-faithfulness", "context-recall", "context-relevance"),
 )

@@ -78,9 +78,3 @@ def beyond(total: LoggedUsage, parts: Sequence[LoggedUsage]) -> LoggedUsage | No
     if total.cost is not None and counted.cost is not None:
         cost = rest(total.cost, counted.cost)
     return LoggedUsage(total.model, inputs, cached or None, written or None, outputs, cost)
-
-
-def with_reasoning(output: float, reasoning: float, *, all_input: float, total: float) -> float:
-    """Some providers count reasoning beside the output and not in it; the total gives them away."""
-    is_beside = reasoning > output or total >= all_input + output + reasoning
-    return output + reasoning if is_beside else output

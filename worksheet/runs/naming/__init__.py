@@ -154,7 +154,9 @@ def _readings(batch: Batch, absent: list[str], source: RunSource) -> list[Keys]:
     if "task" in absent:
         tasks = task_readings(batch, source)
     if "passed" in absent:
-        verdicts = [*verdict_readings(batch, source), *side_by_side_reading(batch)]
+        verdicts = verdict_readings(batch, source)
+        if batch.is_plain_table:  # a trace's tags are no systems
+            verdicts += side_by_side_reading(batch)
     readings = []
     for task, verdict in product(tasks, verdicts):
         columns = task.get("columns", {}) | verdict.get("columns", {})

@@ -81,6 +81,12 @@ def with_tokens(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     return replace(batch, other_usage=dict.fromkeys(_other_usage(batch, accounted), "") | remedies)
 
 
+def with_reasoning(output: float, reasoning: float, *, all_input: float, total: float) -> float:
+    """One call's whole output. Where reasoning was counted beside it, the total gives that away."""
+    is_beside = reasoning > output or total >= all_input + output + reasoning
+    return output + reasoning if is_beside else output
+
+
 def _by_kind(batch: Batch, in_use: InUse) -> dict[str, list[str]]:
     """The columns that hold each kind of count. One that `columns:` names has no rival."""
     found: dict[str, list[str]] = {}

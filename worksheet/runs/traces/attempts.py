@@ -8,9 +8,10 @@ from worksheet.display import plural
 from worksheet.findings import Finding, WorksheetError
 from worksheet.runs.batch import quoted
 from worksheet.runs.cells import distinct
+from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.counting import count_once
 from worksheet.runs.traces.model import TASK
-from worksheet.runs.traces.recording import Flags, Floats, Indexes
+from worksheet.runs.traces.recording import Flags, Indexes
 from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked
 
 
@@ -65,7 +66,7 @@ class TracedAttempts:
         spans = self.spans
         failed = spans.failed & self.is_own
         is_head = marked(len(spans), self.head)
-        holds_grading = self._holds_grading()
+        holds_grading = marked(len(spans), spans.parent[spans.stands & ~self.is_own])
         step_failed = failed & ~is_head & ~holds_grading
         judge_failed = self.having(spans.failed & spans.stands & ~self.is_own)
         own_step_failed = self.having(step_failed & at(is_head, spans.parent, False))
@@ -97,10 +98,6 @@ class TracedAttempts:
         cause = f"The root span is missing from {plural(is_orphan.sum(), 'trace')}, so calls may be too."
         remedy = "Export whole traces, and give every file that holds a part of them."
         return [self.spans.finding("partial-log", cause, self.head[np.argmax(is_orphan)], remedy)]
-
-    def _holds_grading(self) -> Flags:
-        spans = self.spans
-        return marked(len(spans), spans.parent[spans.stands & ~self.is_own])
 
     def _grading_seconds(self, start: Floats, end: Floats) -> Floats:
         """The time within each attempt during which any grading ran. Judges may run at once."""

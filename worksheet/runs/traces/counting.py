@@ -10,8 +10,9 @@ import numpy as np
 
 from worksheet.display import plural
 from worksheet.findings import Finding, WorksheetError
+from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.model import CALL
-from worksheet.runs.traces.recording import USAGE, Flags, Floats, Indexes
+from worksheet.runs.traces.recording import USAGE, Flags, Indexes
 from worksheet.runs.traces.spans import NONE, Spans, at, marked
 
 _DEEPEST_NESTING = 100

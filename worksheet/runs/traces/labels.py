@@ -11,16 +11,8 @@ from worksheet.runs.traces.model import Call, Labels, Value
 from worksheet.schema.source import RunSource, names_in
 
 # Columns that are worked out from the spans. A label with such a name is kept as `attribute.NAME`.
-_WORKED_OUT = {
-    *Call.__struct_fields__,
-    *AMOUNTS,
-    "stage",
-    "status",
-    "span",
-    "trace_id",
-    "span_id",
-    "currency",
-}
+_WORKED_OUT = {*Call.__struct_fields__, *AMOUNTS, "currency"}
+_WORKED_OUT |= {"stage", "status", "span", "trace_id", "span_id"}
 _PRIVATE_NAME = re.compile(
     r"(?:^|[._])(?:(?:api_?)?key|secret|password|token|auth|authorization|credentials?|cookie|e?mail|phone"
     r"|address|ip|host|url|uri|path|user|username|user_?id|customer_?name"

@@ -6,13 +6,14 @@ import pyarrow.compute as pc
 from worksheet.display import plural
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, blanks, from_numbers
+from worksheet.runs.numerals import Floats
 from worksheet.runs.traces import naming
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.grading import grading_spans, unmarked_judges
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
-from worksheet.runs.traces.recording import Flags, Floats, TraceFile
+from worksheet.runs.traces.recording import Flags, TraceFile
 from worksheet.runs.traces.rows import GENERATE, Rows
 from worksheet.runs.traces.scores import ScoreColumn, gather_scores, labelled_verdicts
 from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked, taken

@@ -1,5 +1,6 @@
 """What every reader gives: the spans of traces, the calls that they record, and scores."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -86,3 +87,10 @@ def all_pass(trace: str, name: str, parts: list[Score]) -> Score:
     elif None not in verdicts:
         overall.value = True
     return overall
+
+
+def seconds_at(moment: datetime | None) -> float | None:
+    """Seconds since 1970. A moment with no zone is in UTC, so that a change of clocks adds no hour."""
+    if moment is None:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

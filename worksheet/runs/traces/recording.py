@@ -20,7 +20,6 @@ from worksheet.runs.traces.stream import Stream
 
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens", "cost")
 _SPAN_TEXTS = ("trace", "name")

@@ -3,12 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from worksheet.runs.cells import Cells, from_numbers, is_text
+from worksheet.runs.cells import Cells, from_labels, from_numbers, is_text, repeated
 from worksheet.runs.digests import shown_task
+from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import REPLAYED
-from worksheet.runs.traces.recording import USAGE, Flags, Floats, text_cells
+from worksheet.runs.traces.recording import USAGE, Flags, text_cells
 from worksheet.runs.traces.spans import NONE, at, marked, taken
 
 GENERATE, _CALL, _GRADE = range(3)
@@ -34,19 +35,18 @@ class Rows:
 
     def stages(self, *, as_candidates: bool) -> Cells:
         """The `stage` column. With `as_candidates`, every call of the system's is a candidate."""
-        names: list[str | None] = ["generate", "generate" if as_candidates else "call", "grade"]
-        return taken(text_cells(names), self.stage)
+        return from_labels(self.stage, ["generate", "generate" if as_candidates else "call", "grade"])
 
     def of_calls(self) -> dict[str, Cells]:
         """The columns that every trace has."""
         spans, attempts = self.spans, self.attempts
         errored = at(attempts.errored, self.candidate_attempt, False)
         graded_by = attempts.graded_by[self.span]
-        names = text_cells([shown_task(name) for name in spans.name.values.to_pylist()])
+        names = [shown_task(name) for name in spans.name.values.to_pylist()]
         columns = {
             "trace_id": spans.trace.cells(self.span),
-            "span": taken(names, spans.name.codes[np.where(graded_by == NONE, self.span, graded_by)]),
-            "status": taken(text_cells(["ok", "error"]), errored.astype(np.intp)),
+            "span": from_labels(spans.name.codes[np.where(graded_by == NONE, self.span, graded_by)], names),
+            "status": from_labels(errored.astype(np.intp), ["ok", "error"]),
             "model": spans.of_call["model"].cells(self.call),
             "response_id": spans.of_call["response_id"].cells(self.call),
             "service_tier": self._tiers(),
@@ -54,7 +54,7 @@ class Rows:
         }
         usage = self._usage(errored)
         if "cost" in usage:
-            columns["currency"] = taken(text_cells(["USD"]), np.zeros(len(self.stage), np.intp))
+            columns["currency"] = repeated("USD", len(self.stage))
         return columns | {name: from_numbers(values) for name, values in usage.items()}
 
     def label(self, name: str, rules: LabelRules) -> Cells:

@@ -12,22 +12,14 @@ from worksheet.findings import Finding, finding
 from worksheet.runs.cells import Cells, from_numbers, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
+from worksheet.runs.numerals import NO, YES, Floats
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score, Value
-from worksheet.runs.traces.recording import (
-    Flags,
-    Floats,
-    Indexes,
-    TraceFile,
-    field_of_each,
-    id_numbers,
-    text_cells,
-)
+from worksheet.runs.traces.recording import Flags, Indexes, TraceFile, field_of_each, id_numbers, text_cells
 from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, taken
 
 _VERDICT_LABEL = re.compile(r"(.*\.)?(passed|correct|is_correct)")
-_WORDS = dict.fromkeys(("yes", "true", "pass", "passed", "correct"), 1.0)
-_WORDS |= dict.fromkeys(("no", "false", "fail", "failed", "incorrect"), 0.0)
+_WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 
 
 @dataclass

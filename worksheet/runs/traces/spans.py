@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.cells import Cells, distinct
+from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.recording import (
     NO_ID,
     USAGE,
     Flags,
-    Floats,
     Indexes,
     Label,
     Piece,

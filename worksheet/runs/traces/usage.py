@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from worksheet.runs.json_text import Amount
+from worksheet.runs.naming.tokens import with_reasoning
 from worksheet.runs.traces.labels import plain_labels
 from worksheet.runs.traces.model import Call, Labels
 
@@ -91,22 +92,19 @@ def _part(counts: dict[str, float] | None) -> float | None:
 
 def _take_in_parts(call: Call, total: float | None, *, is_nested: bool) -> None:
     """Add the cache to the input, and the reasoning to the output, where they were counted beside them."""
-    given_input, given_output = call.input_tokens, call.output_tokens
+    given_input, given_output = call.input_tokens or 0, call.output_tokens or 0
     cache = (call.cached_tokens or 0) + (call.cache_write_tokens or 0)
     reasoning = call.reasoning_tokens or 0
-    if total is not None:
-        beside = total - (given_input or 0) - (given_output or 0)
-    elif is_nested:
-        beside = 0
-    else:
-        beside = cache + reasoning
-    if given_input is not None and (cache > given_input or (beside >= cache and beside != reasoning)):
-        call.input_tokens = given_input + cache
-        beside -= cache
-    if given_output is None and total == given_input:  # an embedding
+    if call.output_tokens is None and total == given_input:  # an embedding
         call.output_tokens = 0.0
-    elif given_output is not None and (reasoning > given_output or beside >= reasoning):
-        call.output_tokens = given_output + reasoning
+    if total is None:
+        total = given_input + given_output + (0 if is_nested else cache + reasoning)
+    beside = total - given_input - given_output
+    if call.input_tokens is not None and (cache > given_input or (beside >= cache and beside != reasoning)):
+        call.input_tokens += cache
+    if call.output_tokens is not None:
+        all_input = call.input_tokens or 0
+        call.output_tokens = with_reasoning(given_output, reasoning, all_input=all_input, total=total)
 
 
 def total_cost(costs: Any) -> float | None:

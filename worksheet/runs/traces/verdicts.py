@@ -7,11 +7,13 @@ import numpy as np
 
 from worksheet.display import listing, plural
 from worksheet.findings import Finding, WorksheetError, finding
-from worksheet.runs.batch import quoted
+from worksheet.runs.asking import typed
+from worksheet.runs.batch import Keys, quoted
 from worksheet.runs.columns import column_name
+from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON
-from worksheet.runs.traces.recording import Flags, Floats
+from worksheet.runs.traces.recording import Flags
 from worksheet.runs.traces.scores import ScoreColumn
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource, names_in
@@ -89,21 +91,24 @@ class _Choice:
             return None
         names = listing((quoted(score.name) for score in options), most=20)
         cause = f"These traces are scored by {names}, which does not settle what a pass is."
-        example = min(options, key=lambda score: score not in plain)
-        remedy = (
-            f"Add `scorer: {quoted(example.name).strip('`')}` under `runs:` if high is good, "
-            "or state a rule with `pass_when`, in which each score is `score.NAME`."
-        )
-        suggested = [{"scorer": score.name} for score in plain]
+        suggested: list[Keys] = [{"scorer": score.name} for score in plain]
+        if plain:
+            remedy = (
+                f"Add `scorer: {quoted(plain[0].name).strip('`')}` under `runs:` if high is good, "
+                "or state a rule with `pass_when`, in which each score is `score.NAME`."
+            )
+        else:
+            rule = typed({"pass_when": {options[0].column: 0}})
+            remedy = f"State a rule under `runs:`, such as {rule} if 0 is good."
         raise WorksheetError(finding("ambiguous", cause, self._file, remedy=remedy, suggested=suggested))
 
-    def _named_scorer(self, typed: str) -> ScoreColumn:
-        wanted = column_name(typed)
+    def _named_scorer(self, name: str) -> ScoreColumn:
+        wanted = column_name(name)
         for score in (*self.machines, *self.people):
             if wanted in (column_name(score.name), score.column):
                 return self._chosen(score)
         names = listing((quoted(score.name) for score in self.scores), most=20, last="or")
-        cause = f"`scorer:` is {quoted(typed)}, which is not a score of these traces."
+        cause = f"`scorer:` is {quoted(name)}, which is not a score of these traces."
         remedy = f"Use {names}." if names else "They have none, so remove it."
         raise WorksheetError(finding("missing-column", cause, self._file, remedy=remedy))
 

@@ -21,9 +21,9 @@ from worksheet.runs.traces.model import (
     Score,
     TraceSpan,
     all_pass,
+    seconds_at,
 )
 from worksheet.runs.traces.stream import Stream
-from worksheet.runs.traces.times import seconds_at
 
 _POSITIONAL_NAME = re.compile(r"(conversational_)?test_case_\d+")
 _ROOT = "case"

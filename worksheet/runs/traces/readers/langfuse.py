@@ -8,10 +8,20 @@ from msgspec import Raw, Struct
 
 from worksheet.runs.json_text import NULL, Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
-from worksheet.runs.traces.model import CALL, GRADING, MODEL, PERSON, STEP, UNSTATED, Labels, Score, TraceSpan
+from worksheet.runs.traces.model import (
+    CALL,
+    GRADING,
+    MODEL,
+    PERSON,
+    STEP,
+    UNSTATED,
+    Labels,
+    Score,
+    TraceSpan,
+    seconds_at,
+)
 from worksheet.runs.traces.readers.otlp import LANGFUSE_GRADING
 from worksheet.runs.traces.stream import Stream
-from worksheet.runs.traces.times import seconds_at
 from worksheet.runs.traces.usage import read_usage, total_cost
 
 _KINDS = {"GENERATION": CALL, "EMBEDDING": CALL, "EVALUATOR": GRADING}

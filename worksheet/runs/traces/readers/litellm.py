@@ -8,9 +8,8 @@ from msgspec import Struct, field
 
 from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import plain_labels, tag_labels
-from worksheet.runs.traces.model import CALL, REPLAYED, TraceSpan
+from worksheet.runs.traces.model import CALL, REPLAYED, TraceSpan, seconds_at
 from worksheet.runs.traces.stream import Stream
-from worksheet.runs.traces.times import seconds_at
 from worksheet.runs.traces.usage import read_usage
 
 _NAMES = ("model_group", "session_id")

@@ -175,7 +175,7 @@ class _Waiting:
     spans: list[_Span] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     recorders: list[str | None] = field(default_factory=list)
-    resources: list[_Resource | None] = field(default_factory=list)
+    resources: list[_Resource] = field(default_factory=list)
 
     def add(self, export: _Export, line: int) -> None:
         for resource in export.resource_spans:
@@ -183,7 +183,7 @@ class _Waiting:
                 self.spans += scope.spans
                 self.lines += [line] * len(scope.spans)
                 self.recorders += [scope.scope.name if scope.scope else None] * len(scope.spans)
-                self.resources += [resource.resource] * len(scope.spans)
+                self.resources += [resource.resource or _Resource()] * len(scope.spans)
 
 
 def read(stream: Stream) -> Iterator[SpanColumns | Score]:
@@ -263,7 +263,7 @@ class _Chunk:
     def _label_roots(self) -> None:
         """A root has its resource's labels, and the digests of its question and its answer."""
         resources = [self.waiting.resources[position] for position in self.roots]
-        _, of_resources = _sorted([each and each.attributes for each in resources], self.stream.rules)
+        _, of_resources = _sorted([each.attributes for each in resources], self.stream.rules)
         for name, values in of_resources.items():
             of_roots = {self.roots[place]: value for place, value in values.items()}
             self.labels[name] = of_roots | self.labels[name]

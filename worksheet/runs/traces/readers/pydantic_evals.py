@@ -74,10 +74,8 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
 
 def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed: bool) -> Iterator[TraceSpan]:
     metrics = case.metrics
-    labels = plain_labels(report.experiment_metadata, "experiment.") | plain_labels(
-        case.metadata, "metadata."
-    )
-    labels |= plain_labels(case.attributes, "attribute.")
+    labels = plain_labels(report.experiment_metadata, "experiment.")
+    labels |= plain_labels(case.metadata, "metadata.") | plain_labels(case.attributes, "attribute.")
     for name, value in metrics.items():
         if not any(word in name for word in _USAGE_WORDS):
             labels[f"metric.{name}"] = value
