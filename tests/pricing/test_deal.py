@@ -121,6 +121,29 @@ def test_a_count_from_a_smaller_pilot_is_no_surer_for_more_run_data():
     assert (bill.value, bill.low, bill.high) == pytest.approx((1500, 1062.6, 1776.3), abs=0.1)
 
 
+@pytest.mark.parametrize("runs", ["", "runs: {path: r.csv, pass_when: {resolved: 1}}"])
+def test_a_column_that_gives_our_verdict_is_not_the_vendors_word(runs):
+    stated = sheet(a="[{each: resolution, price: 2}]", more=runs)
+    pilot = PILOT.rename(columns={"passed": "resolved"})
+    assert evaluate(stated, pilot).arms["a"].term.bill.value == 1500
+    assert evaluate(stated, pilot.drop(columns="outcome")).arms["a"].term is None
+
+
+@pytest.mark.parametrize(
+    ("columns", "bill"),
+    [
+        ({"vendor_resolved": ["yes"] * 10 + ["yes (assumed)"] * 5 + ["no"] * 5}, None),
+        ({"vendor_resolved": [1] * 10 + [2] * 5 + [0] * 5}, None),
+        ({"resolved": [1] * 10 + [0] * 10}, None),
+        ({"resolved": [1] * 15 + [0] * 5}, 1500),
+        ({"vendor_resolved": [1] * 10 + [0] * 10}, 1000),
+    ],
+)
+def test_a_row_that_may_be_resolved_is_not_left_free(columns, bill):
+    arm = evaluate(sheet(a="[{each: resolution, price: 2}]"), PILOT.assign(**columns)).arms["a"]
+    assert arm.monthly_bill == bill
+
+
 def test_a_pass_is_never_taken_for_a_resolution():
     arm = evaluate(sheet(a="[{each: resolution, price: 2}]"), PILOT.drop(columns="outcome")).arms["a"]
     assert (arm.term, "billed: 212 of 300" in arm.charge_unknown) == (None, True)
@@ -143,6 +166,9 @@ def test_a_pass_is_never_taken_for_a_resolution():
         ("today: b", "[]", "no arm `b`"),
         ("", "[{each: resolution, price: 1, billed: 212}]", "212 of 300"),
         ("", "[{each: resolution, price: 1, billed: 300 of 212}]", "billed count first"),
+        ("", "[{each: month, price: 100, included: 5000}]", "line of their own"),
+        ("", "[{each: year, price: 100, block: 5000}]", "line of their own"),
+        ("", "[{each: month, volume: [{up_to: 5000, price: 100}, {price: 200}]}]", "line of their own"),
         ("", "[{each: month, period: year, price: 1}]", "each: year"),
     ],
 )

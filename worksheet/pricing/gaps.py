@@ -25,8 +25,8 @@ def pricing_gaps(
     per_call = [line for line in lines if line.each == "call"]
     # These often see one slip, which is told once.
     passed_over = [
-        *where_gaps.unmatched_values(lines, rows, others),
         *where_gaps.other_resolutions(tariff.lines, rows),
+        *where_gaps.unmatched_values(lines, rows, others),
         *usage_gaps.unpriced_rows(per_call, rows),
         *where_gaps.unnamed_models(lines, rows),
     ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from worksheet.runs import Table
+from worksheet.runs import Table, column_name
 from worksheet.schema.offer import Line
 from worksheet.schema.source import Where
 from worksheet.stats.arrays import Floats
@@ -42,8 +42,21 @@ def rows_billed(line: Line, table: Table) -> Where:
     """The line's `where`. A price per resolution that gives none takes the vendor's word from a usual column."""
     if line.each != "resolution" or line.where or line.billed:
         return line.where
-    column = next((name for name in _RESOLVED if table.has(name)), "vendor_outcome")
-    return {column: _RESOLVED[column]}
+    return next(iter(ways_to_resolve(table)), {"vendor_outcome": _RESOLVED["vendor_outcome"]})
+
+
+def ways_to_resolve(table: Table) -> list[Where]:
+    """The usual columns that this table has for the vendor's word. Our own verdict is not one of them."""
+    present = [name for name in _RESOLVED if table.has(name)]
+    vendors = [name for name in present if name.startswith("vendor_")]
+    columns = vendors or [name for name in present if not _is_our_verdict(name, table)]
+    return [{name: _RESOLVED[name]} for name in columns]
+
+
+def _is_our_verdict(column: str, table: Table) -> bool:
+    if [column_name(name) for name in table.source.pass_when] == [column]:
+        return True
+    return any(column in batch.origins.get("passed", ()) for batch in table.batches)
 
 
 def blank_column(line: Line, table: Table, row: int) -> str:

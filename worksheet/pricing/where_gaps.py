@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from worksheet.display import listing
 from worksheet.findings import Finding
 from worksheet.pricing.charged import ChargedRows, columns_of
-from worksheet.pricing.meters import rows_billed
+from worksheet.pricing.meters import ways_to_resolve
 from worksheet.runs import Table, column_name
 from worksheet.schema.offer import Line
 
@@ -19,6 +19,7 @@ _USUAL_VALUES = {
 _YES_OR_NO = {"true", "false", "yes", "no"}
 _NEAR_MISS = 0.8
 _RESOLVED = re.compile("solv|resolution", re.IGNORECASE)
+_AFFIRMED = re.compile(r"(yes|true|[1-9])\b", re.IGNORECASE)
 _NEGATED = re.compile(r"^(un|no|fail)|\bnot\b|_not_", re.IGNORECASE)
 
 
@@ -67,18 +68,20 @@ def unnamed_models(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]
 
 def other_resolutions(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
     """Outcomes such as `assumed resolution`, which a vendor may bill too, where the line does not say."""
-    for line in lines:
-        if line.each != "resolution" or line.where:
-            continue
-        for column, wanted in rows_billed(line, charged.table).items():
-            unbilled = (charged.table.matches({column: wanted}) == 0)[charged.rows]
-            unbilled &= charged.labelled("stage", "generate")
-            labels = charged.labels(column, unbilled)
-            doubtful = [label for label in labels if _RESOLVED.search(label) and not _NEGATED.search(label)]
-            if doubtful:
-                cause = f"The vendor may also bill the rows whose `{column}` is {listing(doubtful, 3, 'or')}."
-                remedy = f"List what it bills on the `resolution` line: `where: {{{column}: [resolved, …]}}`."
-                yield charged.finding("unpriced-rows", cause, unbilled, remedy)
+    if not any(line.each == "resolution" and not line.where and not line.billed for line in lines):
+        return
+    ways = ways_to_resolve(charged.table)
+    if not ways:
+        return
+    unbilled = (charged.table.matches(ways[0]) == 0)[charged.rows] & charged.labelled("stage", "generate")
+    for [column] in ways:
+        if doubtful := list(filter(_may_mean_resolved, charged.labels(column, unbilled))):
+            cause = f"The vendor may also bill the rows whose `{column}` is {listing(doubtful, 3, 'or')}."
+            remedy = (
+                f"List what it bills on the `resolution` line: `where: {{{column}: [{doubtful[0]}, …]}}`."
+            )
+            rows = unbilled & charged.labelled(column, *doubtful)
+            yield charged.finding("unpriced-rows", cause, rows, remedy)
 
 
 def resolutions_on_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
@@ -128,3 +131,7 @@ def _could_occur(value: str, column: str, tables: list[Table]) -> bool:
     if (value.lower() in _YES_OR_NO or value.isdigit()) and tables[0].is_numeric(column):
         return True
     return any((table.matches({column: [value]}) == 1).any() for table in tables)
+
+
+def _may_mean_resolved(label: str) -> bool:
+    return bool(_RESOLVED.search(label) or _AFFIRMED.match(label)) and not _NEGATED.search(label)

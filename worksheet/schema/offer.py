@@ -56,7 +56,9 @@ def _count_of_all(typed: object) -> object:
         return typed
     count, *total = re.split(r"out of|of|/", str(typed).lower(), maxsplit=1)
     if not total:
-        raise ValueError("Say out of how many tasks the vendor billed these, as in `billed: 212 of 300`.")
+        raise ValueError(
+            "Say out of how many tasks the vendor billed these, as in `billed: 212 of 300`, with no commas."
+        )
     return {"count": count.strip(), "of": total[0].strip()}
 
 
@@ -154,6 +156,11 @@ class Line(Section):
             raise ValueError("`step` rounds a meter. Add `meter`, or use `block` to round a month's units.")
         if self.seats and not self.is_fee:
             raise ValueError("`seats` multiply a fee. Use `each: month`, `year` or `once`.")
+        if self.is_fee and self.has_steps and not self.seats:
+            raise ValueError(
+                "On a fee, `included`, `block` and tiers count `seats`, and this line has none. "
+                "Put them on a line of their own for the usage, such as `{each: task, included: 5000, price: 0.50}`."
+            )
         if self.period == "year" and self.each in ("month", "once"):
             raise ValueError("`period` is for allowances and tiers. For a yearly fee, write `each: year`.")
         return self
