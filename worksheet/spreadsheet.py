@@ -5,6 +5,7 @@ A formula names the cells that it reads, and their addresses are worked out here
 
 import datetime
 import io
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,7 +17,9 @@ MOST_ROWS = 1_048_576
 _MOST_CHARACTERS = 32_767
 _CHARACTERS_ACROSS_UPRIGHT = 100
 _LINE_POINTS = 1.4  # for each point of type
-_TYPE = {"font_name": "Calibri", "font_size": 11, "valign": "top"}
+_SIZE = 11
+_TYPE = {"font_name": "Calibri", "font_size": _SIZE, "valign": "top"}
+_ONE_LINE, _TALLEST_ROW = _SIZE * _LINE_POINTS, 409
 _CREATED = datetime.datetime(2000, 1, 1)  # so that the same cells give the same bytes
 
 Style = Mapping[str, Any]  # XlsxWriter's format properties
@@ -77,7 +80,6 @@ class _Writer:
             look = self.format_of(tuple(cell.style.items()))
             if cell.across > 1:
                 sheet.merge_range(row, column, row, column + cell.across - 1, "", look)
-                sheet.set_row(row, _height(cell, sum(tab.widths[column : column + cell.across])))
             if cell.accepts:
                 sheet.data_validation(row, column, row, column, dict(cell.accepts))
             if cell.formula:
@@ -102,6 +104,10 @@ class _Writer:
 def _lay_out(sheet: Any, tab: Tab) -> None:
     for column, width in enumerate(tab.widths):
         sheet.set_column(column, column, width)
+    for row, cells in enumerate(tab.rows):
+        heights = [_height(cell, tab.widths[at : at + cell.across]) for at, cell in enumerate(cells)]
+        if (height := max(heights, default=0)) > _ONE_LINE:
+            sheet.set_row(row, min(height, _TALLEST_ROW))
     sheet.hide_gridlines(2)
     sheet.fit_to_pages(1, 0)
     sheet.set_footer("&L&A&R&P / &N")  # the tab's name, and the page's number
@@ -114,8 +120,13 @@ def _lay_out(sheet: Any, tab: Tab) -> None:
         sheet.autofilter(heading_rows - 1, 0, len(tab.rows) - 1, len(tab.widths) - 1)
 
 
-def _height(paragraph: Cell, width: float) -> float:
-    """Spreadsheets fit a row to its text, but not where cells are merged."""
-    size: float = paragraph.style.get("font_size", _TYPE["font_size"])
-    lines = 1 + len(str(paragraph.value or "")) * size // (width * 11.5)
+def _height(cell: Cell, widths: Sequence[float]) -> float:
+    """Not every spreadsheet fits a row to its text, and none does where cells are merged."""
+    size: float = cell.style.get("font_size", _SIZE)
+    lines = 1
+    if cell.style.get("text_wrap") and isinstance(cell.value, str):
+        across = max(int(sum(widths) * _SIZE / size), 1)
+        lines = sum(
+            len(textwrap.wrap(line, across)) or 1 for line in cell.value[:_MOST_CHARACTERS].split("\n")
+        )
     return lines * size * _LINE_POINTS

@@ -1,7 +1,5 @@
 """The drawn answers as a form: what a person needs to find and judge each, and nothing of the grader's."""
 
-import datetime
-import io
 import re
 from collections.abc import Sequence
 
@@ -11,6 +9,7 @@ from worksheet.auditing.drawing import Deliverable
 from worksheet.display import printable
 from worksheet.runs import Table
 from worksheet.runs.digests import shown_task
+from worksheet.spreadsheet import Cell, Tab, workbook_bytes
 from worksheet.stats.arrays import Ints
 
 Form = dict[str, list[str]]  # each column's cells
@@ -61,27 +60,16 @@ def _text(table: Table, name: str, row: int) -> str:
 
 def as_workbook(form: Form, criterion: str | None) -> bytes:
     """One sheet, in which every cell is text and `audited` offers yes or no."""
-    import xlsxwriter
+    choice = {"validate": "list", "source": ["yes", "no"], "input_title": "Does the answer pass?"}
+    choice["input_message"] = printable(criterion or "Choose yes or no.")[:255]  # Excel's limit
 
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        book.set_properties(
-            {"created": datetime.datetime(2000, 1, 1)}
-        )  # the same sample gives the same bytes
-        sheet = book.add_worksheet("Sample")
-        heading, text = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
-        to_fill = book.add_format({"bg_color": "#FFF8DC", "border": 1, "valign": "top"})
-        for column, (name, cells) in enumerate(form.items()):
-            sheet.set_column(column, column, min(max(map(len, [name, *cells])) + 2, _WIDEST_COLUMN))
-            sheet.write_string(0, column, name, heading)
-            for row, cell in enumerate(cells, 1):
-                if name == "audited":
-                    sheet.write_blank(row, column, None, to_fill)
-                else:
-                    sheet.write_string(row, column, printable(cell), text)
-        last = len(form) - 1
-        choice = {"validate": "list", "source": ["yes", "no"], "input_title": "Does the answer pass?"}
-        choice["input_message"] = printable(criterion or "Choose yes or no.")[:255]  # Excel's limit
-        sheet.data_validation(1, last, len(form["audited"]), last, choice)
-        sheet.freeze_panes(1, 0)
-    return content.getvalue()
+    def cell(name: str, text: str) -> Cell:
+        if name == "audited":
+            return Cell(None, {"bg_color": "#FFF8DC", "border": 1}, accepts=choice)
+        return Cell(text, {"text_wrap": True, "bottom": 1, "bottom_color": "#D9DDE3"})
+
+    columns = [
+        [Cell(name, {"bold": True}), *(cell(name, text) for text in texts)] for name, texts in form.items()
+    ]
+    widths = [min(max(map(len, [name, *texts])) + 2, _WIDEST_COLUMN) for name, texts in form.items()]
+    return workbook_bytes([Tab("Sample", widths, list(zip(*columns, strict=True)), frozen=(1, 0))])

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from worksheet import display
 from worksheet.present.content import BarChart, TopBlock
 from worksheet.present.figures.prices import quotes_a_batch
 from worksheet.present.kinds import page_for
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import names
+from worksheet.present.phrases import named, names
 from worksheet.present.rounding import significant
 from worksheet.schema.result import Result, value_of
 from worksheet.schema.values import LARGEST
@@ -114,34 +114,40 @@ def _in_order(own: Step, own_value: float, others: Sequence[Step]) -> list[Step]
 
 def view_of(stated: Worksheet, tried: Result, own: Result) -> View:
     """The top of the page for `tried`, held against the page's `own` result."""
-    page, now, before = page_for(stated, tried), _leaders(tried), _leaders(own)
-    changed = set(now) != set(before)
-    if not changed and not now:
-        answer = "As before, no option leads."
-    elif not changed:
-        answer = f"The answer holds: {_lead(now, 'still ')}{_how_clearly(tried, own)}."
-    elif not now:
-        answer = f"The answer changes: no option leads here, not even {names(before, 'or')}."
-    elif set(now) & set(before) or not before:
-        answer = f"The answer changes: {_lead(now)} here{_how_clearly(tried, own)}."
-    else:
-        answer = f"The answer changes: {_lead(now)} here, not {names(before, 'or')}."
-    return View(page.top, page.bars, answer, changed)
+    page, now, before = page_for(stated, tried), _Answer.of(stated, tried), _Answer.of(stated, own)
+    if change := now.change_from(before):
+        return View(page.top, page.bars, f"The answer changes. {change}", changed=True)
+    return View(page.top, page.bars, f"The answer holds. {now.in_words('still ')}", changed=False)
 
 
-def _leaders(result: Result) -> list[str]:
-    if isinstance(result, Ranking):
-        return [name for name, option in result.arms.items() if option.rank == 1]
-    return [result.verdict.arm] if result.verdict and result.verdict.arm else []
+class _Answer(NamedTuple):
+    leaders: list[str]
+    headline: str
+    is_close: bool = False
+    supported_choice: str | None = None
 
+    @classmethod
+    def of(cls, stated: Worksheet, result: Result) -> Self:
+        if isinstance(result, Ranking):
+            return cls([name for name, option in result.arms.items() if option.rank == 1], result.headline)
+        verdict, choice = result.verdict, stated.decision.choice
+        if verdict is None:
+            return cls([], "")
+        leaders = [verdict.arm] if verdict.arm else []
+        return cls(leaders, verdict.headline, bool(verdict.tied), choice if choice in verdict.signable else None)
 
-def _lead(leaders: list[str], still: str = "") -> str:
-    return f"{names(leaders)} {still}{'leads' if len(leaders) == 1 else 'share the lead'}"
+    def in_words(self, still: str = "") -> str:
+        if not self.leaders:
+            return self.headline
+        if len(self.leaders) > 1:
+            return f"{names(self.leaders)} {still}share the lead."
+        return f"{names(self.leaders)} {still}leads{', in a close call' if self.is_close else ''}."
 
-
-def _how_clearly(tried: Result, own: Result) -> str:
-    if isinstance(tried, Ranking) or not (tried.verdict and own.verdict):
-        return ""
-    if tried.verdict.status == own.verdict.status:
-        return ""
-    return ", and clearly" if tried.verdict.status == "supported" else ", but not clearly"
+    def change_from(self, before: Self) -> str | None:
+        if set(self.leaders) != set(before.leaders):
+            return self.in_words()
+        if before.supported_choice and not self.supported_choice:
+            return f"The evidence no longer supports {named(before.supported_choice)}."
+        if not self.leaders and self.headline != before.headline:
+            return self.headline
+        return None

@@ -17,6 +17,7 @@ QUIET = {"font_color": _GREY}
 ALARM = {"bold": True, "font_color": _RED}
 BOLD = {"bold": True}
 WRAPPED = {"text_wrap": True}
+INDENTED = {"align": "left", "indent": 1}
 RIGHT = {"align": "right"}
 HEAD = {"bold": True, "font_color": "#FFFFFF", "bg_color": _GREEN, "text_wrap": True, "valign": "bottom"}
 SECTION = {"bold": True, "font_color": _GREEN, "bg_color": "#E4F1EC"}
@@ -33,7 +34,16 @@ def money(currency: str, smallest: float = 1.0) -> dict[str, object]:
     places = 2
     if 0 < smallest < 1:
         places = min(2 - math.floor(math.log10(smallest)), 10)
-    figure = f'"{display.currency_sign(currency)}"#,##0.{"0" * places}'
+    return _amounts(currency, "0" * places)
+
+
+def price(currency: str) -> dict[str, object]:
+    """A stated amount, with every digit that it has."""
+    return _amounts(currency, "00########")
+
+
+def _amounts(currency: str, decimals: str) -> dict[str, object]:
+    figure = f'"{display.currency_sign(currency)}"#,##0.{decimals}'
     return {**RIGHT, "num_format": f"{figure};-{figure}"}
 
 

@@ -78,7 +78,7 @@ class Deal:
         return [[Cell(title, cells.TITLE)], [line], []]
 
     def _input(self, amount: Decimal | None) -> Cell:
-        style = cells.money(self.result.currency, float(amount or 1)) | cells.INPUT
+        style = cells.price(self.result.currency) | cells.INPUT
         return Cell(None if amount is None else float(amount), style, accepts=_AN_AMOUNT)
 
 

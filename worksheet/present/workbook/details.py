@@ -101,7 +101,7 @@ def _bill_line(option: Option, item: BillItem) -> list[Cell]:
         currency = offer.currency
     terms = [
         Cell(item.billed, QUANTITY),
-        Cell(item.price, cells.money(currency, item.price)),
+        Cell(item.price, cells.price(currency)),
         Cell(item.per, COUNT if item.per.is_integer() else RIGHT),
         Cell(item.exchange, RIGHT),
     ]
@@ -133,4 +133,4 @@ def notes_tab(deal: Deal) -> Tab:
         rows.append([Cell(each.title, cells.SECTION)])
         rows += [[Cell(display.one_line(joined(note.lead, note.text)), WRAPPED)] for note in each.notes]
         rows.append([])
-    return Tab("Notes", [100], rows)
+    return Tab("Notes", [96], rows)

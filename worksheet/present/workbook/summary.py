@@ -42,7 +42,7 @@ def _standing(option: Option) -> str:
         is_chosen = deal.subject == deal.stated.decision.choice and option.figures.rank is None
         role = "chosen" if is_chosen else "leads"
     today = "runs today" if option.name == deal.stated.workflow.today else None
-    doubt = "may miss a limit" if "unclear" in limits.values() else None
+    doubt = "may miss a limit" if "unclear" in limits.values() and option.figures.tasks else None
     return joined(role, today, missed_limit(option.figures) or doubt, by="; ") or "–"
 
 
@@ -72,7 +72,7 @@ class _Summary:
             stated = "none"
             if isinstance(cost.value, float):
                 stated = display.stated_money(cost.value, self.deal.result.currency)
-            yield [Cell(label), cost, Cell(f"The words above take {stated}.", QUIET | {"indent": 1})]
+            yield [Cell(label), cost, Cell(f"The words above assume {stated}.", QUIET | cells.INDENTED)]
         yield []
 
     def figures(self) -> Iterator[Row]:
@@ -165,7 +165,7 @@ class _Summary:
         for label, ends in (f"{level} range, from", lows), ("to", highs):
             if follows_costs:
                 ends = [self._while_unchanged(end.value, f'"{_NO_RANGE}"', style) for end in ends]
-            yield self.row(label, ends, QUIET | {"indent": 1})
+            yield self.row(label, ends, QUIET | cells.INDENTED)
 
     def _while_unchanged(self, value: float | str | None, otherwise: str, style: Style) -> Cell:
         tests = []
