@@ -2,6 +2,14 @@ import logging
 
 import pytest
 
+from tests.pages.browser import browser
+
+
+@pytest.fixture(scope="session")
+def window(tmp_path_factory):
+    with browser(tmp_path_factory.mktemp("profile")) as opened:
+        yield opened
+
 
 @pytest.fixture(autouse=True)
 def weasyprint_stays_quiet(caplog, request):

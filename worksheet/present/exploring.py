@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from worksheet import display
+from worksheet.decision.budget import falls_short
 from worksheet.present.content import BarChart, TopBlock
 from worksheet.present.figures.prices import quotes_a_batch
 from worksheet.present.kinds import page_for
@@ -22,8 +23,9 @@ _COST_MULTIPLES = (0.5, 2, 0.1, 10, 0.25, 4)
 # Where it gives none: volumes, and multiples of a typical charge per pass.
 _VOLUMES = (1_000, 100_000, 10_000, 1_000_000, 100, 30_000)
 _CHARGE_MULTIPLES = (3, 30, 1, 10, 100, 300)
-# Every setting goes through each task of each option again, so a larger study gets fewer steps.
-_STEPS_BY_ROWS = ((50_000, 6), (250_000, 4))
+# Every setting goes through each option's tasks again, and more lightly its attempts. A larger study gets fewer.
+_ATTEMPTS_LIKE_A_TASK = 10
+_STEPS_BY_WORK = ((50_000, 6), (250_000, 4))
 _FEWEST_STEPS = 2
 
 
@@ -68,8 +70,8 @@ class Exploration:
 
 def controls(stated: Worksheet, result: Result) -> tuple[Control, Control]:
     """The controls for volume and for failure cost."""
-    rows = sum(option.tasks for option in result.arms.values())
-    steps = next((steps for most, steps in _STEPS_BY_ROWS if rows <= most), _FEWEST_STEPS)
+    work = sum(option.tasks + option.attempts / _ATTEMPTS_LIKE_A_TASK for option in result.arms.values())
+    steps = next((steps for most, steps in _STEPS_BY_WORK if work <= most), _FEWEST_STEPS)
     priced = [name for name, option in result.arms.items() if option.charge_per_pass]
     has_monthly_bill = not all(quotes_a_batch(stated, name) for name in priced)
     return (
@@ -129,12 +131,16 @@ class _Answer(NamedTuple):
     @classmethod
     def of(cls, stated: Worksheet, result: Result) -> Self:
         if isinstance(result, Ranking):
-            return cls([name for name, option in result.arms.items() if option.rank == 1], result.headline)
+            first = [name for name, option in result.arms.items() if option.rank == 1]
+            fitting = [name for name in first if not falls_short(result.arms[name], stated.budget)]
+            return cls(fitting, result.headline)
         verdict, choice = result.verdict, stated.decision.choice
         if verdict is None:
             return cls([], "")
         leaders = [verdict.arm] if verdict.arm else []
-        return cls(leaders, verdict.headline, bool(verdict.tied), choice if choice in verdict.signable else None)
+        return cls(
+            leaders, verdict.headline, bool(verdict.tied), choice if choice in verdict.signable else None
+        )
 
     def in_words(self, still: str = "") -> str:
         if not self.leaders:
