@@ -15,6 +15,7 @@ from worksheet.runs.rows.calls import with_calls
 from worksheet.runs.rows.copies import without_copies
 from worksheet.runs.rows.crossing import with_crossings
 from worksheet.runs.rows.filtering import filtered
+from worksheet.runs.rows.groups import ATTEMPT
 from worksheet.runs.rows.joining import is_audit, joined
 from worksheet.runs.rows.rules import with_abstentions, with_grading, with_pass_rule, without_stray_grading
 from worksheet.runs.rows.together import together
@@ -60,19 +61,27 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
             table = joined(_with_task_for(join, table), other, join)
     if source.join:
         table = Table([completed(batch, source, in_use) for batch in table.batches], source)
-    unfiltered = without_stray_grading(with_grading(Table([b.numbered() for b in table.batches], source)))
+    unfiltered = without_stray_grading(with_grading(_numbered(table)))
     table = filtered(unfiltered, source.where)
     if source.rows == "calls":
         check_tasks(table)
         table = with_calls(table, in_use)
     table = with_abstentions(with_pass_rule(table))
     check_cells(table)
-    table = with_crossings(table, in_use)
+    table = _numbered(with_crossings(table, in_use))
     # People saw the answers as the finished table names them, so their verdicts are matched last.
     for other, join in audits:
         table = joined(table, other, join, unfiltered)
         check_cells(table)
     return table
+
+
+def _numbered(table: Table) -> Table:
+    """With the attempts of traces numbered. Any other table is kept, with what it has worked out."""
+    batches = [batch.numbered() for batch in table.batches]
+    if all(new is old for new, old in zip(batches, table.batches, strict=True)):
+        return table
+    return table.of_batches(batches, changed=(*ATTEMPT, "segment", "cluster"))
 
 
 def _joined_table(join: Join, gatherer: Gatherer, *, is_graded: bool) -> Table:

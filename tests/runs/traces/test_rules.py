@@ -1,6 +1,7 @@
 """The rules that hold for every format, tried on made-up OTLP."""
 
 import random
+from itertools import product
 import tracemalloc
 
 import pytest
@@ -264,3 +265,15 @@ def test_an_attempt_may_take_several_traces(tmp_path):
     assert numbers(table, "passed", "generate") == [1]
     assert numbers(table, "input_tokens") == [7, 100, 50]
     assert texts(table, "stage") == ["call", "generate", "grade"]
+
+
+@pytest.mark.parametrize("keys", [{}, {"where": {"app.variant": "large"}}])
+def test_each_systems_attempts_count_from_one_however_it_is_named(keys, tmp_path):
+    spans = []
+    for time, (variant, _, task) in enumerate(product(("small", "large"), range(2), "abc")):
+        trace, at = str(time), (time, time + 1)
+        spans.append(root(trace, values={"app.task_id": task, "app.variant": variant}, at=at))
+        spans += [span(trace, own, "root", chat(time + 1, 1), at=at) for own in ("first", "second")]
+    table = table_of(tmp_path, [export(*spans)], "spans.jsonl", **keys)
+    assert numbers(table, "attempt", "generate")[-6:] == [1, 1, 1, 2, 2, 2]
+    assert numbers(table, "attempt", "call") == numbers(table, "attempt", "generate")

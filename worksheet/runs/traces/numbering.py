@@ -22,11 +22,13 @@ class TraceBatch(Batch):
 
     attempt_codes: Indexes | None = None
     is_candidate: Flags | None = None
+    numbers_are_ours: bool = False  # no column or join numbered the attempts
 
     def numbered(self) -> "TraceBatch":
         """Give every row its candidate's task and system, and number the attempts at each task.
 
         This waits until `columns` and `join` have been applied, as either may be what names them.
+        It is done again once the systems are final, so that each one's attempts count from 1.
         """
         if self.attempt_codes is None or self.is_candidate is None or "task" not in self.columns:
             return self
@@ -36,12 +38,13 @@ class TraceBatch(Batch):
         if "system" in columns and "system" in self.joined:
             columns["system"] = self._systems(candidates)
         pools = combined([distinct(columns[name])[0][candidates] for name in POOL if name in columns])
-        if "attempt" in self.joined or ("attempt" not in columns and "stage" in self.columns):
+        are_ours = self.numbers_are_ours or ("attempt" not in columns and "stage" in self.columns)
+        if are_ours or "attempt" in self.joined:
             columns["attempt"] = self._numbers(candidates, pools)
         candidate = first_in_group(self.attempt_codes.max() + 1, attempt[candidates], candidates)[attempt]
         own_or_candidate = np.where(candidate == NONE, np.arange(len(self)), candidate)
         shared = {name: taken(cells, own_or_candidate) for name, cells in columns.items()}
-        return replace(self, columns=self.columns | shared)
+        return replace(self, columns=self.columns | shared, numbers_are_ours=are_ours)
 
     def _systems(self, candidates: Indexes) -> Cells:
         """A call that failed has no partner in a join. It is the system's that alone makes such calls."""
@@ -60,7 +63,7 @@ class TraceBatch(Batch):
         """Attempts count in order of time. Where a join numbers some, those that failed take the gaps."""
         numbers = self.numbers("attempt", words=False).values.copy()
         is_blank = np.isnan(numbers[candidates])
-        if is_blank.all():
+        if is_blank.all() or self.numbers_are_ours:
             numbers[candidates] = positions_within(pools)
             return from_numbers(numbers)
         used = defaultdict(set)
