@@ -1,8 +1,8 @@
 """The rules that hold for every format, tried on made-up OTLP."""
 
 import random
-from itertools import product
 import tracemalloc
+from itertools import product
 
 import pytest
 
