@@ -171,11 +171,12 @@ budget: {min_success: 80%}""")
     assert "met" in plain(swept) and "we need 80%" in plain(swept)
 
 
+@pytest.mark.parametrize("page", ["sign-off", "offers"])
 @pytest.mark.parametrize("example", sorted(path.parent.name for path in EXAMPLES.glob("*/worksheet.yaml")))
-def test_each_examples_page_has_at_most_450_words_and_nothing_gave_way(example, tmp_path):
-    worksheet.render(EXAMPLES / example / "worksheet.yaml", tmp_path / "page.pdf")
+def test_each_examples_page_has_at_most_450_words_and_nothing_gave_way(example, page, tmp_path):
+    worksheet.render(EXAMPLES / example / "worksheet.yaml", tmp_path / "page.pdf", page=page)
     text = text_of((tmp_path / "page.pdf").read_bytes())
-    assert 200 < len(text.split()) <= 450
+    assert 150 < len(text.split()) <= 450
     assert "shortened" not in text
 
 

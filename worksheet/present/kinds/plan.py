@@ -116,7 +116,9 @@ def _spend_table(stated: Worksheet, plan: Plan) -> list[PageTable]:
     total = sum(display.cents(amount) for _, amount in lines if amount is not None)
     rows = [TableRow([Entry(label), _amount(amount, plan.currency)]) for label, amount in lines]
     rows.append(TableRow([Entry("Total", left_out_of(spend)), _amount(total, plan.currency)], key=True))
-    return [PageTable([Entry("What the evaluation costs"), Entry("Amount")], rows)]
+    head = [Entry("What the evaluation costs"), Entry("Amount")]
+    # The top block has the total, so the most crowded page can do without this table.
+    return [PageTable(head, rows, is_sum=True, gist=PageTable(head, []))]
 
 
 def _spend_lines(stated: Worksheet, spend: Spend) -> Iterator[tuple[str, float | None]]:

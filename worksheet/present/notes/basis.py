@@ -9,7 +9,7 @@ from worksheet.present.notes.changes import lock_line
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import named
 from worksheet.schema.arm import Assumptions, Claim
-from worksheet.schema.result import ArmResult, LeftOut, Result
+from worksheet.schema.result import ArmResult, LeftOut, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 
 _GRADERS = {"code": "code", "people": "people", "model": "an AI model"}
@@ -194,13 +194,14 @@ def _unknowns(result: Result) -> Iterator[Note]:
 def _assumptions(stated: Worksheet, result: Result) -> Iterator[Note]:
     for name, option in result.arms.items():
         assume = stated.arms[name].assume if option.basis == "assumed" else None
-        if assume and (said := _assumed(assume)):
+        if assume and (said := _assumed(assume, option)):
             yield Note(f"{'; '.join(said)}.", f"Assumed for {name}:", optional=True, restated=True)
 
 
-def _assumed(assume: Assumptions) -> list[str]:
+def _assumed(assume: Assumptions, option: ArmResult) -> list[str]:
+    is_in_the_table = assume.pass_rate == value_of(option.delivered)
     rates = {
-        "one attempt passes": assume.pass_rate,
+        "one attempt passes": None if is_in_the_table else assume.pass_rate,
         "the selector finds a pass that is there": assume.selector_accuracy,
         "a row is billable": assume.billable_share,
     }

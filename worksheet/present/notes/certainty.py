@@ -111,14 +111,12 @@ def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
 
 
 def _out_of_the_running(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
-    """Today's way is left out where the least that is saved against it has been said."""
-    groups = _ruled_out(spot, verdict)
-    is_only_one_within_limits = not (verdict.tied or groups[0])
-    beaten, missing, quotes = ([name for name in group if name != _outdone(spot)] for group in groups)
+    """The table marks those that miss a limit. Today's way is answered in money, where it can be."""
+    beaten, _, quotes = (
+        [name for name in group if name != _outdone(spot)] for group in _ruled_out(spot, verdict)
+    )
     if beaten and verdict.tied:
         yield f"The evidence rules out {names(beaten)}."
-    if missing and not is_only_one_within_limits:
-        yield f"A limit rules out {names(missing)}."
     if quotes:
         yield f"Even as quoted, {names(quotes)} would lose."
 

@@ -51,7 +51,7 @@ _RATES = (
 )
 _OWNED = re.compile(r"(arms|offers)\.(.+?)\.([a-z_]+(?:\..*)?)", re.DOTALL)
 _OWNERS = {"arms": "option", "offers": "offer"}
-_GIST_LENGTH, _LONGEST_VALUE, _CONTEXT = 1150, 80, 20  # characters
+_GIST_LENGTH, _LONGEST_VALUE, _CONTEXT = 850, 80, 20  # characters
 
 
 def lock_line(lock: LockStatus | None) -> Note | None:
