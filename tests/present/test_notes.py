@@ -170,7 +170,7 @@ def test_the_page_says_who_graded_and_whether_that_was_checked(grader, audited, 
     ("changes", "expected"),
     [
         ([("budget.min_success", "0.9", "0.8")], "The success needed went from 90% to 80%."),
-        ([("budget.failure_cost", None, "6")], "The cost of a failure was set to 6."),
+        ([("budget.failure_cost", None, "6")], "The cost of a failure was set to $6."),
         ([("arms.gpt-4.1.n", "4", "8")], "The option gpt-4.1’s attempts went from 4 to 8."),
         (
             [("offers.z.lines.1.price", "48000", "52000")],

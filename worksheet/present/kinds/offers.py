@@ -50,7 +50,7 @@ def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
         kicker=f"Offers compared · goal: {BEST_AT[ranking.goal]}",
         title=stated.title or "Which offer should we take?",
         top=_top_block(stated, ranking, spot),
-        alerts=alerts(ranking, without=OF_SIGNING),
+        alerts=alerts(stated, ranking, without=OF_SIGNING),
         bars=bar_chart(stated, ranking, best),
         tables=[_table(stated, options, best), *(bill_table(stated, best, options[best]) if best else [])],
         line_charts=_volume_chart(stated, ranking, best),

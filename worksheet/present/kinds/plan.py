@@ -45,7 +45,7 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
         kicker=joined("Evaluation plan", basis, goal and f"goal: {BEST_AT[goal]}", by=" · "),
         title=stated.title or "What will it take to decide?",
         top=_top_block(stated, plan),
-        alerts=alerts(plan),
+        alerts=alerts(stated, plan),
         tables=[*_spend_table(stated, plan), _table(stated, plan)],
         line_charts=_chance_chart(stated, plan) or _gain_chart(stated, plan),
         topics=[

@@ -46,7 +46,7 @@ def sign_off_page(stated: Worksheet, result: Result) -> Page:
         kicker=joined("Sign-off", goal and f"goal: {BEST_AT[goal]}", by=" · "),
         title=stated.title or "Which option should we take?",
         top=top_block(stated, result),
-        alerts=alerts(result),
+        alerts=alerts(stated, result),
         bars=top_chart(stated, result),
         tables=[_table(stated, result, subject)],
         topics=[*_reasons(stated, result, subject), *basis_topic(stated, result, subject)],

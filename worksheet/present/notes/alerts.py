@@ -28,11 +28,11 @@ _NAMES = {
 }
 
 
-def alerts(result: Result, *, without: Iterable[str] = ()) -> list[Topic]:
+def alerts(stated: Worksheet, result: Result, *, without: Iterable[str] = ()) -> list[Topic]:
     """All that qualifies the top block, less the findings whose codes are in `without`."""
     hidden = {"plan-changed", *without}  # The changes have a topic of their own.
     findings = [found for found in result.findings if found.code not in hidden]
-    return [*finding_topics(findings), *changes_topic(result.lock)]
+    return [*finding_topics(findings), *changes_topic(stated, result.lock)]
 
 
 def scope_notes(stated: Worksheet, result: Result) -> Iterator[Note]:

@@ -9,6 +9,7 @@ from itertools import accumulate
 from worksheet import display
 from worksheet.present.content import Note, Topic, joined, topic
 from worksheet.schema.result import Change, LockStatus
+from worksheet.schema.worksheet import Worksheet
 
 _FIELDS = {
     "title": "the question",
@@ -49,6 +50,10 @@ _RATES = (
     "pass_rate",
     "yearly_increase",
 )
+_SUMS = (
+    *("failure_cost", "abstention_cost", "max_charge_per_pass", "max_charge_per_task"),
+    *("price", "minimum", "yearly_minimum", "input", "cached", "output"),
+)
 _OWNED = re.compile(r"(arms|offers)\.(.+?)\.([a-z_]+(?:\..*)?)", re.DOTALL)
 _OWNERS = {"arms": "option", "offers": "offer"}
 _GIST_LENGTH, _LONGEST_VALUE, _CONTEXT = 850, 80, 20  # characters
@@ -61,11 +66,11 @@ def lock_line(lock: LockStatus | None) -> Note | None:
     return Note(f"{_when(lock)} Unchanged since.", "The plan")
 
 
-def changes_topic(lock: LockStatus | None) -> list[Topic]:
+def changes_topic(stated: Worksheet, lock: LockStatus | None) -> list[Topic]:
     """Each change with its old and new value. A crowded page lists the first few and counts the rest."""
     if lock is None or not lock.changes:
         return []
-    opening, lines = f"It {_when(lock)} Since then:", list(_in_words(lock.changes))
+    opening, lines = f"It {_when(lock)} Since then:", list(_in_words(stated, lock.changes))
     shown = bisect_right(list(accumulate(map(len, lines))), _GIST_LENGTH)
     rest = len(lines) - shown
     more = f"The attached result has {display.plural(rest, 'more change')}." if rest > 0 else None
@@ -79,7 +84,7 @@ def _when(lock: LockStatus) -> str:
     return f"was locked{times} on {lock.date}{existed}."
 
 
-def _in_words(changes: Sequence[Change]) -> Iterator[str]:
+def _in_words(stated: Worksheet, changes: Sequence[Change]) -> Iterator[str]:
     """An option that came or went is one change, however many fields it has. Every option has an `n`."""
     whole = {}
     for change in changes:
@@ -89,7 +94,7 @@ def _in_words(changes: Sequence[Change]) -> Iterator[str]:
     yield from (f"The option {name} was {how}." for name, how in whole.items())
     for change in changes:
         if not any(change.key.startswith(f"arms.{name}.") for name in whole):
-            yield _old_and_new(change)
+            yield _old_and_new(change, _currency(stated, change.key))
 
 
 def _field(key: str) -> str:
@@ -101,9 +106,21 @@ def _field(key: str) -> str:
     return f"the {_OWNERS[owned[1]]} {owned[2]}’s {words}" if owned else f"the {words}"
 
 
-def _old_and_new(change: Change) -> str:
+def _currency(stated: Worksheet, key: str) -> str | None:
+    """The currency of a field that is a sum of money."""
+    if key.rpartition(".")[2] not in _SUMS:
+        return None
+    if key.startswith("budget."):
+        return stated.budget.currency
+    for name, offer in stated.offers.items():
+        if key.startswith(f"offers.{name}."):
+            return offer.currency or stated.budget.currency
+    return None
+
+
+def _old_and_new(change: Change, currency: str | None) -> str:
     field = display.capitalised(_field(change.key))
-    old, new = _values(change)
+    old, new = _values(change, currency)
     if change.old is None:
         return f"{field} was set to {new}."
     if change.new is None:
@@ -111,13 +128,15 @@ def _old_and_new(change: Change) -> str:
     return f"{field} went from {old} to {new}."
 
 
-def _values(change: Change) -> list[str]:
+def _values(change: Change, currency: str | None) -> list[str]:
     """Long values start just before they part, or two that differ late would read the same."""
     texts = [change.old or "", change.new or ""]
     with suppress(ValueError):
         numbers = [float(text or 0) for text in texts]
         if change.key.rpartition(".")[2] in _RATES:
             return [display.stated_percent(number) for number in numbers]
+        if currency:
+            return [display.stated_money(number, currency) for number in numbers]
         return [f"{number:,.12g}" for number in numbers]
     differences = (at for at, (old, new) in enumerate(zip(*texts, strict=False)) if old != new)
     shared = next(differences, min(map(len, texts)))
