@@ -5,6 +5,7 @@ import pytest
 
 import worksheet
 from tests.making import arms_for, evaluate, frame, systems
+from worksheet.decision.budget import misses_a_stated_limit
 from worksheet.schema.loading import parse
 
 MONTH = "workflow: {tasks_per_month: 1000}"
@@ -124,7 +125,7 @@ def test_a_quote_is_taken_never_to_abstain_at_the_break_even():
     result = evaluate(
         """
         workflow: {tasks_per_month: 1000, today: people}
-        budget: {failure_cost: 6, abstention_cost: 5}
+        budget: {failure_cost: 6, abstention_cost: 4}
         arms: {bot: {}, people: {runs: none, assume: {pass_rate: 90%, usage: {cost: 2}}}}
         """,
         systems(bot=(70, 1.0)),
@@ -176,3 +177,30 @@ def test_a_line_that_bills_under_half_of_the_passes_does_not_follow_them():
 def test_no_bargain_lowers_our_own_costs():
     tie = rival_of(1, "{each: task, price: 1, internal: true}", BILLED)
     assert (tie.pass_rate, tie.price_factor) == (0.5, None)
+
+
+def test_a_lead_in_rate_that_could_be_chance_is_a_close_call_however_large():
+    verdict = judge(systems(20, a=(14, 1.0), b=(12, 1.0)), "goal: highest-success").verdict
+    assert (verdict.status, verdict.tied) == ("close-call", ["b"])
+
+
+def test_a_free_arm_dominates_one_that_passes_no_more():
+    runs = systems(free=(70, 0.0), paid=(70, 0.5))
+    arms = compare(arms_for(runs), runs).arms
+    assert (arms["free"].dominated_by, arms["paid"].dominated_by) == (None, "free")
+
+
+def test_an_unknown_charge_misses_no_limit():
+    limits = judge(systems(a=(70, None)), "max_charge_per_pass: 1").arms["a"].limits
+    assert limits == {"max_charge_per_pass": "unclear"}
+
+
+def test_one_missed_limit_among_several_is_a_miss():
+    arms = judge(systems(poor=(20, 9.0), dear=(90, 9.0)), "failure_cost: 6, min_success: 50%, max_n: 1").arms
+    assert [misses_a_stated_limit(arm) for arm in arms.values()] == [True, False]
+
+
+def test_the_answers_that_tie_stop_at_one_for_each_task():
+    # Nine of ten tasks are answered and five pass, so from 60% the bill is $4: 4 + 10(1 - p) = 5.9.
+    runs = BILLED.assign(selected=[1] * 9 + [0])
+    assert rival_of(0.9, "{each: answer, price: 4}", runs).pass_rate == pytest.approx(0.81)

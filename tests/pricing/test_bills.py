@@ -95,7 +95,7 @@ def by_hand(offer, volumes):
             used = {each: units_in(each, volumes[each], line) for each in period}
             before, whole = sum(used[each] for each in period if each < month), sum(used.values())
             amount = Fraction(charge_for(before + used[month], whole, line) - charge_for(before, whole, line))
-            amount *= (1 + Fraction(offer.get("yearly_increase", 0))) ** (month // 12) / line["per"]
+            amount *= (1 + Fraction(offer.get("yearly_increase", 0))) ** (month // 12) / line.get("per", 1)
             if line.get("internal") or line["each"] == "once":
                 apart += amount
             else:
@@ -201,6 +201,14 @@ def test_a_contract_with_too_many_bends_to_walk_is_scanned():
     }
     spans = cheapest_by_volume(curves, 10_000)
     assert [(span.arm, span.start, span.to) for span in spans] == [("many", 1, 2059), ("flat", 2060, 10_000)]
+
+
+def test_blocks_that_reach_a_cheaper_volume_tier_are_not_smoothed_away():
+    # From 11 tasks, the second block of 10 earns the lower price: 20 × 0.4 is less than 11 × 0.9.
+    packs = {
+        "lines": [{"each": "task", "block": 10, "volume": [{"up_to": 19, "price": 1}, {"price": "0.4"}]}]
+    }
+    assert_ranges_name_the_cheapest([{"lines": [{"each": "task", "price": "0.9"}]}, packs], [1], 60)
 
 
 def test_tiny_blocks_do_not_slow_the_search_for_a_distant_break_even():

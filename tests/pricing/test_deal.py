@@ -64,7 +64,9 @@ def test_prices_rise_in_month_13_of_a_term_that_is_not_whole_years():
         workflow: {{tasks_per_month: 100, months: 13}}
         arms: {{a: {{offer: o}}}}
         offers: {{o: {{yearly_increase: 10%, lines: {per_task(1)}}}}}"""
-    assert evaluate(stated, PILOT).arms["a"].term.monthly_bills == [100] * 12 + [110]
+    term = evaluate(stated, PILOT).arms["a"].term
+    assert term.monthly_bills == [100] * 12 + [110]
+    assert [(item.price, item.amount) for item in term.items] == [(1, 1200), (1.1, 110)]
 
 
 def test_a_bill_that_the_contract_fixes_has_no_width():
@@ -88,6 +90,21 @@ def test_under_flat_prices_repricing_gives_the_extremes_of_the_joint_ellipse(lin
     for limit in (low, high):
         reach = np.sqrt(0.2**2 + (0.05 * limit) ** 2 - 2 * link * 0.2 * 0.05 * limit)
         assert abs(1.6 - 0.5 * limit) == pytest.approx(reach, rel=2e-3)
+
+
+def test_the_straight_line_joins_the_slope_across_a_bend_to_the_ends_of_the_units():
+    tariff = Tariff.of(Offer.model_validate({"lines": [{"each": "resolution", "price": 2, "included": 80}]}))
+    repricer = Repricer(tariff, Schedule.one_month(100), 0.0, [Interval(0.8, 0.5, 0.9)])
+    # The charge rises by 0.2 over 0.4 of units.
+    assert repricer.straight == pytest.approx((0, -0.15, 0.05))
+    assert repricer.bend == pytest.approx((0, 0.15))
+
+
+def test_the_curves_give_the_charge_per_pass_round_the_stated_volume():
+    ranking = compare(sheet(a="[{each: month, price: 700}]"), PILOT)
+    volumes, charges = zip(*ranking.curves["a"], strict=True)
+    assert (ranking.volume, volumes[0], volumes[-1]) == (1000, 10, 10_000)
+    assert charges == pytest.approx([1000 / volume for volume in volumes])
 
 
 def test_the_worst_case_holds_an_overrun_that_the_estimate_just_escapes():

@@ -84,6 +84,7 @@ def test_a_doubted_charge_is_not_established(code, offer, runs):
         (22, "tokens: {input: 1e6, output: 1e6}", TWO_MODELS.format("gpt-4o", "gpt-4o-2024-08-06")),
         (1, lines("{each: resolution, price: 1}"), RUNS.replace("closed", "unresolved")),
         (1, lines("{each: resolution, price: 1}"), CALLS),
+        (1, lines(call("stage: call", 0.5), call("stage: generate", 0)), CALLS),
         (500, TIERS.format(400), SUMMED.format("calls")),
         (5, lines(call(meter="api_calls")), SUMMED.format("api_calls")),
         (2, lines(call("stage: generate")), SUMMED.format("api_calls")),
@@ -162,7 +163,7 @@ def test_a_resolution_line_that_lists_its_outcomes_is_taken_at_its_word():
 
 def test_a_token_price_stands_in_for_a_cost_of_zero():
     offer = lines(
-        call(meter="cost"), call("cost: 0", meter="input_tokens"), call("cost: 0", meter="output_tokens")
+        call(meter="cost"), call("task: a", meter="input_tokens"), call("task: a", meter="output_tokens")
     )
     assert (
         priced(offer, "task,passed,input_tokens,output_tokens,cost a,1,10,2,0 b,1,10,2,5").arms["a"].charge

@@ -297,3 +297,16 @@ def test_the_limit_on_a_task_counts_its_metered_units_at_the_list_price():
         budget: {max_charge_per_task: 7}"""
     arm = evaluate(sheet, "task,passed,credits a,1,3 b,1,3 c,1,3 d,1,4").arms["a"]
     assert (arm.delivered.value, arm.charge) == (0.75, 26)
+
+
+def test_a_price_that_varies_with_the_hour_is_the_days_highest():
+    listed = list_price("deepseek/deepseek-chat", datetime.date(2025, 6, 1))
+    [tokens] = listed.offer["tokens"]
+    assert (float(tokens["input"]), float(tokens["output"])) == (0.27, 1.1)
+    assert listed.notes == ["The price varies with the hour; this is the day's highest."]
+
+
+def test_a_list_price_says_what_it_leaves_out():
+    tiers, apart = list_price("anthropic/claude-sonnet-4-5", DAY).notes
+    assert "per call" in tiers and "web searches" in apart
+    assert list_price("gpt-5", datetime.date(2026, 12, 1), batch=True).offer["source"].startswith("Batch")
