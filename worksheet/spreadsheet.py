@@ -76,12 +76,11 @@ class _Writer:
     def add(self, tab: Tab) -> None:
         sheet = self.book.add_worksheet(tab.name)
         _lay_out(sheet, tab)
+        _guard_inputs(sheet, tab)
         for row, column, cell in _placed(tab):
             look = self.format_of(tuple(cell.style.items()))
             if cell.across > 1:
                 sheet.merge_range(row, column, row, column + cell.across - 1, "", look)
-            if cell.accepts:
-                sheet.data_validation(row, column, row, column, dict(cell.accepts))
             if cell.formula:
                 formula = cell.formula.format(*(self._address(read, tab) for read in cell.reads))
                 sheet.write_formula(row, column, formula, look, cell.value)
@@ -118,6 +117,14 @@ def _lay_out(sheet: Any, tab: Tab) -> None:
         sheet.repeat_rows(0, heading_rows - 1)
     if tab.filtered:
         sheet.autofilter(heading_rows - 1, 0, len(tab.rows) - 1, len(tab.widths) - 1)
+
+
+def _guard_inputs(sheet: Any, tab: Tab) -> None:
+    """A tab's inputs stand together, and share one rule."""
+    inputs = [(row, column, cell.accepts) for row, column, cell in _placed(tab) if cell.accepts]
+    if inputs:
+        (*first, rule), (*last, _) = inputs[0], inputs[-1]
+        sheet.data_validation(*first, *last, dict(rule))
 
 
 def _height(cell: Cell, widths: Sequence[float]) -> float:

@@ -60,6 +60,10 @@ def cells(book):
     }
 
 
+def nearly(value):
+    return value if isinstance(value, str) else pytest.approx(value, rel=1e-11, abs=1e-9)
+
+
 def test_the_figures_are_those_of_hand_arithmetic(book):
     deal = book(evaluate(DEAL, RUNS))
     summary, months = deal["Summary"], deal["Months"]
@@ -94,7 +98,7 @@ def test_the_summary_agrees_with_the_result(book, path, job):
             assert (all_in, per_pass) == ("not deliverable", "not deliverable")
             continue
         total = option.term.total if option.term else option.total_cost
-        assert (all_in, per_pass) == pytest.approx((total.value, option.charge_per_pass.value), rel=1e-9)
+        assert (all_in, per_pass) == (nearly(total.value), nearly(option.charge_per_pass.value))
 
 
 def test_what_is_unknown_is_never_zero(book):
@@ -180,7 +184,7 @@ def test_a_spreadsheet_program_gets_the_stored_values_and_follows_the_failure_co
         return openpyxl.load_workbook(tmp_path / "out" / f"{name}.xlsx", data_only=True)
 
     for name, result in as_written.items():
-        assert cells(recalculated(name)) == pytest.approx(cells(stored(result)), rel=1e-11, abs=1e-9)
+        assert cells(recalculated(name)) == {at: nearly(value) for at, value in cells(stored(result)).items()}
     for name, (_, _, expected) in typed_over.items():
         theirs, ours = recalculated(name), stored(expected)
         for label in ("Cost of failures", "All-in cost"):

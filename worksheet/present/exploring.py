@@ -12,7 +12,7 @@ from worksheet.present.kinds import page_for
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import named, names
 from worksheet.present.rounding import significant
-from worksheet.schema.result import Result, value_of
+from worksheet.schema.result import ArmResult, Result, value_of
 from worksheet.schema.values import LARGEST
 from worksheet.schema.views import Ranking
 from worksheet.schema.worksheet import Worksheet
@@ -23,8 +23,8 @@ _COST_MULTIPLES = (0.5, 2, 0.1, 10, 0.25, 4)
 # Where it gives none: volumes, and multiples of a typical charge per pass.
 _VOLUMES = (1_000, 100_000, 10_000, 1_000_000, 100, 30_000)
 _CHARGE_MULTIPLES = (3, 30, 1, 10, 100, 300)
-# Every setting goes through each option's tasks again, and more lightly its attempts. A larger study gets fewer.
-_ATTEMPTS_LIKE_A_TASK = 10
+# Every setting prices each option again, so a larger study gets fewer steps. The work is counted in tasks.
+_WORK_OF_AN_ATTEMPT, _WORK_OF_A_MONTH = 0.1, 200
 _STEPS_BY_WORK = ((50_000, 6), (250_000, 4))
 _FEWEST_STEPS = 2
 
@@ -70,7 +70,7 @@ class Exploration:
 
 def controls(stated: Worksheet, result: Result) -> tuple[Control, Control]:
     """The controls for volume and for failure cost."""
-    work = sum(option.tasks + option.attempts / _ATTEMPTS_LIKE_A_TASK for option in result.arms.values())
+    work = sum(map(_work_to_price, result.arms.values()))
     steps = next((steps for most, steps in _STEPS_BY_WORK if work <= most), _FEWEST_STEPS)
     priced = [name for name, option in result.arms.items() if option.charge_per_pass]
     has_monthly_bill = not all(quotes_a_batch(stated, name) for name in priced)
@@ -78,6 +78,11 @@ def controls(stated: Worksheet, result: Result) -> tuple[Control, Control]:
         _volume_control(stated, steps if has_monthly_bill else 0),
         _failure_cost_control(stated, result, steps if priced else 0),
     )
+
+
+def _work_to_price(option: ArmResult) -> float:
+    months = option.term.months if option.term else 1
+    return option.tasks + option.attempts * _WORK_OF_AN_ATTEMPT + months * _WORK_OF_A_MONTH
 
 
 def _volume_control(stated: Worksheet, steps: int) -> Control:
