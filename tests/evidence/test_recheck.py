@@ -91,6 +91,7 @@ def test_the_page_alone_is_enough_and_changed_data_is_never_paired():
     eight_in_ten("runs.csv", cost=1.5)
     result = recheck()
     assert (result.paired, result.changes.charge_per_pass.signed.value) == (False, 1.25)
+    assert "keep the signed data unchanged" in run("recheck p.html later.csv").stdout
 
 
 def test_the_signed_prices_hold_whatever_the_worksheet_says_now():
@@ -179,6 +180,12 @@ def test_with_no_new_audit_the_grader_is_held_against_the_grader():
     assert result.changes.delivered.signed.value == pytest.approx(0.9)
     assert result.changes.charge_per_pass.signed.value == pytest.approx(1 / 0.9)
     assert "grader’s" in run("recheck p.html later.csv").stdout
+
+
+def test_the_page_says_when_both_rates_are_a_models_word():
+    sign(("scored_by: A script", "scored_by: A judge, grader: model"))
+    eight_in_ten("later.csv")
+    assert "Neither run was audited" in run("recheck p.html later.csv").stdout
 
 
 def test_new_tasks_are_never_held_out_and_tuning_tasks_never_count():
@@ -408,6 +415,11 @@ def test_yearly_terms_ask_for_what_they_need(place, asked):
     month_under(YEARLY, months=24)
     found = refusal(invoice=1, **place)
     assert (found.code, asked in found.remedy) == ("usage-needed", True)
+
+
+def test_a_date_is_no_month_of_the_contract():
+    month_under(YEARLY, months=24)
+    assert "first month" in refusal(invoice=1, month=202703, used=1).remedy
 
 
 def test_a_pilots_billed_share_gives_way_to_the_months_own_count():

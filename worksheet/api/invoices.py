@@ -18,6 +18,7 @@ from worksheet.pricing.tariff import Tariff
 from worksheet.schema.loading import names_currency
 from worksheet.schema.recheck import Invoice
 from worksheet.schema.values import CURRENCY_MARK, Count, Money, Units
+from worksheet.schema.worksheet import MAX_MONTHS
 
 Number: TypeAlias = float | str | Decimal  # as in a worksheet, so `$1,040` will do
 
@@ -70,6 +71,9 @@ class TypedInvoice:
                 remedy += f", and the contract year's usage before it: {_used_flags(yearly)}"
             raise _needed("What this contract bills depends on the month of the term.", f"{remedy}.")
         place = YearSoFar(_checked("month", self.month, Count))
+        if place.month > MAX_MONTHS:
+            cause = f"`month` is {place.month}, and no term is longer than {MAX_MONTHS} months."
+            raise WorksheetError(finding("schema", cause, remedy="Count from the contract's first month."))
         if place.starts_a_year:
             return place
         if place.ends_a_year and tariff.yearly_minimum and self.paid is None:

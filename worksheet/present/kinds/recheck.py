@@ -331,6 +331,11 @@ def _how_compared(stated: Worksheet, recheck: Recheck) -> Iterator[str]:
             f"The later {noun.count(recheck.now.tasks)} are compared as a whole with the {signed.tasks:,} "
             "that were signed, so harder work would show as a change too."
         )
+        if recheck.now.tasks == signed.tasks == recheck.graded_tasks:
+            yield (
+                f"If they are the same {noun.many}, keep the signed data unchanged and name its worksheet "
+                "with --worksheet, to compare them one by one."
+            )
     else:
         yield f"The signed figures were {signed.basis}, not measured."
     if recheck.graded_tasks < recheck.now.tasks:
@@ -340,6 +345,8 @@ def _how_compared(stated: Worksheet, recheck: Recheck) -> Iterator[str]:
             "The later answers were not audited" if signed.audit else "The signed answers were not audited"
         )
         yield f"{audited}, so both rates are the grader’s, uncorrected."
+    elif stated.success.grader == "model" and not signed.audit:
+        yield "Neither run was audited, so both rates are the grader’s, uncorrected."
     if stated.workflow.tasks_per_month and recheck.changes.charge_per_pass:
         volume = noun.count(round(_Money(stated).tasks))
         yield f"The two runs are compared at the signed volume, {volume} a month."
