@@ -176,3 +176,12 @@ def test_a_negative_meter_is_not_billed():
         "negative"
         in refusal(SHEET.format(lines(call(meter="credits"))), "task,passed,credits a,1,9 b,1,-1")[0].message
     )
+
+
+@pytest.mark.parametrize(("for_an_hour", "charge"), [(0, 3), (1, None), (2, None)])
+def test_cache_writes_that_are_kept_for_an_hour_need_their_own_price(for_an_hour, charge):
+    columns = (
+        "input_tokens,output_tokens,cache_creation_input_tokens,cache_creation.ephemeral_1h_input_tokens"
+    )
+    runs = f"task,passed,{columns} a,1,1,0,2,{for_an_hour}"
+    assert priced("tokens: {input: 1e6, output: 0}", runs).arms["a"].charge == charge

@@ -33,6 +33,8 @@ _USAGE = re.compile(r"token|(^|[._])(\w+_requests|searches|images|audio_seconds|
 _NOT_USAGE = re.compile(
     r"max|limit|budget|per_?(s|token)|rate|logprob|first_?token|price|cost|tokenizer|_ids?$|ratio"
 )
+# These cost more, so they are no mere copy even where every cache write is one of them.
+_LONG_WRITES = re.compile(r"_1hr?(_|$)")
 # Subdivisions of the input or output that are billed at its price.
 _SUBDIVISIONS = re.compile(r"(prediction|text|details\.image|cache_miss|ephemeral_5m_input)_?tokens$")
 
@@ -241,4 +243,7 @@ def _other_usage(batch: Batch, accounted: set[str]) -> list[str]:
         if np.nan_to_num(batch.numbers(name, words=False).values).any():
             names.append(name)
     ours = [kind for kind in TOKENS if kind in batch.columns and kind not in batch.repeated]
-    return [name for name in distinct_readings(batch, [*ours, *names]) if name in names] if names else []
+    if not names:
+        return []
+    distinct = distinct_readings(batch, [*ours, *names])
+    return [name for name in names if name in distinct or _LONG_WRITES.search(name)]
