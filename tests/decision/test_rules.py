@@ -204,3 +204,7 @@ def test_the_answers_that_tie_stop_at_one_for_each_task():
     # Nine of ten tasks are answered and five pass, so from 60% the bill is $4: 4 + 10(1 - p) = 5.9.
     runs = BILLED.assign(selected=[1] * 9 + [0])
     assert rival_of(0.9, "{each: answer, price: 4}", runs).pass_rate == pytest.approx(0.81)
+
+
+def test_the_price_that_ties_needs_no_volume():
+    assert rival_of(0.1, "{each: task, price: 0.4}", BILLED).price_factor == 0.25

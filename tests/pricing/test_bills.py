@@ -10,12 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import worksheet
+from worksheet.pricing.repricing import Repricer
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement
 from worksheet.pricing.tariff import Tariff
 from worksheet.pricing.volumes import Curve, cheapest_by_volume
 from worksheet.schema.offer import Offer
 from worksheet.schema.worksheet import Workflow
+from worksheet.stats.sample import Interval
 
 prices = st.integers(0, 300).map(lambda cents: str(cents / 100))
 # Three tasks, so that a month's quantities are thirds and no float holds them.
@@ -221,3 +223,16 @@ def test_tiny_blocks_do_not_slow_the_search_for_a_distant_break_even():
         ("packs", 10_000_000, 10_000_000),
         ("platform", 10_000_001, None),
     ]
+
+
+def test_a_lines_slope_counts_only_what_it_adds_above_the_minimum():
+    # At the estimates the two lines come to the minimum, so each is paid for only in its upper half.
+    both = [{"each": "resolution", "price": 1}, {"each": "pass", "price": 2}, {"each": "task", "price": 0}]
+    tariff = Tariff.of(Offer.model_validate({"lines": both, "minimum": 150}))
+    reaches = [Interval(0.5, 0.4, 0.6), Interval(0.5, 0.4, 0.6), Interval(1, 1, 1)]
+    assert Repricer(tariff, Schedule.one_month(100), 1.5, reaches).slopes == pytest.approx([0.5, 1, 0])
+
+
+def test_a_batch_quote_has_a_bill_only_at_its_own_size():
+    tariff = Tariff.of(Offer.model_validate({"lines": [{"each": "batch", "price": 35}]}))
+    assert [tariff.bill_at([Fraction(1, 20)], volume) for volume in (20, 40)] == [35, None]
