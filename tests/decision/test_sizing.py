@@ -115,8 +115,9 @@ def test_a_pilot_with_hardly_a_disagreement_is_not_taken_at_its_word():
 
 def test_joint_chances_by_hand():
     apart, alike = np.eye(2), np.ones((2, 2))
-    assert joint_power([0.9, 0.8], apart, [1, 1]) == pytest.approx(0.72, abs=0.01)
-    assert joint_power([0.9, 0.8], apart, [2]) == pytest.approx(0.98, abs=0.01)
-    assert joint_power([0.9, 0.8], alike, [1, 1]) == pytest.approx(0.8, abs=0.01)
+    both, either = np.array([0, 1]), np.array([0, 0])
+    assert joint_power(np.array([0.9, 0.8]), apart, both) == pytest.approx(0.72, abs=0.01)
+    assert joint_power(np.array([0.9, 0.8]), apart, either) == pytest.approx(0.98, abs=0.01)
+    assert joint_power(np.array([0.9, 0.8]), alike, both) == pytest.approx(0.8, abs=0.01)
     # Two normals with a correlation of a half are both under their means a third of the time.
-    assert joint_power([0.5, 0.5], (apart + alike) / 2, [1, 1]) == pytest.approx(1 / 3, abs=0.01)
+    assert joint_power(np.array([0.5, 0.5]), (apart + alike) / 2, both) == pytest.approx(1 / 3, abs=0.01)

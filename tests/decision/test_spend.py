@@ -8,7 +8,7 @@ import pytest
 
 import worksheet
 from tests.decision.test_sizing import A, B, plan
-from tests.making import arms_for, evaluate, systems
+from tests.making import ROOT, arms_for, evaluate, systems
 from worksheet.present.kinds import page_for
 from worksheet.schema.loading import parse
 
@@ -103,7 +103,7 @@ def test_a_close_call_over_little_money_is_not_worth_settling():
     assert (worth.tasks, worth.cost) == (result.verdict.more_tasks, pytest.approx(2.05 * worth.tasks))
     assert (worth.pays, worth.best_tasks) == (False, 0)
     page = page_for(result.sheet.stated, result)
-    assert all("not worth its price" in text for text in (result.verdict.reason, page.top.notes[0].text))
+    assert all("not worth it" in text for text in (result.verdict.reason, page.top.notes[0].text))
 
 
 def test_over_more_money_a_smaller_test_pays_and_then_the_whole_one():
@@ -146,6 +146,18 @@ def test_more_tasks_under_a_holdout_include_those_kept_for_tuning():
 def test_the_plan_page_asks_for_one_number_and_itemises_it():
     stated = parse(f"arms: {{{A}, {VENDOR}}}\nuncertainty: {{tasks: 10, grading_cost: 0.5}}\n{DEAL}")
     page = page_for(stated.stated, worksheet.plan(stated))
-    assert page.top.headline == "Proposal: run an evaluation of 10 tasks, for about $10,020."
+    assert (
+        page.top.headline == "Proposal: run an evaluation of 10 tasks, for about $40.00, plus $9,980 in fees."
+    )
     amounts = [row.entries[1].text for row in page.tables[0].rows]
     assert amounts == ["$10.00", "$20.00", "$10.00", "$400.00", "$9,000.00", "$580.00", "$10,020.00"]
+
+
+def test_the_guides_worked_example_says_what_the_plan_says():
+    guide = (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
+    sheet = guide.split("```yaml")[1].split("```")[0]
+    planned = worksheet.plan(parse(sheet))
+    assert f"> {planned.headline} {planned.summary}\n" in guide
+    for failure in 6, 600:
+        tasks = worksheet.plan(parse(sheet.replace("cost: 12", f"cost: {failure}"))).tasks_needed
+        assert f"would take {tasks:,}" in guide

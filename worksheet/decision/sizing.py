@@ -54,7 +54,8 @@ class Sizing:
             self._chance_of(margin, units, variance, is_audited=bool(grader.any()))
             for margin, variance in zip(margins, variances.tolist(), strict=True)
         ]
-        return power.joint_power(chances, shared, [len(need) for need in open_needs])
+        needed_for = [position for position, need in enumerate(open_needs) for _ in need]
+        return power.joint_power(np.array(chances), shared, np.array(needed_for))
 
     def tasks_for(self, needs: list[Need], most: int = MOST_TASKS) -> int | None:
         """The fewest tasks that meet the needs with the stated power, if `most` or fewer do."""

@@ -152,22 +152,30 @@ def would_settle(tasks: int | None, labels: int | None, noun: Noun) -> str | Non
     return f"About {tasks:,} more {noun.many} would settle it." if tasks else None
 
 
+def expected_sum(amount: float, currency: str) -> str:
+    """`about $2,900`, for a sum that is a forecast. Over a whole term, cents are not worth giving."""
+    if amount < 1:
+        return f"under {display.stated_money(1, currency)}"
+    return f"about {rough_money(amount, currency, 2)}"
+
+
 def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) -> str:
     """What settling a close call costs, against what a wrong choice is expected to lose."""
-    loss = f"the {rough_money(worth.expected_loss, currency, 2)} that choosing now is expected to lose"
+    said = [f"Choosing now loses {expected_sum(worth.expected_loss, currency)} over the term, on average."]
     if worth.tasks is None or worth.cost is None:
-        facts = f"More {noun.many} are unlikely to settle it."
+        said.append(f"More {noun.many} are unlikely to settle it.")
     else:
         checked = f" and {labels:,} more answers checked" if labels else ""
+        judgement = "worth it" if worth.pays else "not worth it"
         price = rough_money(worth.cost, currency, 2)
-        facts = f"Settling it takes about {worth.tasks:,} more {noun.many}{checked}, for {price}"
-        if worth.pays:
-            return f"{facts}: worth it, against {loss}."
-        facts += "."
-    if worth.best_tasks:
-        price = rough_money(worth.best_cost, currency, 2)
-        return f"{facts} Only about {worth.best_tasks:,} more, for {price}, would pay, against {loss}."
-    return f"{facts} More testing is not worth its price, against {loss}."
+        said.append(
+            f"Settling it takes about {worth.tasks:,} more {noun.many}{checked}, for {price}: {judgement}."
+        )
+    if worth.best_tasks and not worth.pays:
+        said.append(
+            f"About {worth.best_tasks:,} more, for {rough_money(worth.best_cost, currency, 2)}, would pay."
+        )
+    return " ".join(said)
 
 
 def grader_favoured(name: str) -> str:

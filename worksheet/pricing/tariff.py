@@ -103,15 +103,6 @@ class Tariff:
         """The exact bill for the whole term."""
         return Fraction(self.bills(*exact_case(rates, schedule)).total[0])
 
-    def bill_at(self, rates: Rates | None, volume: int) -> float | None:
-        """The bill for a contract of one month, if it is known. That month bears every fee and minimum."""
-        if rates is None:
-            return None
-        batches = (rate for line, rate in zip(self.lines, rates, strict=True) if line.each == "batch")
-        if any(rate * volume != 1 for rate in batches):
-            return None
-        return float(self.bill(rates, Schedule.one_month(volume)))
-
     def bills(self, rates: Amounts, tasks: Amounts) -> Bills:
         """Price many cases at once. `rates` has a column for each line, and `tasks` one for each month."""
         return self.settled(self.line_charges(rates, tasks), np.zeros_like(tasks))

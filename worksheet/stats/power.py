@@ -8,11 +8,12 @@ from statistics import NormalDist
 import numpy as np
 from scipy.special import bdtrc, gammaln, ndtri, xlog1py, xlogy
 
-from worksheet.stats.arrays import Floats
+from worksheet.stats.arrays import Floats, Ints
 from worksheet.stats.quantiles import z_quantile
 
 MAX_TASKS = 10**8
 _DRAWS = 10_000  # a joint chance is then within about half a point
+_NEGLIGIBLE = 1e-6
 _CHECKED_BELOW = 25  # power is jagged in the number of tasks, so bisection alone can land high
 
 
@@ -39,27 +40,35 @@ def averaged_power(tasks: int, gain: float, mean_square: float, confidence: floa
     return NormalDist().cdf((centre - half) / spread)
 
 
-def joint_power(chances: list[float], covariance: Floats, sizes: list[int]) -> float:
-    """The chance that something in every group is shown, where `sizes` cuts the list into groups.
+def joint_power(chances: Floats, covariance: Floats, groups: Ints) -> float:
+    """The chance that something is shown in each of the `groups`, which are numbered from 0 and in order.
 
-    Each keeps its own chance, and they succeed together as normal estimates with this covariance would.
+    Each thing keeps its own chance, and they succeed together as normal estimates with this covariance would.
     """
-    if len(chances) == 1:
-        return chances[0]
+    at_most = np.minimum(np.bincount(groups, chances), 1)
+    is_open = (chances > _NEGLIGIBLE) & ~np.isin(groups, groups[chances > 1 - _NEGLIGIBLE])
+    if at_most.min() < _NEGLIGIBLE or is_open.sum() <= 1:
+        return float(at_most.min())
+    estimates = _correlated_draws(covariance[np.ix_(is_open, is_open)])
+    shown = estimates < ndtri(chances[is_open])[:, np.newaxis]
+    _, starts = np.unique(groups[is_open], return_index=True)
+    together = np.logical_or.reduceat(shown, starts).all(axis=0).mean()
+    return float(min(together, at_most.min()))  # the luck of the draws must not add to it
+
+
+def _correlated_draws(covariance: Floats) -> Floats:
+    """A row of standard normal draws for each estimate."""
     spreads = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     correlation = np.clip(covariance / np.outer(spreads, spreads), -1, 1)
     np.fill_diagonal(correlation, 1)
-    # The symmetric root is continuous, and stated disagreements that cannot all hold at once leave it real.
+    # Stated disagreements that cannot all hold at once give negative roots.
     roots, axes = np.linalg.eigh(correlation)
     mixing = (axes * np.sqrt(np.maximum(roots, 0))) @ axes.T
-    estimates = (mixing / np.linalg.norm(mixing, axis=1, keepdims=True)) @ _normal_draws(len(chances))
-    shown = estimates < ndtri(np.clip(chances, 0, 1))[:, np.newaxis]
-    starts = np.cumsum([0, *sizes[:-1]])
-    together = np.logical_or.reduceat(shown, starts).all(axis=0).mean()
-    return float(min(together, np.add.reduceat(chances, starts).min()))  # the draws' luck must not add to it
+    draws: Floats = mixing / np.linalg.norm(mixing, axis=1, keepdims=True) @ _normal_draws(len(covariance))
+    return draws
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def _normal_draws(dimensions: int) -> Floats:
     """A seeded Latin hypercube, so that a plan is the same each time."""
     quantiles = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)

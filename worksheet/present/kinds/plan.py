@@ -23,7 +23,14 @@ from worksheet.present.figures.tables import options_table
 from worksheet.present.notes.alerts import alerts
 from worksheet.present.notes.basis import basis_topic
 from worksheet.present.notes.options import option_heads
-from worksheet.present.notes.planning import how_sure, is_it_worth_it, left_out_of, odds, what_the_limit_buys
+from worksheet.present.notes.planning import (
+    how_sure,
+    is_it_worth_it,
+    left_out_of,
+    odds,
+    price_with_fees,
+    what_the_limit_buys,
+)
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import BEST_AT, named
 from worksheet.present.rounding import printed_gain
@@ -70,7 +77,7 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
     is_sound = is_enough and is_affordable and (plan.worth is None or plan.worth.pays)
     request = f"{'Proposal: run' if plan.draft else 'Approve'} an evaluation of {noun.count(tasks)}"
     if plan.spend and plan.spend.priced is not None:
-        request += f", for about {display.money(plan.spend.priced, plan.currency)}"
+        request += f", for about {price_with_fees(plan.spend, plan.currency)}"
     answers = {
         "How sure:": how_sure(stated, plan),
         "The limit:": what_the_limit_buys(stated, plan),

@@ -3,7 +3,7 @@
 from worksheet import display
 from worksheet.present.content import joined
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import named
+from worksheet.present.phrases import expected_sum, named
 from worksheet.present.rounding import rough_money
 from worksheet.schema.result import value_of
 from worksheet.schema.views import Plan, Reach, Spend
@@ -79,9 +79,14 @@ def cost(stated: Worksheet, plan: Plan) -> str | None:
     spend = plan.spend
     if spend is None or spend.priced is None:
         return None
-    on_tasks = display.money(spend.priced - spend.fees, plan.currency)
-    fees = f"plus {display.money(spend.fees, plan.currency)} in fees" if spend.fees else None
-    return f"The {task_noun(stated).many} cost about {joined(on_tasks, fees, left_out_of(spend), by=', ')}."
+    price = joined(price_with_fees(spend, plan.currency), left_out_of(spend), by=", ")
+    return f"The {task_noun(stated).many} cost about {price}."
+
+
+def price_with_fees(spend: Spend, currency: str) -> str:
+    """`$1,253, plus $500 in fees`."""
+    on_tasks = display.money(max((spend.priced or 0) - spend.fees, 0), currency)
+    return f"{on_tasks}, plus {display.money(spend.fees, currency)} in fees" if spend.fees else on_tasks
 
 
 def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
@@ -108,11 +113,11 @@ def is_it_worth_it(stated: Worksheet, plan: Plan) -> str | None:
     worth, currency, noun = plan.worth, plan.currency, task_noun(stated)
     if worth is None or plan.expected is None:
         return None
-    loss, avoided = (rough_money(amount or 0, currency, 2) for amount in (worth.expected_loss, worth.avoided))
+    loss, avoided = (expected_sum(amount or 0, currency) for amount in (worth.expected_loss, worth.avoided))
     untested = f"Choosing {named(plan.expected)} {'on the pilot' if plan.pilot else 'untested'}"
-    said = [f"{untested} loses about {loss} over the term, on average, as it may be wrong."]
+    said = [f"{untested} loses {loss} over the term, on average, as it may be wrong."]
     if worth.pays:
-        said.append(f"The test avoids about {avoided} of that, so it is worth its price.")
+        said.append(f"The test avoids {avoided} of that, so it is worth its price.")
     else:
         said.append("The test costs more than it avoids.")
     if not worth.pays and worth.best_tasks:

@@ -83,7 +83,7 @@ def _variation(planner: Planner) -> Iterator[str]:
     elif planner.aims.hardest_pair and planner.disagreement > (uncertainty.disagreement or 0):
         yield f"Rates this far apart disagree on at least {share} of {noun.many}, so the plan allows for that."
     elif planner.tasks_for_gain:
-        yield f"The options are assumed to disagree on {share} of {noun.many}."
+        yield f"Two options are taken to disagree on {share} of {noun.many}."
     assumed = [arm for arm in planner.run if not arm.values]
     is_metered = any(line.meter for arm in assumed for line in arm.tariff.lines)
     budget = planner.stated.budget
