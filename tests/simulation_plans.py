@@ -128,6 +128,6 @@ def achieved_power(setting, runs):
 
 if __name__ == "__main__":
     for name, setting in SETTINGS.items():
-        if all(word in name for word in sys.argv[1:]):
+        if any(words in name for words in sys.argv[1:] or [""]):
             tasks, power = achieved_power(setting, 600)
             print(f"| {name} | {tasks:,} | {power:.1%} |", flush=True)

@@ -50,7 +50,8 @@ def test_the_count_follows_the_failure_cost(failure):
 def test_the_count_follows_the_spread_of_charges(spread):
     variance, lead = 0.3 / 0.7 + 0.2 / 0.8 + 2 * spread**2, math.log(1.3 / 0.8 * 0.7)
     planned = plan(A, B, budget="goal: lowest-charge-per-pass", uncertainty=f"charge_spread: {spread}")
-    assert planned.tasks_needed == pytest.approx(Z**2 * variance / lead**2, rel=0.04)
+    # The interval of a charge is wider above than below, which takes a few more tasks than an even one would.
+    assert 1 < planned.tasks_needed / (Z**2 * variance / lead**2) < 1.1
 
 
 @pytest.mark.parametrize(("stated", "used"), [("", 0.95 * 0.3 + 0.05 * 0.7), ("disagreement: 7%", 0.25)])

@@ -32,6 +32,8 @@ class Margin(NamedTuple):
     failure: float = 1.0  # how far one failure moves a task's value, which intervals allow for unseen
     unseen: float = 0.0  # further variance, beyond what the outlook holds
     is_whole: bool = False  # each task adds 1, 0 or −1 to a `gain`, so its power is exact
+    cheaper: EstimatedArm | None = None  # the top of this arm's charge per pass has to be low enough
+    dearer: EstimatedArm | None = None  # and the bottom of this one's high enough
 
 
 Need = list[Margin]  # showing any one of them will do
@@ -150,13 +152,13 @@ class Aims:
         if budget.max_charge_per_pass:
             per_pass = self.outlook.badness(arm, "lowest-charge-per-pass")
             room = per_pass.less(math.log(budget.max_charge_per_pass)).times(-1)
-            margins.append(Margin(room, "money", failure=self._failure("lowest-charge-per-pass", arm)))
+            margins.append(Margin(room, "money", failure=0.0, cheaper=arm))
         return margins
 
     def _ways_to_miss(self, arm: EstimatedArm) -> Need:
         budget = self.outlook.stated.budget
         ways = [
-            room._replace(figure=room.figure.times(-1), rate=1 - room.rate)
+            room._replace(figure=room.figure.times(-1), rate=1 - room.rate, cheaper=None, dearer=room.cheaper)
             for room in self.room_in_limits(arm)
         ]
         if budget.cost_of_nothing is not None:
@@ -169,9 +171,15 @@ class Aims:
         lead = outlook.badness(rival, goal).less(outlook.badness(winner, goal))
         if outlook.same_answers(winner, rival):
             return Margin(lead, "money", failure=0.0)
-        if goal != "highest-success":
-            failure = self._failure(goal, winner)
-            return Margin(lead, "money", failure=failure, unseen=failure**2 * self._unseen(winner, rival))
+        unseen = self._unseen(winner, rival)
+        if goal == "lowest-total-cost":
+            failure = worst_loss(outlook.stated.budget)
+            return Margin(lead, "money", failure=failure, unseen=failure**2 * unseen)
+        if goal == "lowest-charge-per-pass":
+            failure = 1 / outlook.rate(winner)
+            return Margin(
+                lead, "money", failure=failure, unseen=failure**2 * unseen, cheaper=winner, dearer=rival
+            )
         if not outlook.is_run(rival):
             return self._room_above(winner, outlook.rate(rival))
         if rival not in self.hopeful:
@@ -187,11 +195,6 @@ class Aims:
             disagreement = self._disagreement(ahead, behind)
             unseen += max(gain - disagreement, 0) + expected.value**2 - gain**2
         return Margin(Figure(gain, expected.weights), "gain", unseen=unseen, is_whole=is_whole)
-
-    def _failure(self, goal: Goal, arm: EstimatedArm) -> float:
-        if goal == "lowest-total-cost":
-            return worst_loss(self.outlook.stated.budget)
-        return 1 / (self.outlook.rate(arm) or 1)
 
     def _disagreement(self, one: EstimatedArm, other: EstimatedArm) -> float:
         if pair := Pair.of(one, other):

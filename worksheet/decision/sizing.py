@@ -10,9 +10,11 @@ import numpy as np
 from worksheet.decision.aims import Margin, Need
 from worksheet.decision.more_tasks import MOST_TASKS
 from worksheet.decision.outlook import Outlook
+from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.stats import power
 from worksheet.stats.arrays import Floats
 from worksheet.stats.audit_design import error_spread
+from worksheet.stats.sample import Sample
 
 _LEAST_LABELS = 50  # for each arm; with fewer, the intervals of the grader's error rates are far wider
 
@@ -41,8 +43,7 @@ class Sizing:
     def chance(self, needs: list[Need], tasks: int) -> float:
         """That every need is met at once."""
         units = max(int(tasks / self.tasks_per_unit + 1e-9), 1)
-        grader = self._grader_covariance(tasks)
-        covariance = self.outlook.covariance + grader
+        covariance = self.outlook.covariance + self._grader_covariance(tasks)
         open_needs = [[margin for margin in need if margin.figure.value > 0] for need in needs]
         if not all(open_needs):
             return 0.0
@@ -51,7 +52,7 @@ class Sizing:
         shared = weights @ covariance @ weights.T
         variances = np.maximum(shared.diagonal() + [margin.unseen for margin in margins], 0)
         chances = [
-            self._chance_of(margin, units, variance, is_audited=bool(grader.any()))
+            self._chance_of(margin, units, variance, covariance)
             for margin, variance in zip(margins, variances.tolist(), strict=True)
         ]
         needed_for = [position for position, need in enumerate(open_needs) for _ in need]
@@ -70,7 +71,7 @@ class Sizing:
         gain = power.detectable_gain(lambda gain: self.chance([[margin_of(gain)]], tasks), wanted, 0.99)
         return gain and round(gain, 5)
 
-    def _chance_of(self, margin: Margin, units: int, variance: float, *, is_audited: bool) -> float:
+    def _chance_of(self, margin: Margin, units: int, variance: float, covariance: Floats) -> float:
         uncertainty, distance = self.outlook.stated.uncertainty, margin.figure.value
         if math.isinf(distance):
             return 1.0
@@ -82,9 +83,21 @@ class Sizing:
                 trials, margin.rate, bound, uncertainty.confidence, strict=uncertainty.strict
             )
         mean_square = variance + distance**2
-        if margin.is_whole and not is_audited:
+        if margin.is_whole and self.audit_share in (None, 1):
             return power.paired_power(units, distance, min(mean_square, 1), uncertainty.confidence)
-        return power.averaged_power(units, distance, mean_square, uncertainty.confidence, margin.failure)
+        skew = self._skew(margin.cheaper, units, covariance, upward=True)
+        skew += self._skew(margin.dearer, units, covariance, upward=False)
+        return power.averaged_power(
+            units, distance, mean_square, uncertainty.confidence, margin.failure, skew
+        )
+
+    def _skew(self, arm: EstimatedArm | None, units: int, covariance: Floats, *, upward: bool) -> float:
+        outlook, uncertainty = self.outlook, self.outlook.stated.uncertainty
+        if arm is None or not (outlook.is_run(arm) and arm.figures.charge_per_task and outlook.rate(arm)):
+            return 0.0
+        shares = np.array([each.weights / each.value for each in (outlook.charge(arm), outlook.passes(arm))])
+        sample = Sample(units, uncertainty.confidence, uncertainty.strict)
+        return power.per_pass_skew(sample, outlook.rate(arm), shares @ covariance @ shares.T, upward=upward)
 
     def _grader_covariance(self, tasks: int) -> Floats:
         """An audit of the share f adds v·(1/f − 1) to a rate's variance, where v is a label's, given the verdict."""

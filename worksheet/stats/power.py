@@ -10,6 +10,7 @@ from scipy.special import bdtrc, gammaln, ndtri, xlog1py, xlogy
 
 from worksheet.stats.arrays import Floats, Ints
 from worksheet.stats.quantiles import z_quantile
+from worksheet.stats.sample import Sample, mix
 
 MAX_TASKS = 10**8
 _DRAWS = 10_000  # a joint chance is then within about half a point
@@ -31,13 +32,32 @@ def paired_power(tasks: int, gain: float, disagreement: float, confidence: float
     return float(chances @ tails)
 
 
-def averaged_power(tasks: int, gain: float, mean_square: float, confidence: float, pad: float = 1) -> float:
-    """The same for any per-task difference, by the normal approximation. `pad` is the size of one failure."""
+def averaged_power(
+    tasks: int, gain: float, mean_square: float, confidence: float, pad: float = 1, skew: float = 0
+) -> float:
+    """The same for any per-task difference, by the normal approximation.
+
+    `pad` is the size of one failure, and `skew` what an uneven interval adds to the square of its reach.
+    """
     centre = tasks * gain / (tasks + 2)
-    variance = max((tasks * mean_square + 2 * pad**2) / (tasks + 2) - centre**2, 0)
-    half = z_quantile(confidence) * math.sqrt(variance / (tasks + 2))
+    variance = (tasks * mean_square + 2 * pad**2) / (tasks + 2) - centre**2
+    half = math.sqrt(max(z_quantile(confidence) ** 2 * variance / (tasks + 2) + skew, 0))
     spread = math.sqrt(max(mean_square - gain**2, 1e-12 * gain**2) * tasks) / (tasks + 2)
     return NormalDist().cdf((centre - half) / spread)
+
+
+def per_pass_skew(sample: Sample, rate: float, covariance: Floats, *, upward: bool) -> float:
+    """How much further one end of a charge per pass reaches than an even interval would, in squared logs.
+
+    `covariance` is that of a task's charge and its pass, each as a share of its mean.
+    """
+    charge, passing = np.sqrt(np.maximum(covariance.diagonal(), 0)).tolist()
+    r = float(covariance[0, 1]) / (charge * passing) if charge and passing else 0.0
+    u, v = (sample.z * spread / math.sqrt(sample.n) for spread in (charge, passing))
+    trials = sample.n * (1 - rate) / rate / passing**2 if passing and rate < 1 else sample.n
+    fewer, more = sample.proportion(rate, trials).log_reach
+    reach = mix(u + u * u, fewer, r) if upward else mix(u, more, r)
+    return reach**2 - mix(u, v, r) ** 2
 
 
 def joint_power(chances: Floats, covariance: Floats, groups: Ints) -> float:
