@@ -194,3 +194,12 @@ def test_wrong_cells_under_right_keys(tables, name, file):
             assert rate is None or rate.value is None or 0 <= rate.value <= 1
         except WorksheetError as error:
             assert all("\x1b" not in found.message for found in error.findings)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"encoding": "\ud800"}, {"where": {"words": {"up_to": "\ud800"}}}, {"fill": {"\ud800": "\ud800"}}],
+)
+def test_half_a_character_in_a_mapping_is_refused(keys):
+    with pytest.raises(WorksheetError):
+        worksheet.load({"runs": {"path": "runs.csv", **keys}, "arms": {"one": {}}})

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticSerializationError
 
 from worksheet.display import SIGNS, listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
-from worksheet.schema.located_yaml import Document, read_yaml
+from worksheet.schema.located_yaml import HALF_A_CHARACTER, Document, read_yaml
 from worksheet.schema.sheet import KeyPath, Sheet, line_of
 from worksheet.schema.source import RunSource
 from worksheet.schema.values import CURRENCY_MARK
@@ -52,8 +52,11 @@ def parse(text: str, path: Path | None = None) -> Sheet:
 
 
 def from_mapping(data: Mapping[str, Any]) -> Sheet:
-    stated = _checked(Document(dict(data)), None, "").stated
-    return Sheet(stated, text=stated.model_dump_json(exclude_unset=True, indent=2))
+    try:
+        stated = _checked(Document(dict(data)), None, "").stated
+        return Sheet(stated, text=stated.model_dump_json(exclude_unset=True, indent=2))
+    except (UnicodeEncodeError, PydanticSerializationError) as error:
+        raise WorksheetError(finding("schema", HALF_A_CHARACTER)) from error
 
 
 def run_source(paths: list[str], options: Mapping[str, Any]) -> RunSource:

@@ -16,6 +16,7 @@ from worksheet.schema.sheet import KeyPath
 MAX_DEPTH = 20
 MAX_VALUES = 50_000  # with every alias expanded
 NULLS = ("", "~", "null", "Null", "NULL")
+HALF_A_CHARACTER = "This text holds half of a character (an escape from \\ud800 to \\udfff). Delete it."
 
 
 @dataclass
@@ -97,8 +98,7 @@ class _Reader:
         try:
             return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
         except UnicodeError:
-            message = "This text holds half of a character (an escape from \\ud800 to \\udfff). Delete it."
-            raise self.refuse("schema", message, event) from None
+            raise self.refuse("schema", HALF_A_CHARACTER, event) from None
 
     def entry(self, start: Any, value: Any, path: KeyPath) -> Any:
         self.document.lines[path] = start.start_mark.line + 1
