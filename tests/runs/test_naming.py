@@ -162,3 +162,29 @@ def test_names_that_differ_only_in_half_a_character_stay_apart(tmp_path):
 @pytest.mark.parametrize("code", ["USD", "CAD"])
 def test_the_header_says_which_dollar_a_sign_is(tmp_path, code):
     assert table_of(tmp_path, f"task,passed,Cost ({code})\na,1,$0.25\n").cost_currency == code
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "sql_correct,summary_correct,sql_latency_ms,summary_latency_ms",
+        "gpt_judge_correct,claude_judge_correct,gpt_judge_cost,claude_judge_cost",
+        "gpt_verdict,claude_verdict,words,lines",
+        "gpt_correct,claude_correct,response,words",
+        "verdict,expected_verdict,words,lines",
+    ],
+)
+def test_steps_judges_and_a_classifiers_answers_are_asked_about(tmp_path, header):
+    assert refusal(tmp_path, f"id,{header}\nx,1,0,20,30\ny,1,1,40,50\n").code == "missing-column"
+
+
+def test_a_cost_that_only_rises_may_be_a_running_total(tmp_path):
+    content = "id,correct,total_cost\n" + "".join(f"{task},1,{task + 1}\n" for task in range(8))
+    as_it_is, _ = offered(refusal(tmp_path, content))
+    assert sum(numbers(table_of(tmp_path, content, **as_it_is), "cost")) == 36
+    assert sum(numbers(table_of(tmp_path, content + "8,1,2\n"), "cost")) == 38
+
+
+@pytest.mark.parametrize("name", ["Average", "OVERALL"])
+def test_a_last_row_of_averages_is_no_task(tmp_path, name):
+    assert refusal(tmp_path, f"id,correct\na,1\nb,1\n{name},1\n").line == 4

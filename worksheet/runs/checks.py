@@ -16,7 +16,7 @@ from worksheet.runs.table import Table
 from worksheet.schema.loading import names_currency
 from worksheet.schema.values import LARGEST
 
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|summe|gesamt", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|summe|gesamt|overall|(?-i:Average|AVERAGE)", re.IGNORECASE)
 _FLAG_REMEDIES = {
     "selected": "Mark the delivered row 1 and the others 0.",
     "audited": "Write the person's verdict as yes or no, and leave the other rows blank.",

@@ -6,7 +6,7 @@ import numpy as np
 
 from worksheet.findings import Finding
 from worksheet.runs import usual
-from worksheet.runs.asking import asking
+from worksheet.runs.asking import asking, question
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.columns import RUN_COLUMNS, named_columns
 from worksheet.runs.in_use import InUse
@@ -14,11 +14,12 @@ from worksheet.runs.naming.mapping import taking
 from worksheet.runs.naming.values import holds_amounts, readable
 from worksheet.runs.numerals import Floats
 from worksheet.runs.units import unit_size, without_unit
-from worksheet.schema.source import RunSource
+from worksheet.schema.source import RunSource, names_in
 
 _MONEY = re.compile(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
 _NOT_A_CHARGE = re.compile(r"max|limit|budget|per_|rate|ratio|cumulative|running|saving|saved|costume")
 _HALVES = ({"inputcost", "outputcost"}, {"promptcost", "completioncost"})
+_BEYOND_CHANCE = 8  # so many costs are in rising order by luck once in 40,320 times
 _ROUNDING = 0.005  # of the total, as parts are often rounded one by one
 
 
@@ -26,6 +27,7 @@ def with_cost(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     """With `cost` taken from the one column that can be it. Other money that it does not hold stops sign-off."""
     money = _money_columns(batch)
     if "cost" not in batch.columns:
+        _refuse_running_total(batch, money)
         batch = taking(batch, _cost_of(money), source)
     spoken_for = {*batch.origins.get("cost", ()), *in_use.meters, *in_use.signals, *named_columns(source)}
     others = {name: values for name, values in money.items() if name not in spoken_for and values.any()}
@@ -57,6 +59,17 @@ def _cost_of(money: dict[str, Floats]) -> Keys:
     if {usual.stem(without_unit(name, "cost")) for name in money} in _HALVES:
         return {"cost": list(money)}
     return {}
+
+
+def _refuse_running_total(batch: Batch, money: dict[str, Floats]) -> None:
+    """A counter that was never reset between tasks would charge the first task once for every row."""
+    for name in names_in(_cost_of(money).get("cost", [])):
+        if len(batch) >= _BEYOND_CHANCE and (np.diff(money[name]) > 0).all():
+            cause = (
+                f"{quoted(batch.spelt(name))} rises on every row, so it may be a running total. "
+                "If it is, replace it with each row's own cost."
+            )
+            raise question(batch, cause, [{"columns": _cost_of(money)}, {"ignore": [name]}])
 
 
 def _not_within(others: dict[str, Floats], cost: Floats) -> dict[str, Floats]:

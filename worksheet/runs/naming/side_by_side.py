@@ -22,9 +22,11 @@ _SUFFIXED = re.compile(rf"{_VERDICT}\??[ ._:(-]+(.+?)\)?", re.IGNORECASE)
 # `retrieval_cost` beside `answer_cost` is two steps to one answer, and `run_1_cost` is an attempt's.
 _NO_SYSTEM = re.compile(
     r"(is|all|any|n|num|total|overall|final|answers?|format|syntax|schema|json|tests?|unit_tests?|compiles?|"
-    r"build|lint|tools?|tool_calls?|safety|style|tone|citations?|retrieval|exact|strict|loose|plus|judge|"
-    r"grader|llm|auto|public|private|hidden|(run|trial|attempt|try|sample|at|step)?_?\d+)"
+    r"build|lint|tools?|tool_calls?|safety|style|tone|citations?|retrieval|exact|strict|loose|plus|cached|"
+    r"retried|llm|auto|public|private|hidden|(run|trial|attempt|try|sample|at|step)?_?\d+)"
 )
+# With `gpt_verdict` and `claude_verdict`, or one `response` on a row, the models may be its judges.
+_TWO_JUDGES = re.compile(r"verdict|^(response|output|prediction|completion)$")
 _LETTERED = re.compile(r"((system|model|vendor|supplier|arm|variant)_?[a-z\d]|[a-z]|v\d+)")
 _ONE_SYSTEMS_OWN = ("cost", "output_tokens", "seconds")
 
@@ -75,18 +77,24 @@ def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
         return {}
     systems = _possible_systems(batch)
     names = [column_name(system) for system in systems]
-    if len(names) < 2 or any(map(usual.is_by_people, names)) or any(map(_NO_SYSTEM.fullmatch, names)):
+    if len(names) < 2 or any(map(_is_no_system, names)):
         return {}
     # Without one of these signs, `date_ok` and `total_ok` could as well be the checks of one answer.
-    if _each_has_usage(batch, list(systems)):
+    if _each_is_charged(batch, list(systems)):
         return systems
-    are_named_as_systems = usual.are_systems(names) or all(map(_LETTERED.fullmatch, names))
-    return systems if are_named_as_systems and systems == _by_affix(batch) else {}
+    if systems != _by_affix(batch) or any(map(_TWO_JUDGES.search, batch.columns)):
+        return {}
+    return systems if usual.are_systems(names) or all(map(_LETTERED.fullmatch, names)) else {}
 
 
-def _each_has_usage(batch: Batch, systems: list[str]) -> bool:
+def _is_no_system(name: str) -> bool:
+    return usual.is_by_people(name) or usual.is_of_a_judge(name) or bool(_NO_SYSTEM.fullmatch(name))
+
+
+def _each_is_charged(batch: Batch, systems: list[str]) -> bool:
+    """A time of its own is no such sign, as every step of a pipeline has one."""
     owned = _affixed(batch, systems).values()
-    return all(any(meant_for(name) in _ONE_SYSTEMS_OWN for name in own) for own in owned)
+    return all(any(meant_for(name) in ("cost", "output_tokens") for name in own) for own in owned)
 
 
 def _possible_systems(batch: Batch) -> dict[str, Columns]:

@@ -59,11 +59,9 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
         names = distinct_readings(batch, scores)
     if not names and not scores and not _checks(batch) and _status_is_verdict(batch, source):
         names = ["status"]
-    if not names:
+    if not names or all(_is_an_answer(batch, name) for name in names):
         return batch
     if all(usual.stem(name) in usual.MAYBE_VERDICTS for name in names):
-        if _has_expected_answers(batch):
-            return batch  # `result` beside `expected` is the system's answer, right or wrong
         names = distinct_readings(batch, [*names, *_rivals(batch, names[0])])
     if len(names) > 1:
         cause = f"{batch.sampled(names)} differ, and each could be the verdict."
@@ -190,8 +188,12 @@ def _rivals(batch: Batch, name: str) -> list[str]:
     return [rival for rival in rivals if not usual.is_by_people(rival)][:_MOST_SUGGESTED]
 
 
-def _has_expected_answers(batch: Batch) -> bool:
-    return any(may_be_verdict(batch, name) for name in readable(batch) if _EXPECTED.fullmatch(name))
+def _is_an_answer(batch: Batch, name: str) -> bool:
+    """`result` beside `expected`, or `verdict` beside `expected_verdict`, is what the system said, right or wrong."""
+    expected = [f"{word}_{name}" for word in ("expected", "gold", "true")]
+    if usual.stem(name) in usual.MAYBE_VERDICTS:
+        expected += filter(_EXPECTED.fullmatch, batch.columns)
+    return any(may_be_verdict(batch, other) for other in readable(batch) if other in expected)
 
 
 def _status_is_verdict(batch: Batch, source: RunSource) -> bool:
