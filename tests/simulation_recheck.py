@@ -74,4 +74,4 @@ if __name__ == "__main__":
         print(values, f"{shares[-1]:.1%}", flush=True)
     print(f"unchanged: mean {np.mean(shares):.1%}, worst {max(shares):.1%}")
     for later, change in product(("same", "other"), ({"fall": 0.1}, {"rise": 0.3})):
-        print(later, change, f"{share_worse(Setting(later, 400, 0.8, 0.3, **change), 200):.0%}", flush=True)
+        print(later, change, f"{share_worse(Setting(later, 400, 0.8, 0.3, **change), 100):.0%}", flush=True)

@@ -122,6 +122,14 @@ def test_a_limit_that_is_now_missed_is_worse_within_the_tolerance():
     assert (change.status, change.missed_limit) == ("worse", True)
 
 
+@pytest.mark.parametrize(("passes", "missed"), [(50, False), (48, True)])
+def test_a_limit_is_missed_at_the_level_of_the_changes(passes, missed):
+    sign()
+    table("later.csv", "task,passed,cost", [(f"p{t}", int(t < passes), 1) for t in range(100)])
+    assert wilson(passes, 100, z=1.96)[1] < 0.6
+    assert recheck().changes.delivered.missed_limit == (wilson(passes, 100)[1] < 0.6) == missed
+
+
 def test_a_graded_sample_gives_the_rate_and_every_row_the_charge():
     sign()
     table(
@@ -325,7 +333,13 @@ def test_an_invoice_needs_no_verdicts(header):
     assert "no verdicts" in Path("r.md").read_text()
     assert not any("passed" in each["text"] for each in said["read_as"])
     assert recheck(invoice=900).fails
-    assert "`--join FILE`" in run("recheck p.html later.csv", 1).stderr
+    assert refusal().code in ("missing-column", "unscored")
+
+
+def test_a_remedy_that_names_a_key_of_the_worksheet_names_its_flag_too():
+    sign()
+    table("later.csv", "task,passed,cost", [(t, t % 2 if t < 100 else "", 1) for t in range(400)])
+    assert "`--graded sample`" in run("recheck p.html later.csv", 1).stderr
 
 
 def test_a_price_per_pass_is_checked_on_counted_verdicts_alone():

@@ -167,7 +167,10 @@ def _judged(
 
 def _compared(signed: Signed, before: Study | None, later: Study, now: EstimatedArm) -> Runs:
     """Like with like: where only one run is audited, both are taken on the grader's word."""
-    then, figures, by_grader = signed.figures, now.figures, _one_is_audited(signed, now)
+    then, by_grader = signed.figures, _one_is_audited(signed, now)
+    # A limit is one more chance of a false alarm, so it is judged as strictly as a change.
+    strict = held_to_limits(_at_change_confidence(later, signed), later.sheet.stated.budget)
+    figures = now.figures.model_copy(update={"limits": strict.figures.limits})
     if by_grader and now.by_grader:
         # The corrected figures still answer to the signed limits.
         figures = now.by_grader.figures.model_copy(update={"limits": figures.limits, "audit": figures.audit})
@@ -183,17 +186,18 @@ def _compared(signed: Signed, before: Study | None, later: Study, now: Estimated
     recording = _recording(later, signed.arm)
     pair = None
     if before and _can_pair(_recording(before, signed.arm), recording):
-        level = change_confidence(signed.stated.uncertainty)
-        arms = [
-            _restated(study, "uncertainty", confidence=level).estimate(signed.arm)
-            for study in (later, before)
-        ]
+        arms = [strict, _at_change_confidence(before, signed)]
         if by_grader:
             arms = [arm.by_grader or arm for arm in arms]
         new, base = (arm.values for arm in arms)
         assert new and base
         pair = Pair(new, base)
     return Runs(then, figures, signed.stated.uncertainty, _graded_tasks(recording), pair)
+
+
+def _at_change_confidence(study: Study, signed: Signed) -> EstimatedArm:
+    level = change_confidence(signed.stated.uncertainty)
+    return _restated(study, "uncertainty", confidence=level).estimate(signed.arm)
 
 
 def _recording(study: Study, arm: str) -> Recording:
