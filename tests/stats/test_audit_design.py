@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -5,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worksheet.stats.audit_design import allocate, crowds, error_spread, labels_needed
+from worksheet.stats.audit_design import allocate, crowds, error_spread, is_lopsided, labels_needed
+from worksheet.stats.correction import Answers
+from worksheet.stats.sample import Sample
 
 
 @given(st.lists(st.tuples(st.floats(0.01, 1), st.integers(1, 4), st.integers(0, 5)), min_size=1, max_size=3))
@@ -56,3 +59,12 @@ def test_random_audits_seldom_crowd():
     assert (
         np.mean([crowds(random.permutation(300) < 30, kinds, tasks % 2, tasks) for _ in range(1000)]) < 0.01
     )
+
+
+def test_a_graded_sample_is_lopsided_only_among_answers_that_can_be_delivered():
+    tasks, unchecked = np.arange(400), np.full(400, np.nan)
+    verdicts = np.where(tasks < 40, 1.0, np.nan)
+    answers = Answers(Sample(400), tasks, np.ones(400), 0 * tasks, verdicts, unchecked)
+    assert is_lopsided(answers, tasks // 200)
+    assert not is_lopsided(answers, tasks % 2)
+    assert not is_lopsided(replace(answers, chances=1.0 * (tasks < 200)), tasks // 200)

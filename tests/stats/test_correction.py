@@ -103,3 +103,38 @@ def test_a_forecast_of_more_labels_matches_having_them():
 
     assert audit(1).with_labels(160 / 360).rate == pytest.approx(audit(5).rate, abs=0.002)
     assert audit(1).with_labels(1).rate == pytest.approx(audit(10).rate, abs=0.002)
+
+
+def test_the_graders_error_rates_have_the_intervals_of_their_labels():
+    passes = corrected(LENIENT)
+    assert passes.error_rate(verdict=1) == pytest.approx(wilson(2, 10))
+    assert passes.error_rate(verdict=0) == pytest.approx(wilson(1, 10))
+
+
+def test_the_doubt_on_the_log_scale_widens_the_tasks_interval_to_the_whole():
+    passes = corrected(LENIENT)
+    of_tasks = passes.sample.rate(passes.per_task)
+    assert passes.log_doubt.widen_logs(of_tasks) == pytest.approx(passes.rate)
+
+
+def test_a_gain_that_is_wholly_in_doubt_stays_within_a_hundred_points():
+    right, wrong = (corrected(one_each((3, verdict, NAN))) for verdict in (1, 0))
+    assert right.gain_over(wrong).high == 1
+    assert wrong.gain_over(right).low == -1
+
+
+def test_a_gain_takes_each_arms_doubt_from_the_opposite_side():
+    exact, lenient = corrected(one_each((100, 1, 1))), corrected(LENIENT)
+    assert lenient.doubt_over(exact) == pytest.approx(lenient.doubt)
+    assert exact.doubt_over(lenient) == pytest.approx(lenient.doubt[::-1])
+
+
+def test_some_of_the_tasks_are_corrected_by_their_own_labels():
+    assert corrected(LENIENT.on_tasks(np.arange(80))).rate == pytest.approx(wilson(8, 10))
+
+
+def test_an_unshared_error_counts_as_a_share_of_the_rate_on_the_log_scale():
+    passes = corrected(one_each((10, 1, 0), (10, 1, 1), (1980, 1, NAN)))
+    plain = passes.doubt_over(passes).above
+    assert passes.doubt_over(passes, logs=True).below >= math.log1p(plain / 0.5)
+    assert passes.doubt_over(passes, logs=True).below < 2 * math.log1p(plain / 0.5)

@@ -193,3 +193,30 @@ def test_the_charge_per_extra_pass_lies_within_its_limits(tasks):
 def test_heavy_tasks_that_happen_to_agree_do_not_narrow_the_rate():
     sample = Sample(20, weights=np.repeat([1.0, 4.0], [18, 2]))
     assert sample.rate(1 - outcomes(3, 20)) == pytest.approx(sample.proportion(23 / 26, 26**2 / 50))
+
+
+def test_with_no_passes_the_least_charge_is_the_low_charge_over_the_high_rate():
+    charges = np.tile([1.0, 3.0], 5)
+    u = stats.t.ppf(0.975, 9) * stats.sem(charges) / 2
+    most = stats.binomtest(0, 10).proportion_ci(method="wilson").high
+    expected = (math.inf, 2 * math.exp(-u) / most, math.inf)
+    assert charge_per_pass(Sample(10), charges, np.zeros(10)) == pytest.approx(expected)
+
+
+def test_dear_failures_widen_the_total_cost_and_cheap_ones_narrow_it():
+    losses = 4 * outcomes(50, 100)
+    dear, cheap = (total_cost(Sample(100), charges, losses, 4) for charges in (1 + losses, 5 - losses))
+    # The charge reaches 0.374 down and 0.488 up, and the loss 0.385 each way; r is -1, and then 25/27.
+    assert dear == pytest.approx((5, 5 - 0.759, 5 + 0.873), abs=0.002)
+    assert cheap == pytest.approx((5, 5 - 0.146, 5 + 0.196), abs=0.002)
+
+
+def test_averaged_power_is_how_often_the_gain_clears_zero():
+    draws = np.random.default_rng(0).normal(0.06, 0.3, (1000, 200))
+    shown = np.mean([Sample(200).gain(differences).low > 0 for differences in draws])
+    assert power.averaged_power(200, 0.06, 0.3**2 + 0.06**2, 0.95) == pytest.approx(shown, abs=0.03)
+
+
+def test_the_detectable_gain_is_where_the_power_is_reached():
+    assert power.detectable_gain(math.sqrt, 0.8, 1) == pytest.approx(0.64, abs=1e-5)
+    assert power.detectable_gain(math.sqrt, 0.8, 0.5) is None
