@@ -128,6 +128,18 @@ def test_a_close_call_is_settled_at_pilot_prices():
     assert worth.cost == pytest.approx(4.05 * worth.tasks)
 
 
+def test_tasks_from_a_prepaid_pool_are_not_free():
+    pool = "[{each: month, price: 500}, {each: task, price: 9, included: 1000000}]"
+    sheet, runs = close_call(500, f"offers: {{pool: {{lines: {pool}}}}}")
+    worth = evaluate(sheet.replace("system: a", "system: a, offer: pool"), runs).verdict.worth
+    assert worth.cost == pytest.approx(2.05 * worth.tasks)
+
+
+def test_a_price_per_resolution_needs_the_vendors_word_recorded():
+    offers = "offers: {deal: {lines: [{each: resolution, price: 1}]}}"
+    assert "vendor_outcome" in plan(VENDOR, rest=offers).columns
+
+
 def test_with_no_volume_or_no_price_on_the_goal_nothing_is_said_of_worth():
     sheet, runs = close_call(500)
     for old, new in ("tasks_per_month: 500", ""), ("failure_cost: 10", "goal: highest-success"):

@@ -264,6 +264,8 @@ def _columns(stated: Worksheet, arms: list[EstimatedArm]) -> list[str]:
         signal = "selected" if arrangement.to_people else arrangement.column
         columns += filter(None, (signal, arrangement.selector.weight))
         for line in arm.tariff.lines:
+            if line.each == "resolution" and not (line.where or line.billed):
+                columns.append("vendor_outcome")
             columns += [
                 *line.where,
                 *filter(None, ["input_tokens" if line.meter == "uncached_tokens" else line.meter]),

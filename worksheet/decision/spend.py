@@ -44,6 +44,21 @@ def spend_on(arms: list[EstimatedArm], stated: Worksheet, tasks: int, labels: in
     )
 
 
+def cost_of_more(arms: list[EstimatedArm], stated: Worksheet, tasks: int, labels: int) -> float | None:
+    """What further tasks cost once a test is under way, as far as that is priced.
+
+    A contract's fees are not due again, but nor are the tasks that they prepay free: each bears its share.
+    """
+    at_pilot_prices = [arm for arm in arms if arm.in_testing]
+    total = spend_on(at_pilot_prices, stated, tasks, labels).priced
+    for arm in arms:
+        if arm not in at_pilot_prices:
+            if total is None or arm.figures.charge_per_task is None:
+                return None
+            total += tasks * arm.figures.charge_per_task + (_grading(arm, stated, tasks) or 0)
+    return None if total is None else tidy(total)
+
+
 def _charges(arm: EstimatedArm, tasks: int) -> tuple[float | None, list[SpendItem]]:
     """The charge for the tasks themselves, and the fees beside it."""
     priced = arm.in_testing or arm

@@ -13,12 +13,11 @@ import numpy as np
 
 from worksheet.decision.goals import shortfall
 from worksheet.decision.more_tasks import MOST_TASKS, limit_hurdles, tasks_run
-from worksheet.decision.spend import spend_on
+from worksheet.decision.spend import cost_of_more
 from worksheet.decision.verdict import Judgement
 from worksheet.display import roughly
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import Pair
-from worksheet.estimate.rounding import tidy
 from worksheet.pricing.schedule import Schedule
 from worksheet.schema.result import Worth
 from worksheet.schema.worksheet import Worksheet
@@ -98,7 +97,7 @@ def worth_of(
 
 
 def worth_of_settling(judged: Judgement, tasks: int | None, labels: int | None) -> Worth | None:
-    """For a close call among measured arms. Fees are left out, as the test has been set up already."""
+    """For a close call among measured arms. Those that are ruled out need not be run again."""
     leader, goal, stated = judged.leader, judged.goal, judged.stated
     if not (leader and goal and judged.tied) or (labels and not tasks):
         return None
@@ -119,8 +118,7 @@ def worth_of_settling(judged: Judgement, tasks: int | None, labels: int | None) 
     arms = _one_for_each_system([leader, *judged.tied])
 
     def cost_of(more: int) -> float | None:
-        spend = spend_on(arms, stated, more, math.ceil((labels or 0) * more / (tasks or 1)))
-        return None if spend.priced is None else tidy(spend.priced - spend.fees)
+        return cost_of_more(arms, stated, more, math.ceil((labels or 0) * more / (tasks or 1)))
 
     return worth_of(rivals, stake, z, tasks, cost_of)
 

@@ -161,7 +161,7 @@ def expected_sum(amount: float, currency: str) -> str:
 
 def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) -> str:
     """What settling a close call costs, against what a wrong choice is expected to lose."""
-    said = [f"Choosing now loses {expected_sum(worth.expected_loss, currency)} over the term, on average."]
+    said = [f"The risk of choosing wrongly comes to {expected_sum(worth.expected_loss, currency)} in all."]
     if worth.tasks is None or worth.cost is None:
         said.append(f"More {noun.many} are unlikely to settle it.")
     else:

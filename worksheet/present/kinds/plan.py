@@ -185,6 +185,7 @@ def _chance_chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
         across=task_noun(stated).many,
         curves=[Curve("", plan.chances, main=True), Curve("wanted", ends, apart=True)],
         tick_label=display.stated_percent,
+        from_zero=False,  # which keeps the scale even
         marked=_marked(plan),
     )
     return [chart]

@@ -111,15 +111,14 @@ def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
 def is_it_worth_it(stated: Worksheet, plan: Plan) -> str | None:
     """The cost of the request, against what a wrong choice could be expected to lose."""
     worth, currency, noun = plan.worth, plan.currency, task_noun(stated)
-    if worth is None or plan.expected is None:
+    if worth is None:
         return None
     loss, avoided = (expected_sum(amount or 0, currency) for amount in (worth.expected_loss, worth.avoided))
-    untested = f"Choosing {named(plan.expected)} {'on the pilot' if plan.pilot else 'untested'}"
-    said = [f"{untested} loses {loss} over the term, on average, as it may be wrong."]
+    said = [f"Without the test, the risk of choosing wrongly comes to {loss} over the term."]
     if worth.pays:
-        said.append(f"The test avoids {avoided} of that, so it is worth its price.")
+        said.append(f"The test removes {avoided} of that, so it is worth its price.")
     else:
-        said.append("The test costs more than it avoids.")
+        said.append("The test costs more than it would save.")
     if not worth.pays and worth.best_tasks:
         price = rough_money(worth.best_cost, currency, 2)
         said.append(f"One of {noun.count(worth.best_tasks)}, for about {price}, would pay.")
