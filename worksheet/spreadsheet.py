@@ -101,7 +101,7 @@ class _Writer:
 
 
 def _lay_out(sheet: Any, tab: Tab) -> None:
-    for column, width in enumerate(tab.widths):
+    for column, width in enumerate(_fitted_widths(tab)):
         sheet.set_column(column, column, width)
     for row, cells in enumerate(tab.rows):
         heights = [_height(cell, tab.widths[at : at + cell.across]) for at, cell in enumerate(cells)]
@@ -117,6 +117,15 @@ def _lay_out(sheet: Any, tab: Tab) -> None:
         sheet.repeat_rows(0, heading_rows - 1)
     if tab.filtered:
         sheet.autofilter(heading_rows - 1, 0, len(tab.rows) - 1, len(tab.widths) - 1)
+
+
+def _fitted_widths(tab: Tab) -> list[float]:
+    """A number that is too wide for its column would show as ###."""
+    widths = list(tab.widths)
+    for _, column, cell in _placed(tab):
+        if isinstance(cell.value, float) and abs(cell.value) >= 1000:
+            widths[column] = max(widths[column], len(f"CHF {cell.value:,.2f}") + 2)
+    return widths
 
 
 def _guard_inputs(sheet: Any, tab: Tab) -> None:

@@ -92,6 +92,13 @@ def test_it_says_when_the_answer_changes():
     assert (seen[None, 20].answer, seen[None, 20].changed) == ("The answer holds. good still leads.", False)
 
 
+def test_on_the_offers_page_a_close_call_that_is_settled_is_no_change():
+    seen = views(worksheet.compare(parse(SIGNED.replace("cost: 10", "cost: 3.1")), RUNS))
+    assert seen[2000, None].answer == "The answer holds. good still leads, in a close call."
+    assert seen[None, 31].answer == "The answer holds. good still leads."
+    assert seen[None, 1.6].answer == "The answer changes. cheap leads."
+
+
 def test_a_choice_that_loses_its_support_is_a_change_though_the_leader_stays():
     close = SIGNED.replace("cost: 10", "cost: 3.1").replace("choice: good", "choice: cheap")
     assert views(evaluate(close, RUNS))[None, 31].answer.endswith("no longer supports cheap.")

@@ -80,6 +80,18 @@ def test_the_figures_are_those_of_hand_arithmetic(book):
     assert row(deal["Tasks"], "t0")[:2] == ["cheap", 1]
 
 
+def test_our_own_costs_stand_apart_from_invoices(book):
+    summary = book(evaluate(DEAL.replace("price: 500", "price: 500, internal: true"), RUNS))["Summary"]
+    own = next(line[-1] for line in summary.parent["Bill lines"].values if line[2] == "ourselves")
+    assert row(summary, "Of which our own costs") == [0, own]
+    assert row(summary, "Of which invoiced") == pytest.approx([400, 600])
+
+
+def test_a_column_is_as_wide_as_its_largest_sum(book):
+    months = book(evaluate(DEAL.replace("cost: 10", "cost: 1000000000000"), RUNS))["Months"]
+    assert months.column_dimensions["E"].width > len("$1,600,000,000,000,400.00")
+
+
 def test_an_unanswered_task_has_its_own_cost(book):
     summary = book(evaluate(ABSTAINING, ABSTAINING_RUNS))["Summary"]
     assert row(summary, "Cost of failures") == pytest.approx([100 * 10 + 100 * 2])

@@ -9,8 +9,9 @@ from worksheet.decision.budget import falls_short
 from worksheet.present.content import BarChart, TopBlock
 from worksheet.present.figures.prices import quotes_a_batch
 from worksheet.present.kinds import page_for
+from worksheet.present.kinds.offers import best_offer
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import named, names
+from worksheet.present.phrases import named
 from worksheet.present.rounding import significant
 from worksheet.schema.result import ArmResult, Result, value_of
 from worksheet.schema.values import LARGEST
@@ -128,7 +129,7 @@ def view_of(stated: Worksheet, tried: Result, own: Result) -> View:
 
 
 class _Answer(NamedTuple):
-    leaders: list[str]
+    leader: str | None
     headline: str
     is_close: bool = False
     supported_choice: str | None = None
@@ -136,29 +137,27 @@ class _Answer(NamedTuple):
     @classmethod
     def of(cls, stated: Worksheet, result: Result) -> Self:
         if isinstance(result, Ranking):
-            first = [name for name, option in result.arms.items() if option.rank == 1]
-            fitting = [name for name in first if not falls_short(result.arms[name], stated.budget)]
-            return cls(fitting, result.headline)
+            best = best_offer(result)
+            if best is None or falls_short(result.arms[best], stated.budget):
+                return cls(None, result.headline)
+            return cls(best, result.headline, sum(option.rank == 1 for option in result.arms.values()) > 1)
         verdict, choice = result.verdict, stated.decision.choice
         if verdict is None:
-            return cls([], "")
-        leaders = [verdict.arm] if verdict.arm else []
+            return cls(None, "")
         return cls(
-            leaders, verdict.headline, bool(verdict.tied), choice if choice in verdict.signable else None
+            verdict.arm, verdict.headline, bool(verdict.tied), choice if choice in verdict.signable else None
         )
 
     def in_words(self, still: str = "") -> str:
-        if not self.leaders:
-            return self.headline
-        if len(self.leaders) > 1:
-            return f"{names(self.leaders)} {still}share the lead."
-        return f"{names(self.leaders)} {still}leads{', in a close call' if self.is_close else ''}."
+        if self.leader is None:
+            return display.quoted(self.headline)
+        return f"{named(self.leader)} {still}leads{', in a close call' if self.is_close else ''}."
 
     def change_from(self, before: Self) -> str | None:
-        if set(self.leaders) != set(before.leaders):
+        if self.leader != before.leader:
             return self.in_words()
         if before.supported_choice and not self.supported_choice:
             return f"The evidence no longer supports {named(before.supported_choice)}."
-        if not self.leaders and self.headline != before.headline:
-            return self.headline
+        if self.leader is None and self.headline != before.headline:
+            return self.in_words()
         return None

@@ -37,9 +37,9 @@ def money(currency: str, smallest: float = 1.0) -> dict[str, object]:
     return _amounts(currency, "0" * places)
 
 
-def price(currency: str) -> dict[str, object]:
-    """A stated amount, with every digit that it has."""
-    return _amounts(currency, "00########")
+def price(currency: str, amount: float) -> dict[str, object]:
+    """A price, with the fractions of a cent that a small one can have."""
+    return _amounts(currency, "00########" if amount < 10 else "00")
 
 
 def _amounts(currency: str, decimals: str) -> dict[str, object]:

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from worksheet.display import UNKNOWN
 from worksheet.present.content import Page, joined
-from worksheet.present.figures.prices import quotes_a_batch
+from worksheet.present.figures.prices import offer_of, quotes_a_batch
 from worksheet.present.workbook import cells
-from worksheet.present.workbook.cells import COUNT, SHARE, TOTAL
-from worksheet.schema.result import ArmResult, Result, value_of
+from worksheet.present.workbook.cells import COUNT, QUANTITY, RIGHT, SHARE, TOTAL
+from worksheet.schema.result import ArmResult, BillItem, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 from worksheet.spreadsheet import Cell, Style
 
@@ -78,7 +78,7 @@ class Deal:
         return [[Cell(title, cells.TITLE)], [line], []]
 
     def _input(self, amount: Decimal | None) -> Cell:
-        style = cells.price(self.result.currency) | cells.INPUT
+        style = cells.price(self.result.currency, float(amount or 0)) | cells.INPUT
         return Cell(None if amount is None else float(amount), style, accepts=_AN_AMOUNT)
 
 
@@ -140,6 +140,34 @@ class Option:
         """The bill of the whole term."""
         return cells.total(self.monthly_bills, self.deal.sums | TOTAL)
 
+    @cached_property
+    def bill_lines(self) -> list[tuple[BillItem, list[Cell]]]:
+        """Each line of the term's bill, with its cells: used, billed, price, per, exchange rate and amount."""
+        items = self.figures.term.items if self.figures.term else []
+        return [(item, self._bill_line(item)) for item in items]
+
+    def _bill_line(self, item: BillItem) -> list[Cell]:
+        offer, currency = offer_of(self.deal.stated, self.name), self.deal.result.currency
+        if offer and offer.currency and item.exchange != 1:
+            currency = offer.currency
+        terms = [
+            Cell(item.billed, QUANTITY),
+            Cell(item.price, cells.price(currency, item.price)),
+            Cell(item.per, COUNT if item.per.is_integer() else RIGHT),
+            Cell(item.exchange, RIGHT),
+        ]
+        amount = cells.formula("{0}/{2}*{1}*{3}", terms, _amount, self.deal.sums)
+        return [Cell(item.quantity, QUANTITY), *terms, amount]
+
+    @cached_property
+    def own_costs(self) -> Cell:
+        """The part of the bill that no vendor invoices."""
+        amounts = [line[-1] for item, line in self.bill_lines if item.internal]
+        if not amounts:
+            return Cell(0.0 if self.figures.term else self.why_no_bill, self.deal.sums)
+        text = "+".join(f"{{{at}}}" for at in range(len(amounts)))
+        return cells.formula(text, amounts, lambda *values: sum(values), self.deal.sums)
+
     def charge_per_pass(self, bill: Cell, passes: Cell, style: Style) -> Cell:
         """The bill over the passes, where both are in the workbook."""
         charge = self.figures.charge_per_pass
@@ -150,6 +178,10 @@ class Option:
         if isinstance(bill.value, str) or not passes.value:
             return Cell(value_of(charge), style)
         return cells.formula("{0}/{1}", [bill, passes], lambda paid, count: paid / count, style)
+
+
+def _amount(billed: float, price: float, per: float, exchange: float) -> float:
+    return billed / per * price * exchange
 
 
 def _loss(passing: float, failure: float, unanswered: float = 0, abstention: float = 0) -> float:

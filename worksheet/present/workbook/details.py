@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from worksheet import display
 from worksheet.present.content import Topic, joined, topic
-from worksheet.present.figures.prices import offer_of
 from worksheet.present.nouns import task_noun
 from worksheet.present.workbook import cells
-from worksheet.present.workbook.cells import COUNT, QUANTITY, QUIET, RIGHT, TOTAL, WRAPPED
+from worksheet.present.workbook.cells import QUIET, TOTAL, WRAPPED
 from worksheet.present.workbook.deal import Deal, Option
 from worksheet.schema.offer import YEAR
-from worksheet.schema.result import BillItem
 from worksheet.spreadsheet import Cell, Style, Tab
 
 _NO_TERM = "No option has a bill by the month. That takes prices, and “workflow.tasks_per_month”."
@@ -27,7 +25,9 @@ _HOW_TO_READ = [
 
 def months_tab(deal: Deal) -> Tab:
     """Each month's bill and all-in cost, with totals for the term and for each year."""
-    heading = deal.heading("Months", "The bill is cash. All in adds what failures are said to cost.")
+    heading = deal.heading(
+        "Months", "The bill includes any costs of our own. All in adds what failures are said to cost."
+    )
     months = len(deal.monthly_tasks)
     if not months:
         return Tab("Months", [90], [*heading, [Cell(_NO_TERM)]])
@@ -79,7 +79,10 @@ def _bill(option: Option) -> Iterator[list[Cell]]:
         amount = cells.number(term.bill.value if term else None, sums | TOTAL, option.why_no_bill)
         yield sum_row("Total", amount, TOTAL)
         return
-    lines = [_bill_line(option, item) for item in term.items]
+    lines = []
+    for item, figures in option.bill_lines:
+        paid_to = "ourselves" if item.internal else "vendor"
+        lines.append([Cell(option.label, WRAPPED), Cell(item.name, WRAPPED), Cell(paid_to), *figures])
     total = cells.total([line[-1] for line in lines], sums | TOTAL)
     gap = cells.formula("ROUND({0}-{1},2)", [total, option.bill], _to_the_cent, sums | QUIET)
     yield from lines
@@ -89,30 +92,6 @@ def _bill(option: Option) -> Iterator[list[Cell]]:
 
 def _to_the_cent(lines: float, months: float) -> float:
     return display.cents(lines - months) + 0.0
-
-
-def _bill_line(option: Option, item: BillItem) -> list[Cell]:
-    def amount(billed: float, price: float, per: float, exchange: float) -> float:
-        return billed / per * price * exchange
-
-    deal, offer = option.deal, offer_of(option.deal.stated, option.name)
-    currency = deal.result.currency
-    if offer and offer.currency and item.exchange != 1:
-        currency = offer.currency
-    terms = [
-        Cell(item.billed, QUANTITY),
-        Cell(item.price, cells.price(currency)),
-        Cell(item.per, COUNT if item.per.is_integer() else RIGHT),
-        Cell(item.exchange, RIGHT),
-    ]
-    return [
-        Cell(option.label, WRAPPED),
-        Cell(item.name, WRAPPED),
-        Cell("ourselves" if item.internal else "vendor"),
-        Cell(item.quantity, QUANTITY),
-        *terms,
-        cells.formula("{0}/{2}*{1}*{3}", terms, amount, deal.sums),
-    ]
 
 
 def notes_tab(deal: Deal) -> Tab:

@@ -37,6 +37,8 @@ def summary_tab(deal: Deal) -> Tab:
 
 def _standing(option: Option) -> str:
     deal, limits = option.deal, option.figures.limits
+    if not option.figures.deployable:
+        return "cannot be deployed"
     role = None
     if option.name == deal.subject:
         is_chosen = deal.subject == deal.stated.decision.choice and option.figures.rank is None
@@ -104,12 +106,18 @@ class _Summary:
         yield self.row(ALL_IN_COST, all_in, TOTAL)
         yield from self._range(_all_in_over_term, money, follows_costs=True)
         yield from self._savings(bills, all_in)
-        yield self._section("Cash")
+        yield self._section("The bill")
         if self.months > YEAR:
             first_year = [cells.total(each.monthly_bills[:YEAR], money) for each in self.options]
             yield self.row("Bill in the first year", first_year)
         yield self.row(f"Bill {span}", [_same_as(bill, money | BOLD) for bill in bills], BOLD)
         yield from self._range(lambda figures: figures.term.bill if figures.term else None, money)
+        if any(item.internal for each in self.options for item, _ in each.bill_lines):
+            own = [each.own_costs for each in self.options]
+            yield self.row("Of which our own costs", own)
+            yield self.row(
+                "Of which invoiced", [cells.minus(*both, money) for both in zip(bills, own, strict=True)]
+            )
         yield self._section("Unit costs")
         yield self.row(f"Cost of failures per {self.noun.one}", [each.loss for each in self.options])
         yield from self._per_pass(bills, passes)
