@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from worksheet.engine.numbering import ranks, then_by
+from worksheet.engine.numbering import then_by
 from worksheet.estimate.correction import Correction, selections
 from worksheet.runs import Table
-from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
+from worksheet.stats.arrays import Bools, Floats, Ints, ranks, sum_by
 from worksheet.stats.audit_design import allocate, crowds, error_spread
 
 _SEED = 0

@@ -83,6 +83,11 @@ class Attempts:
         return self.numbers("passed")
 
     @cached_property
+    def passes(self) -> Floats:
+        """Per group and system: how many candidates pass, or NaN if one is unscored."""
+        return self.by_cell(self.passed)
+
+    @cached_property
     def audited(self) -> Floats:
         """Per candidate: a person's verdict, or NaN."""
         return self.numbers("audited")
@@ -144,14 +149,16 @@ class Attempts:
 
     def by_cell(self, values: Floats | Bools) -> Floats:
         """The sum over each cell's candidates."""
-        if self._even_size:
-            sums: Floats = values.reshape(-1, self._even_size) @ np.ones(self._even_size)
+        if self._even_size and values.strides == (0,):
+            return np.full(self.sizes.shape, float(values[0]) * self._even_size)
+        if self._even_size:  # far quicker than `sum`, and unlike a product it starts no threads
+            sums: Floats = np.einsum("ij->i", values.reshape(-1, self._even_size), dtype=float)
             return sums.reshape(self.sizes.shape)
         return sum_by(self.cell, values, self.sizes.size).reshape(self.sizes.shape)
 
     def by_group(self, values: Floats | Bools) -> Floats:
         """The sum over each group's candidates."""
-        sums: Floats = self.by_cell(values) @ np.ones(self.sizes.shape[1])
+        sums: Floats = np.einsum("ij->i", self.by_cell(values))
         return sums
 
     def by_task(self, per_group: Floats) -> Floats:

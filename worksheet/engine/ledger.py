@@ -21,6 +21,8 @@ class Amounts:
 
     opening: Floats  # per candidate, when it is its system's first in the pool
     following: Floats  # per candidate, when it comes later
+    opening_by_cell: Floats  # the same two, summed for each group and system
+    following_by_cell: Floats
     fixed: Floats  # per group and system: work for the whole pool
     selecting: Floats  # the same for selection, which shrinks with the pool
 
@@ -37,6 +39,8 @@ class Exposure:
     @property
     def made(self) -> Bools:
         """The candidates that some pool generates."""
+        if self.opens.strides == (0,) and self.opens[0] > 0:
+            return np.broadcast_to(True, len(self.opens))
         return (self.opens > 0) | (self.follows > 0)
 
 
@@ -70,12 +74,17 @@ class Ledger:
         return self._amounts[key]
 
     def _read(self, meter: Meter) -> Amounts:
-        sizes = self.recording.attempts.sizes
+        attempts = self.recording.attempts
+        sizes = attempts.sizes
         per_row = meter(self.cache.opening if self.cache else self.recording.table)
-        opening = self._on_candidates(per_row)
+        opening = following = self._on_candidates(per_row)
+        if self.cache:
+            following = self._on_candidates(meter(self.cache.following))
         return Amounts(
             opening,
-            following=self._on_candidates(meter(self.cache.following)) if self.cache else opening,
+            following,
+            attempts.by_cell(opening),
+            attempts.by_cell(following),
             fixed=self.fixed.sums(per_row, sizes.size).reshape(sizes.shape),
             selecting=self.selecting.sums(per_row, sizes.size).reshape(sizes.shape),
         )
@@ -104,15 +113,20 @@ class PaidWork:
                 self.ledger.amounts(key, meter),
             )
             cells = expected(exposure.reached, amounts.fixed + amounts.selecting * exposure.drawn_share)
-            cells += recording.attempts.by_cell(expected(exposure.opens, amounts.opening))
-            cells += recording.attempts.by_cell(expected(exposure.follows, amounts.following))
+            cells += self._on_cells(exposure.opens, amounts.opening, amounts.opening_by_cell)
+            cells += self._on_cells(exposure.follows, amounts.following, amounts.following_by_cell)
             self._per_task[key] = recording.per_task(cells.sum(axis=1))
         return self._per_task[key]
+
+    def _on_cells(self, chances: Floats, amounts: Floats, by_cell: Floats) -> Floats:
+        if chances.strides == (0,):  # one chance for every candidate
+            return expected(chances[:1], by_cell)
+        return self.ledger.recording.attempts.by_cell(expected(chances, amounts))
 
     def column(self, name: str) -> Floats:
         """The expected sum of a column on each task."""
         recording = self.ledger.recording
-        if np.isnan(recording.table.numbers(name)).all():
+        if not recording.table.has(name) and np.isnan(recording.table.numbers(name)[0]):
             return np.full(len(recording.tasks), np.nan)
         return self.per_task(name, lambda table: table.numbers(name))
 

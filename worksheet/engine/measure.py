@@ -145,7 +145,7 @@ def _per_task(ledger: Ledger, arrangement: Arrangement, tally: Tally) -> Measure
         passed=per_task(chances.passed),
         abstained=per_task(chances.abstained),
         abstained_holding=per_task(chances.abstained_holding),
-        generated=per_task(attempts.by_group(exposed.opens + exposed.follows)),
+        generated=per_task(attempts.by_group(exposed.opens) + attempts.by_group(exposed.follows)),
         passed_by_group=chances.passed,
         returned=returned,
         in_limits=in_limits,

@@ -22,8 +22,10 @@ class PassAtN(NamedTuple):
 def pass_at_n(recording: Recording, arrangement: Arrangement) -> PassAtN:
     """The chances that one attempt passes, that some candidate of a pool does, and that all do."""
     attempts, wanted = recording.attempts, recording.wanted(arrangement)
-    sizes = np.minimum(attempts.sizes, wanted) if recording.ordered else attempts.sizes
-    passes = attempts.by_cell(np.where(recording.in_play(arrangement), attempts.passed, 0))
+    sizes, passes = attempts.sizes, np.where(wanted > 0, attempts.passes, 0)
+    if recording.ordered:
+        sizes = np.minimum(sizes, wanted)
+        passes = attempts.by_cell(np.where(recording.in_play(arrangement), attempts.passed, 0))
     unknown = np.where(np.isnan(passes).any(axis=1), np.nan, 0)
     counts = np.nan_to_num(passes).astype(np.int64)
     none, every = np.ones((2, attempts.groups))

@@ -1,7 +1,9 @@
 """What was recorded for some systems: their attempts, the other work, and the tasks that count."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from worksheet.engine.other_work import OtherWork, other_work
 from worksheet.engine.task_list import TaskList
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,14 @@ class Recording:
     tasks: Ints  # those that count, ascending; one with no attempts counts as failed
     cut_out: int = 0  # further tasks that were run, and are no part of this
     graded_sample: bool = False  # only a random part of the answers has a verdict
+    _worked_out: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """What follows from these attempts and `key` alone. A sweep or a search asks for it many times."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work_out()
+        known: T = self._worked_out[key]
+        return known
 
     @property
     def table(self) -> Table:

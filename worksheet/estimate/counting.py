@@ -35,8 +35,12 @@ def count_units(measurement: Measurement, tariff: Tariff, others: Sequence[Table
 
     `others` are the tables of the other arms, whose values a shared offer may name.
     """
-    table, charged = measurement.recording.table, measurement.paid.rows
-    gaps = list(pricing_gaps(tariff, table, charged, others))
+    recording, charged = measurement.recording, measurement.paid.rows
+    table = recording.table
+    # A recording's own array of rows is known by its identity, which spares reading it.
+    rows = "every attempt" if charged is recording.attempts.rows else hash(charged.tobytes())
+    key = ("gaps", repr(tariff.offer), rows, *others)
+    gaps = recording.once(key, lambda: list(pricing_gaps(tariff, table, charged, others)))
     if errors := [found for found in gaps if found.level == "error"]:
         raise WorksheetError(*errors)
     units = [_units(measurement, line) for line in tariff.lines]

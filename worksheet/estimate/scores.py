@@ -38,11 +38,14 @@ class Scores:
         """The N of Bayes@N."""
         return int(self.counts.min())
 
+    @cached_property
+    def _moments(self) -> Floats:
+        sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
+        return self.prior + np.array([self.counts, *sums])
+
     def bayes(self, z: float) -> Bayes:
         """The posterior score, with its credible interval."""
-        sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
-        moments = self.prior + np.array([self.counts, *sums])
-        mu, sigma = bayes_at_n(self.weights, *moments)
+        mu, sigma = bayes_at_n(self.weights, *self._moments)
         low, high = max(mu - z * sigma, self.weights.min()), min(mu + z * sigma, self.weights.max())
         return Bayes(mu=mu, sigma=sigma, low=low, high=high, attempts=self.fewest_attempts)
 
@@ -73,6 +76,11 @@ def mean_score(measurement: Measurement, sample: Sample, rubric: Rubric) -> Inte
 
 def scores_of(measurement: Measurement, rubric: Rubric, prior: Floats | None) -> Scores | None:
     """What Bayes@N needs, if every task has attempts and all of them are scored."""
+    key = ("scores", measurement.arrangement.escalates, repr(rubric), prior is None or prior.tobytes())
+    return measurement.recording.once(key, lambda: _scores(measurement, rubric, prior))
+
+
+def _scores(measurement: Measurement, rubric: Rubric, prior: Floats | None) -> Scores | None:
     recording, attempts = measurement.recording, measurement.recording.attempts
     counted = _independent(measurement)
     if rubric and recording.table.has("grade"):
