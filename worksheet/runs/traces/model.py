@@ -93,4 +93,6 @@ def seconds_at(moment: datetime | None) -> float | None:
     """Seconds since 1970. A moment with no zone is in UTC, so that a change of clocks adds no hour."""
     if moment is None:
         return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return moment.timestamp()

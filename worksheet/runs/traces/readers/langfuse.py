@@ -116,8 +116,10 @@ def _span(record: _Record, trace: str | None, stream: Stream) -> TraceSpan:
     span.start, span.end = seconds_at(record.start_time), seconds_at(record.end_time)
     span.failed = record.level == "ERROR"
     # The older `usage` holds zeros where nothing was recorded, and costs beside the counts.
-    older = {name: (record.usage or {}).get(name) for name in ("input", "output", "total")}
-    usage = record.usage_details or (older if any(older.values()) else {})
+    usage = record.usage_details
+    if not usage and record.usage:
+        older = {name: record.usage.get(name) for name in ("input", "output", "total")}
+        usage = older if any(older.values()) else None
     span.call, other_usage = read_usage(usage, record.model or record.provided_model_name)
     cost = total_cost(record.cost_details) or record.total_cost or record.calculated_total_cost
     span.call.cost = cost or None
