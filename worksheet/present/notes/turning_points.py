@@ -9,7 +9,7 @@ from worksheet.present.content import Note, Topic, topic
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, named
-from worksheet.present.rounding import printed_rate, significant
+from worksheet.present.rounding import printed_rate, rough_money, significant
 from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
@@ -22,7 +22,7 @@ def turning_points(spot: Spotlight, by_volume: Sequence[Span]) -> list[Topic]:
     """Up to three lines, each naming the option that would then be best."""
     lines = [*_failure_costs(spot), *_volumes(spot, by_volume), *_lower_floor(spot), *_price_cut(spot)]
     changes = [line for line in lines if line and line not in (_NO_FAILURE_COST, _NO_VOLUME)]
-    changes.sort(key=lambda line: line.optional)  # Those with a figure come first.
+    changes.sort(key=lambda line: line.optional)  # Those that are established come first.
     return topic(_TITLE, changes[:_MOST_LINES] or lines)
 
 
@@ -65,8 +65,8 @@ def _failure_costs(spot: Spotlight) -> Iterator[Note | None]:
             if cost := break_even(ending, result.currency):
                 yield _would_win(rival.arm, f"if a failure costs {side} {cost}")
             else:
-                cheaper = "less" if side == "under" else "more"
-                condition = f"if a failure costs {cheaper}; the break-even is {display.UNKNOWN}"
+                guess = rough_money(ending.to or 0, result.currency, 2)
+                condition = f"if a failure costs {side} perhaps {guess} ({display.UNKNOWN})"
                 yield replace(_would_win(rival.arm, condition), optional=True)
 
 
