@@ -41,7 +41,8 @@ class Scores:
     @cached_property
     def _moments(self) -> Floats:
         sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
-        return self.prior + np.array([self.counts, *sums])
+        moments: Floats = self.prior + np.array([self.counts, *sums])
+        return moments
 
     def bayes(self, z: float) -> Bayes:
         """The posterior score, with its credible interval."""
