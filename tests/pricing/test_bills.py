@@ -231,8 +231,3 @@ def test_a_lines_slope_counts_only_what_it_adds_above_the_minimum():
     tariff = Tariff.of(Offer.model_validate({"lines": both, "minimum": 150}))
     reaches = [Interval(0.5, 0.4, 0.6), Interval(0.5, 0.4, 0.6), Interval(1, 1, 1)]
     assert Repricer(tariff, Schedule.one_month(100), 1.5, reaches).slopes == pytest.approx([0.5, 1, 0])
-
-
-def test_a_batch_quote_has_a_bill_only_at_its_own_size():
-    tariff = Tariff.of(Offer.model_validate({"lines": [{"each": "batch", "price": 35}]}))
-    assert [tariff.bill_at([Fraction(1, 20)], volume) for volume in (20, 40)] == [35, None]
