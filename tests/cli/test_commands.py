@@ -191,7 +191,8 @@ def test_pages_from_a_pilot_or_another_volume_verify():
     run("init vendors/w.yaml --example vendors")
     Path("vendors/pilots.csv").rename("pilot.csv")
     assert run_json("plan vendors/w.yaml --pilot pilot.csv -o plan.html")["pilot"]
-    run("verify plan.html vendors/w.yaml")
+    assert "--pilot" in run("verify plan.html vendors/w.yaml", 1).output
+    run("verify plan.html vendors/w.yaml --pilot pilot.csv")
     Path("pilot.csv").rename("vendors/pilots.csv")
     assert run_json("compare vendors/w.yaml --volume 50,000 -o offers.html")["volume"] == 50_000
     run("verify offers.html vendors/w.yaml")
