@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from worksheet.runs import traces
 from worksheet.runs.batch import Batch
 from worksheet.runs.carried import with_carried
-from worksheet.runs.delimited import read_delimited
 from worksheet.runs.source_file import TABLE_FORMATS, SourceFile
-from worksheet.runs.typed import read_parquet
+from worksheet.runs.tables.delimited import read_delimited
+from worksheet.runs.tables.typed import read_parquet
 from worksheet.schema.source import RunSource
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _read(
         if content.startswith(_PARQUET):
             return [read_parquet(file, content)]
         if content.startswith((_ZIP, _OLD_EXCEL)):
-            from worksheet.runs.excel import read_workbook
+            from worksheet.runs.tables.excel import read_workbook
 
             return read_workbook(file, content, {}, source)
         if source.encoding:
@@ -94,8 +94,8 @@ def _head(file: SourceFile) -> bytes:
 
 def _read_json(file: SourceFile, content: bytes, source: RunSource) -> "list[Batch] | Log":
     from worksheet.runs.harnesses import read_log
-    from worksheet.runs.json_tables import read_json_lines, read_json_table
     from worksheet.runs.json_text import is_json_lines
+    from worksheet.runs.tables.json_tables import read_json_lines, read_json_table
 
     if b"\0" in content[:4]:
         raise UnicodeError
@@ -116,8 +116,8 @@ def _read_archive(file: SourceFile, source: RunSource, advance: Callable[[int], 
             from worksheet.runs.harnesses.inspect_ai import read_archive
 
             return read_archive(archive, source)
-        from worksheet.runs.excel import read_workbook
-        from worksheet.runs.workbook_marks import read_marks
+        from worksheet.runs.tables.excel import read_workbook
+        from worksheet.runs.tables.workbook_marks import read_marks
 
         marks = read_marks(archive)
     return read_workbook(file, file.content(), marks, source)

@@ -17,7 +17,7 @@ from worksheet.runs.in_use import InUse
 from worksheet.runs.naming import named, prepared
 from worksheet.runs.paths import Kind, find_files
 from worksheet.runs.source_file import NoRunData, NotRunData, SourceFile, UnknownFormat
-from worksheet.runs.typed import frame_batch
+from worksheet.runs.tables.typed import frame_batch
 from worksheet.schema.source import RunSource
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import as_text
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.naming import is_run_table
-from worksheet.runs.sheet_cells import Fault, read_sheet
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.workbook_marks import Mark
+from worksheet.runs.tables.sheet_cells import Fault, read_sheet
+from worksheet.runs.tables.workbook_marks import Mark
 from worksheet.schema.flow_yaml import flow_yaml
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource, names_in

@@ -9,10 +9,10 @@ from python_calamine import CellError
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import as_typed, from_values
 from worksheet.runs.columns import HEADER_ROWS, column_name
-from worksheet.runs.headers import find_header
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.tables.headers import find_header
+from worksheet.runs.tables.workbook_marks import MOST_CELLS, Mark
 from worksheet.runs.units import unit_size
-from worksheet.runs.workbook_marks import MOST_CELLS, Mark
 from worksheet.schema.source import RunSource
 
 

@@ -16,8 +16,8 @@ from worksheet.findings import WorksheetError
 from worksheet.runs.batch import Batch
 from worksheet.runs.cells import holds_byte
 from worksheet.runs.columns import HEADER_ROWS, known_names
-from worksheet.runs.headers import find_header
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.tables.headers import find_header
 from worksheet.schema.source import RunSource
 
 _DELIMITERS = ",;\t|"

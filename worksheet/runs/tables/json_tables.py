@@ -15,10 +15,10 @@ from worksheet.display import listing
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import Cells, from_values
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
-from worksheet.runs.json_shapes import Found, Record, Shapes
 from worksheet.runs.json_text import numbered_lines
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.typed import arrow_batch
+from worksheet.runs.tables.json_shapes import Found, Record, Shapes
+from worksheet.runs.tables.typed import arrow_batch
 from worksheet.schema.source import RunSource
 
 LineOf = Callable[[int], int | None]
