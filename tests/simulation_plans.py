@@ -13,7 +13,7 @@ import worksheet
 from worksheet.schema.loading import parse
 
 GRADER_ERRS = 0.1
-PILOT_TASKS = 20_000  # so large that the plan's own method is on trial, and not the pilot's luck
+PILOT_TASKS = 200_000  # so large that the plan's own method is on trial, and not the pilot's luck
 
 
 class Setting(NamedTuple):
