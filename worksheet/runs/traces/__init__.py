@@ -21,9 +21,14 @@ __all__ = ["FORMATS", "read_traces", "recognise"]
 
 def read_traces(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "TraceFile":
     """The spans and scores of a file in the format `file.format`. `advance` is told the bytes read."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from worksheet.runs.traces.recording import record
     from worksheet.runs.traces.stream import Stream
 
     reader = import_module(f"{__name__}.readers.{READERS[file.format]}")
     stream = Stream(file, source, advance)
-    return record(stream, reader.read(stream))
+    file.check_size(file.path.stat().st_size)
+    with ThreadPoolExecutor(1) as beside:  # hashing leaves Python free to parse
+        beside.submit(file.digest)
+        return record(stream, reader.read(stream))

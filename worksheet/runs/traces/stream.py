@@ -119,7 +119,6 @@ class Stream:
             yield document
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
-        self.file.check_size(self.file.path.stat().st_size)
         with self.file.path.open("rb", buffering=_BUFFER_BYTES) as disk:
             is_packed = disk.read(2) == b"\x1f\x8b"
             disk.seek(0)
