@@ -51,6 +51,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "outcome-filter",
         "replayed-attempts",
         "mixed-models",
+        "price-unit",
         "self-graded",
         "unaudited-grader",
         "unfit-sample",

@@ -185,3 +185,46 @@ def test_cache_writes_that_are_kept_for_an_hour_need_their_own_price(for_an_hour
     )
     runs = f"task,passed,{columns} a,1,1,0,2,{for_an_hour}"
     assert priced("tokens: {input: 1e6, output: 0}", runs).arms["a"].charge == charge
+
+
+@pytest.mark.parametrize(("price", "per"), [(0.003, 1000), (0.000003, 1)])
+def test_a_token_price_that_cannot_be_per_million_needs_its_unit(price, per):
+    runs = "task,passed,input_tokens,output_tokens a,1,1000,0 b,0,1000,0"
+    assert "price-unit" in codes(priced(f"tokens: {{input: {price}, output: 0}}", runs))
+    stated = priced(f"tokens: {{input: {price}, output: 0, per: {per}}}", runs)
+    assert stated.arms["a"].charge_per_task == pytest.approx(0.003)
+    assert "price-unit" not in codes(stated) | codes(priced("tokens: {input: 0.02, output: 0}", runs))
+
+
+@pytest.mark.parametrize(
+    ("allowance", "stops", "bill"),
+    [
+        ("included: 60000", True, 48000),
+        ("included: 60000, period: year", False, 48000 + 60000),
+        ("included: 60000, period: month", False, 48000),
+        ("included: 9000", False, 48000 + 12000),  # no year's allowance is gone in a month
+        ("included: 120000", False, 48000),  # the bill is the same either way
+    ],
+)
+def test_an_allowance_beside_a_prepaid_year_says_its_period_where_that_matters(allowance, stops, bill):
+    offer = lines("{each: year, price: 48000}", f"{{each: task, price: 1, {allowance}}}")
+    result = evaluate(SHEET.format(offer).replace("month: 2", "month: 10000, months: 12"), RUNS)
+    assert ("price-unit" in codes(result), result.arms["a"].term.bill.value) == (stops, bill)
+
+
+@pytest.mark.parametrize(("tier", "stops"), [("batch", True), ("priority", True), ("auto", False)])
+def test_one_token_price_does_not_cover_two_tiers_of_service(tier, stops):
+    runs = f"task,passed,service_tier,input_tokens,output_tokens a,1,default,10,1 b,1,{tier},10,1"
+    assert ("mixed-models" in codes(priced("tokens: {input: 1, output: 1}", runs))) == stops
+    listed = f"tokens: {{input: 1, output: 1, where: {{service_tier: [default, {tier}]}}}}"
+    assert "mixed-models" not in codes(priced(listed, runs))
+
+
+def test_a_column_of_the_vendors_that_says_resolved_is_its_word():
+    runs = "task,passed,vendor_status,vendor_region a,1,Resolved,EU b,1,Escalated,EU"
+    assert priced(lines("{each: resolution, price: 3}"), runs).arms["a"].charge == 3
+
+
+def test_a_yearly_rise_of_1_is_not_taken_for_a_doubling():
+    [found] = refusal(SHEET.format(f"{lines(FEE)}, yearly_increase: 1"), RUNS)
+    assert "such as 1%" in found.message

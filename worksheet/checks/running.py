@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from worksheet.checks import attempts, claims, figures, grader, label_leak, sign_off
+from worksheet.checks import attempts, claims, figures, grader, label_leak, offers, sign_off
 from worksheet.checks.case import Case, Check
 from worksheet.findings import ACCEPTABLE, Finding, accepted, gravest_first, with_remedy
 
@@ -16,6 +16,8 @@ ABOUT_THE_DATA: tuple[Check, ...] = (
     grader.unaudited_grader,
     grader.unfit_sample,
     grader.audit_without_blanks,
+    offers.token_price_unit,
+    offers.allowance_period,
     figures.few_tasks,
     figures.no_failures,
     figures.selector_hurts,

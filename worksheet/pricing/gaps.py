@@ -37,6 +37,7 @@ def pricing_gaps(
     yield from usage_gaps.summed_calls(per_call, rows)
     yield from where_gaps.resolutions_on_calls(per_call, rows)
     yield from usage_gaps.mixed_models(per_call, rows)
+    yield from usage_gaps.mixed_tiers(per_call, rows)
 
 
 def why_unpriced(

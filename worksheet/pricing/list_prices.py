@@ -25,6 +25,7 @@ from genai_prices.types import (
 from worksheet.display import listing
 from worksheet.findings import WorksheetError, finding
 from worksheet.pricing.model_names import provider_and_model, undated
+from worksheet.schema.offer import MILLION, Tokens
 
 _TOKEN_KEYS = {
     "input": "input_mtok",
@@ -183,6 +184,8 @@ def _token_tiers(prices: ModelPrice) -> Iterator[dict[str, Any]]:
         tokens: dict[str, Any] = {
             key: _at(price, above) for key, price in listed.items() if price is not None
         }
+        if Tokens(**tokens).needs_a_unit:
+            tokens["per"] = MILLION
         bounds = {key: bound for key, bound in (("above", above), ("up_to", up_to)) if bound}
         if bounds:
             tokens["where"] = {"input_tokens": bounds}

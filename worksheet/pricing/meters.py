@@ -49,8 +49,14 @@ def ways_to_resolve(table: Table) -> list[Where]:
     """The usual columns that this table has for the vendor's word. Our own verdict is not one of them."""
     present = [name for name in _RESOLVED if table.has(name)]
     vendors = [name for name in present if name.startswith("vendor_")]
+    vendors = vendors or [name for name in table.columns if _is_the_vendors_word(name, table)]
     columns = vendors or [name for name in present if not _is_our_verdict(name, table)]
-    return [{name: _RESOLVED[name]} for name in columns]
+    return [{name: _RESOLVED.get(name, ["resolved"])} for name in columns]
+
+
+def _is_the_vendors_word(column: str, table: Table) -> bool:
+    """Whether it is a column such as `vendor_status` that says `resolved` somewhere."""
+    return column.startswith("vendor_") and bool((table.matches({column: ["resolved"]}) == 1).any())
 
 
 def _is_our_verdict(column: str, table: Table) -> bool:

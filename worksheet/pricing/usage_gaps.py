@@ -20,6 +20,7 @@ _CALL_COUNT = re.compile(
 _TURN_COUNT = re.compile(r"(.*\.)?(n_|num_|total_)?(turns|steps|turn_count|step_count)")
 # Each part is also counted in its whole.
 _PARTS = (("cached_tokens", "input_tokens"), ("reasoning_tokens", "output_tokens"))
+STANDARD_TIERS = {"default", "standard", "auto"}  # providers' names for the tier at list price
 _COST_DECIMALS = range(2, 7)
 _NEGLIGIBLE_SHARE = 0.01
 
@@ -157,6 +158,22 @@ def mixed_models(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
         if not is_one_model(models):
             remedy = f"Give each its own, with `where: {{{column}: NAME}}`, or list there those that share a price."
             yield charged.finding("mixed-models", f"One price covers {listing(models)}.", priced, remedy)
+            return
+
+
+def mixed_tiers(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
+    """One price for tokens that the provider served at several tiers, such as at once and in a batch."""
+    for line in lines:
+        if line.internal or line.is_free or "service_tier" in columns_of(line):
+            continue
+        if meter_of(line) not in TOKEN_METERS or not charged.table.has("service_tier"):
+            continue
+        priced = charged.picked_by([line]) & charged.using(meter_of(line))
+        tiers = charged.labels("service_tier", priced)
+        if len(tiers) > 1 and not set(tiers) <= STANDARD_TIERS:
+            cause = f"One price covers the tiers of service {listing(tiers)}."
+            remedy = "Give each its own, with `where: {service_tier: NAME}`, or list there those that share a price."
+            yield charged.finding("mixed-models", cause, priced, remedy)
             return
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from worksheet.schema.source import Where
 from worksheet.schema.values import (
@@ -20,6 +20,7 @@ from worksheet.schema.values import (
 )
 
 MILLION = Decimal(1_000_000)
+_LEAST_USUAL_PRICE = Decimal("0.02")  # of a million tokens; few models charge as much for a thousand
 YEAR = 12  # months
 _NOT_OUTCOMES = ("model", "system", "stage", "status", "segment", "service_tier")
 
@@ -167,7 +168,7 @@ class Line(Section):
 
 
 class Tokens(Section):
-    """Prices per million tokens."""
+    """Prices for tokens, by the million unless `per` says otherwise."""
 
     input: Money | None = Field(None, description="Input that touches no cache.")
     cached: Money | None = Field(None, description="Input read from a cache. Left out, the input price.")
@@ -175,7 +176,14 @@ class Tokens(Section):
         None, description="Input written to a cache. Left out, the input price."
     )
     output: Money | None = Field(None, description="Output, reasoning included.")
+    per: PositiveUnits = Field(MILLION, description="How many tokens each price buys.")
     where: Where = Field({}, description="Rows that these prices are for, such as `{model: small}`.")
+
+    @property
+    def needs_a_unit(self) -> bool:
+        """Whether `per` was left out beside a price that is more likely for one token or for a thousand."""
+        price = self.input or self.output or 0
+        return 0 < price < _LEAST_USUAL_PRICE and "per" not in self.model_fields_set
 
     @property
     def prices(self) -> dict[str, Decimal | None]:
@@ -188,6 +196,12 @@ class Tokens(Section):
         }
 
 
+def _yearly_rise(rise: float) -> float:
+    if rise == 1:
+        raise ValueError("This would double every price each year. Write it with a percent sign, such as 1%.")
+    return rise
+
+
 class Offer(Section):
     """What a vendor, or our own set-up, charges."""
 
@@ -197,7 +211,7 @@ class Offer(Section):
     lines: list[Line] = Field([], description="Everything else that is charged.")
     minimum: Money | None = Field(None, description="The least that the vendor bills in a month.")
     yearly_minimum: Money | None = Field(None, description="The spend that is committed for a contract year.")
-    yearly_increase: Rate = Field(0.0, description="How much every price rises each year, from month 13.")
+    yearly_increase: Annotated[Rate, AfterValidator(_yearly_rise)] = Field(0.0, description="How much every price rises each year, from month 13.")
     currency: Currency | None = Field(None, description="The offer's currency, if it is not the budget's.")
     source: str | None = Field(None, description="Where and when these prices were published or quoted.")
 
@@ -205,7 +219,7 @@ class Offer(Section):
     def token_lines(self) -> list[Line]:
         """`tokens`, written out."""
         return [
-            Line.model_construct(each="call", meter=meter, price=price, per=MILLION, where=tokens.where)
+            Line.model_construct(each="call", meter=meter, price=price, per=tokens.per, where=tokens.where)
             for tokens in self.tokens
             for meter, price in tokens.prices.items()
             if price is not None

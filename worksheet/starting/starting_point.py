@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from worksheet.findings import Finding, WorksheetError
+from worksheet.pricing.usage_gaps import STANDARD_TIERS
 from worksheet.schema.loading import seen_from
 from worksheet.schema.source import RunSource
 from worksheet.starting.first_look import FirstLook, System
-
-_STANDARD_TIERS = {"default", "standard", "auto"}
 
 
 @dataclass
@@ -114,7 +113,7 @@ def _list_offer(system: System, date: datetime.date) -> list[str]:
     tiers = set(table.labels_among("service_tier", rows))
     has_tokens = table.numbers("input_tokens")[rows] > 0  # a call that failed names no tier
     is_batch = tiers == {"batch"} and table.rows_labelled("service_tier", "batch")[rows][has_tokens].all()
-    if len(models) > 1 or not (is_batch or tiers <= _STANDARD_TIERS):
+    if len(models) > 1 or not (is_batch or tiers <= STANDARD_TIERS):
         return []
     try:
         return list_price(models[0], date, batch=bool(is_batch)).block(system.name)

@@ -91,7 +91,7 @@ class _Terms:
             for way, price in (("in", tokens.input), ("out", tokens.output))
             if price is not None
         ]
-        return f"{', '.join(prices)} per 1M tokens" if prices else "tokens"
+        return f"{', '.join(prices)} per {_units(float(tokens.per))} tokens" if prices else "tokens"
 
     def _line(self, line: Line) -> str:
         first, last = (display.stated_money(line.tiers[at].price, self.currency) for at in (0, -1))
