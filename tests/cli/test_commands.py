@@ -61,6 +61,15 @@ def test_init_starts_a_comparison_of_quotes():
     assert {arm["basis"] for arm in run_json("compare plain.yaml")["arms"].values()} == {"claimed"}
 
 
+def test_init_gives_each_vendor_of_a_pilot_an_offer_with_no_made_up_price():
+    Path("pilot.csv").write_text("task,vendor,passed\na,Finch,1\nb,Finch,0\na,Deca,1\nb,Deca,1\n")
+    run("init --quotes --from pilot.csv")
+    assert [arm["charge"] for arm in run_json("compute worksheet.yaml")["arms"].values()] == [None, None]
+    sheet = Path("worksheet.yaml")
+    sheet.write_text(sheet.read_text().replace("lines:\n", "lines:\n      - {each: task, price: 3}\n"))
+    assert [arm["charge"] for arm in run_json("compute worksheet.yaml")["arms"].values()] == [6, 6]
+
+
 def test_init_from_takes_many_files_and_writes_paths_from_the_worksheet():
     for name, passed in (("a: x.csv", 1), ("b.csv", 0)):
         Path(name).write_text(f"question,passed,cost\nq,{passed},€2\n")

@@ -45,7 +45,13 @@ def import_runs(
 
 
 def starter(
-    runs: Sequence[Path], folder: Path, *, list_prices: bool, progress: Progress | None, **options: Any
+    runs: Sequence[Path],
+    folder: Path,
+    *,
+    list_prices: bool,
+    quotes: bool,
+    progress: Progress | None,
+    **options: Any,
 ) -> tuple[str, list[Finding]]:
     """The text of a worksheet for this run data, to be saved in `folder`, and the data's findings."""
     from worksheet.starting.first_look import first_look
@@ -55,7 +61,7 @@ def starter(
     source, _ = named_runs(runs, options)
     look = first_look(source, Path(), progress=progress)
     start = starting_point(look, folder, datetime.date.today() if list_prices else None)
-    return worksheet_for(start), start.findings
+    return worksheet_for(start, quotes=quotes), start.findings
 
 
 def _table(runs: RunData, options: dict[str, Any], progress: Progress | None) -> readers.Table:

@@ -82,13 +82,13 @@ def init(
 
     \b
     worksheet init
-    worksheet init --quotes
+    worksheet init --quotes --from pilot.xlsx
     worksheet init --from logs/ --list-prices
     worksheet init --example cb-208
     """
     has_runs = bool(runs or "sources" in reading)
-    if sum(map(bool, (example, quotes, has_runs))) > 1:
-        raise click.UsageError("Use only one of --from, --quotes and --example.")
+    if example and (quotes or has_runs):
+        raise click.UsageError("--example goes with neither --from nor --quotes.")
     if not has_runs and (reading or list_prices):
         raise click.UsageError("The options for reading run data need --from.")
     if example and example not in _examples():
@@ -100,9 +100,11 @@ def init(
         written = _example_files(example, file)
         then = f"worksheet render {file} -o page.pdf"
     elif has_runs:
-        text, findings = _from_runs(runs, file.parent, list_prices, reading, can_ask=can_ask)
+        text, findings = _from_runs(runs, file.parent, list_prices, reading, quotes=quotes, can_ask=can_ask)
         written = {file: text.encode()}
         then = f"worksheet compute {file}, and fill in the blanks to sign it off"
+        if quotes:
+            then = f"{_KINDS['quotes'].next_step} {file}"
     else:
         from worksheet.starting.starter import blank_worksheet
 
@@ -119,7 +121,7 @@ def init(
 
 
 def _from_runs(
-    runs: tuple[Path, ...], folder: Path, list_prices: bool, reading: Keys, *, can_ask: bool
+    runs: tuple[Path, ...], folder: Path, list_prices: bool, reading: Keys, *, quotes: bool, can_ask: bool
 ) -> tuple[str, list[Finding]]:
     """The worksheet's text and the data's findings. In a terminal, each doubt becomes a question."""
     from worksheet.api.reading import starter
@@ -127,7 +129,9 @@ def _from_runs(
     while True:
         try:
             with progress_bar() as progress:
-                return starter(runs, folder, list_prices=list_prices, progress=progress, **reading)
+                return starter(
+                    runs, folder, list_prices=list_prices, quotes=quotes, progress=progress, **reading
+                )
         except WorksheetError as error:
             doubt = next((found for found in error.findings if found.suggested), None)
             answered = _answered(doubt, reading) if doubt and can_ask else reading

@@ -211,7 +211,9 @@ class Offer(Section):
     lines: list[Line] = Field([], description="Everything else that is charged.")
     minimum: Money | None = Field(None, description="The least that the vendor bills in a month.")
     yearly_minimum: Money | None = Field(None, description="The spend that is committed for a contract year.")
-    yearly_increase: Annotated[Rate, AfterValidator(_yearly_rise)] = Field(0.0, description="How much every price rises each year, from month 13.")
+    yearly_increase: Annotated[Rate, AfterValidator(_yearly_rise)] = Field(
+        0.0, description="How much every price rises each year, from month 13."
+    )
     currency: Currency | None = Field(None, description="The offer's currency, if it is not the budget's.")
     source: str | None = Field(None, description="Where and when these prices were published or quoted.")
 

@@ -42,9 +42,9 @@ def blank_worksheet(kind: str, answers: Mapping[str, str]) -> str:
     return _filled(kind=kind, answers=answers, found=None)
 
 
-def worksheet_for(found: "StartingPoint") -> str:
-    """A worksheet that computes as it stands."""
-    return _filled(kind="run-data", answers={}, found=found)
+def worksheet_for(found: "StartingPoint", *, quotes: bool = False) -> str:
+    """A worksheet that computes as it stands. With `quotes`, each arm gets an offer to fill in."""
+    return _filled(kind="quotes" if quotes else "run-data", answers={}, found=found)
 
 
 def _filled(**context: Any) -> str:
