@@ -22,6 +22,7 @@ LAYERS = [
     "findings",
     "display",
     "files",
+    "jobs",
     "spreadsheet",
     "stats",
     "schema",

@@ -12,6 +12,7 @@ from worksheet.engine.dataset import Dataset, named_systems
 from worksheet.engine.recording import Recording
 from worksheet.engine.task_list import TaskList
 from worksheet.findings import Finding, WorksheetError, did_you_mean, with_remedy
+from worksheet.jobs import do_each
 from worksheet.runs import NoRunData, Table, column_name
 from worksheet.runs.sources import Reader
 from worksheet.schema.arm import Arm
@@ -43,7 +44,7 @@ class FoundArms:
     @property
     def counted(self) -> Bools:
         """Per task: whether some arm counts it."""
-        counted = np.zeros(len(self.task_list.names), bool)
+        counted = np.zeros(len(self.task_list), bool)
         for arm in self.arms.values():
             counted[arm.recording.tasks] = True
         return counted
@@ -81,13 +82,12 @@ def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
     findings += task_list.unlike_tasks()
     findings += [found for table in task_list.task_of_row for found in table.findings]
     datasets = _datasets(list(rows_of.values()), task_list)
-    arms = {}
-    for name, rows in rows_of.items():
-        try:
-            arms[name] = _arranged(sheet, name, datasets[rows], rows.systems)
-        except WorksheetError as error:
-            findings += error.findings
-    return FoundArms(arms, task_list, findings)
+
+    def arranged(name: str) -> ArmData:
+        return _arranged(sheet, name, datasets[rows_of[name]], rows_of[name].systems)
+
+    arms, errors = do_each(arranged, rows_of, rows=task_list.rows)
+    return FoundArms(arms, task_list, [*findings, *errors])
 
 
 def mismatched_tasks(sheet: Sheet, found: FoundArms) -> Iterator[Finding]:

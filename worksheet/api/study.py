@@ -20,6 +20,7 @@ from worksheet.estimate.mix import mix_problems
 from worksheet.estimate.scores import prior_moments
 from worksheet.estimate.tariffs import tariff_for
 from worksheet.findings import Finding, WorksheetError
+from worksheet.jobs import do_each
 from worksheet.present.sentences.result import DataAccount, result_of
 from worksheet.pricing.tariff import Tariff
 from worksheet.runs import Table
@@ -88,16 +89,10 @@ class Study:
 
     def estimates(self, *, same_tasks: bool = True) -> list[EstimatedArm]:
         """Every arm's figures. All the errors are raised at once."""
-        findings, arms = list[Finding](), []
-        if same_tasks:
-            findings += mismatched_tasks(self.sheet, self.found)
-        for name in self.sheet.stated.arms:
-            try:
-                arms.append(self.estimate(name))
-            except WorksheetError as error:
-                findings += error.findings
-        self.raise_errors(findings)
-        return arms
+        mismatches = list(mismatched_tasks(self.sheet, self.found)) if same_tasks else []
+        arms, errors = do_each(self.estimate, self.sheet.stated.arms, rows=self.found.task_list.rows)
+        self.raise_errors([*mismatches, *errors])
+        return list(arms.values())
 
     def raise_errors(self, findings: Iterable[Finding] = ()) -> None:
         """Raise the errors from reading, together with any among these findings."""

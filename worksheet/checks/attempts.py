@@ -32,10 +32,10 @@ def order_effect(case: Case) -> Iterator[Finding]:
 
 def _trend(attempts: Attempts) -> float:
     """The link between place and passing within tasks, in standard errors of a shuffle."""
-    if attempts.sizes.max() < 2 or np.isnan(attempts.passed).any():
+    if attempts.sizes.max() < 2 or np.isnan(attempts.passes).any():
         return 0.0
-    sizes, passes = attempts.sizes, attempts.by_cell(attempts.passed)
-    excess = (attempts.position * attempts.passed).sum() - (passes * (sizes - 1) / 2).sum()
+    sizes, passes = attempts.sizes, attempts.passes
+    excess = np.einsum("i,i", attempts.position, attempts.passed) - (passes * (sizes - 1) / 2).sum()
     variance = (passes * (sizes - passes) * (sizes + 1) / 12).sum()
     return float(excess / math.sqrt(variance)) if variance else 0.0
 
@@ -46,8 +46,9 @@ def replayed_attempts(case: Case) -> Iterator[Finding]:
         attempts = values.measurement.recording.attempts
         if attempts.sizes.min() < 2 or attempts.groups < 10 or not attempts.table.has("output_tokens"):
             continue
-        lengths, first = attempts.numbers("output_tokens"), attempts.for_candidates(attempts.starts)
-        differs = (lengths != lengths[first]) | (attempts.passed != attempts.passed[first])
+        lengths, passed = attempts.numbers("output_tokens"), attempts.passed
+        differs = lengths != attempts.for_candidates(lengths[attempts.starts])
+        differs |= passed != attempts.for_candidates(passed[attempts.starts])
         copies = (attempts.by_group(differs) == 0).mean()
         if copies < 0.9 or np.nanmedian(lengths) < 30:
             continue

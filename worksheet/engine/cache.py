@@ -27,62 +27,79 @@ class CacheStates(NamedTuple):
     warms: bool  # later attempts found more in the cache than the first did
 
 
+class _Calls(NamedTuple):
+    """Each candidate's calls: its own row, and any further ones."""
+
+    attempts: Attempts
+    further: Links
+
+    def per_candidate(self, per_row: Floats) -> Floats:
+        return self.further.added_to(self.attempts.take(per_row), per_row)
+
+
+class _Shares(NamedTuple):
+    """Per cell: one kind of token as a share of the input, since attempts differ in length."""
+
+    first: Floats  # of the first attempt
+    later: Floats  # of the others
+
+
 def cache_states(attempts: Attempts, work: OtherWork) -> CacheStates | None:
     """An opener finds the cache as the first attempt did; the first attempt, drawn later, as the others did."""
     table = attempts.table
     if not any(map(table.has, _COLUMNS)):
         return None
-    extra = work.for_candidates.only(table.rows_labelled("stage", "call"))
-    calls = Links(
-        np.append(attempts.rows, extra.rows), np.append(np.arange(len(attempts.rows)), extra.owners)
-    )
-    used = [column for column in _COLUMNS if table.numbers(column)[calls.rows].any()]
-    first = attempts.position == 0
-    warms = _warms(attempts, calls, first)
+    calls = _Calls(attempts, work.for_candidates.only(table.rows_labelled("stage", "call")))
+    first, later = attempts.position == 0, attempts.position > 0
+    inputs = calls.per_candidate(np.nan_to_num(table.numbers("input_tokens")))
+    first_inputs, later_inputs = (attempts.by_cell(inputs * among) for among in (first, later))
+    shares = {}
+    for column in _COLUMNS:
+        if table.has(column) and (tokens := calls.per_candidate(table.numbers(column))).any():
+            shares[column] = _Shares(
+                first=_share(attempts.by_cell(tokens * first), first_inputs),
+                later=_share(attempts.by_cell(tokens * later), later_inputs),
+            )
+    warms = "cached_tokens" in shares and _warms(shares["cached_tokens"])
     # An attempt of several calls reads what its own earlier calls wrote, wherever it stands in the pool.
-    if not used or (len(extra.rows) and not warms):
+    if not shares or (len(calls.further.rows) and not warms):
         return None
-    states = []
-    for moved in (~first, first):
-        columns = {column: _cached_like_the_rest(attempts, calls, column, moved) for column in used}
-        if warms and table.has("cost"):
-            columns["cost"] = _cost_like_the_rest(attempts, calls, moved)
-        states.append(table.with_numbers(columns))
-    return CacheStates(states[0], states[1], warms)
+    opening = {column: _at_share(calls, column, share.first, later) for column, share in shares.items()}
+    following = {column: _at_share(calls, column, share.later, first) for column, share in shares.items()}
+    if warms and table.has("cost"):
+        opening["cost"] = _cost_like_the_rest(calls, later)
+        following["cost"] = _cost_like_the_rest(calls, first)
+    return CacheStates(table.with_numbers(opening), table.with_numbers(following), warms)
 
 
-def _warms(attempts: Attempts, calls: Links, first: Bools) -> bool:
-    later_share = _cached_share(attempts, calls, "cached_tokens", ~first)
-    rises = later_share - _cached_share(attempts, calls, "cached_tokens", first)
+def _share(tokens: Floats, inputs: Floats) -> Floats:
+    return tokens / np.where(inputs > 0, inputs, np.nan)
+
+
+def _warms(cached: _Shares) -> bool:
+    rises = cached.later - cached.first
     rises = rises[~np.isnan(rises)]
     if not len(rises):
         return False
     return bool(rises.mean() > max(_LEAST_WARMING, BEYOND_CHANCE * rises.std() / math.sqrt(len(rises))))
 
 
-def _cached_share(attempts: Attempts, calls: Links, column: str, among: Bools) -> Floats:
-    """Per cell: this kind of token as a share of these candidates' input, since attempts differ in length."""
-    table, size = attempts.table, len(attempts.rows)
-    inputs = attempts.by_cell(calls.sums(np.nan_to_num(table.numbers("input_tokens")), size) * among)
-    cached = attempts.by_cell(calls.sums(table.numbers(column), size) * among)
-    return cached / np.where(inputs > 0, inputs, np.nan)
+def _at_share(calls: _Calls, column: str, share: Floats, moved: Bools) -> Floats:
+    """The column, with the calls of the `moved` candidates at their cell's share of their own input."""
+    attempts, table = calls.attempts, calls.attempts.table
+    of_candidates = np.where(moved, attempts.for_candidates(share), np.nan)
+    of_rows = np.full(len(table), np.nan)
+    of_rows[attempts.rows] = of_candidates
+    of_rows[calls.further.rows] = of_candidates[calls.further.owners]
+    inputs = table.numbers("input_tokens")
+    return np.where((inputs > 0) & ~np.isnan(of_rows), of_rows * inputs, table.numbers(column))
 
 
-def _cached_like_the_rest(attempts: Attempts, calls: Links, column: str, moved: Bools) -> Floats:
-    table = attempts.table
-    share = attempts.for_candidates(_cached_share(attempts, calls, column, ~moved))
-    inputs = table.numbers("input_tokens")[calls.rows]
-    shifted = share[calls.owners] * inputs
-    applies = moved[calls.owners] & (inputs > 0) & ~np.isnan(shifted)
-    tokens = table.numbers(column).copy()
-    tokens[calls.rows[applies]] = shifted[applies]
-    return tokens
-
-
-def _cost_like_the_rest(attempts: Attempts, calls: Links, moved: Bools) -> Floats:
+def _cost_like_the_rest(calls: _Calls, moved: Bools) -> Floats:
     """A recorded cost cannot be repriced, so a moved attempt costs what those in its new place did."""
+    attempts = calls.attempts
     cost = attempts.table.numbers("cost").copy()
-    own = calls.sums(cost, len(attempts.rows))
+    own = calls.per_candidate(attempts.table.numbers("cost"))
     others = attempts.by_cell(~moved)
     usual = attempts.by_cell(np.where(moved, 0, own)) / np.maximum(others, 1)
     applies = moved & attempts.for_candidates(others > 0)

@@ -23,14 +23,14 @@ class OutcomeChances(NamedTuple):
 def outcome_chances(tally: Tally, oracle: Floats) -> OutcomeChances:
     """Weigh pools with and without a pass by their exact chances, so that no sample can beat the oracle."""
     oracle = np.where(np.isnan(oracle), tally.held / tally.draws, oracle)
+    selected = passed = oracle * _share(tally.selected, tally.held)
+    if not np.array_equal(tally.passed, tally.selected):
+        passed = oracle * _share(tally.passed, tally.held)
+    if not tally.abstained.any():
+        return OutcomeChances(selected, passed, tally.abstained, tally.abstained_holding)
     holding = oracle * _share(tally.abstained_holding, tally.held)
     empty = (1 - oracle) * _share(tally.abstained - tally.abstained_holding, tally.draws - tally.held)
-    return OutcomeChances(
-        selected=oracle * _share(tally.selected, tally.held),
-        passed=oracle * _share(tally.passed, tally.held),
-        abstained=holding + empty,
-        abstained_holding=holding,
-    )
+    return OutcomeChances(selected, passed, holding + empty, holding)
 
 
 def _share(part: Floats, whole: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Run data that is ready to be measured, on all of its tasks or on some."""
 
 from dataclasses import dataclass, field, replace
+from threading import Lock
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Dataset:
     required: Bools | None = None  # per task: it counts, as failed, even where a system has no rows
     graded_sample: bool = False
     _recordings: dict[tuple[str, ...], Recording] = field(default_factory=dict, init=False)
+    _gathering: dict[tuple[str, ...], Lock] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, table: Table, *, ordered: bool = False) -> "Dataset":
@@ -35,8 +37,9 @@ class Dataset:
 
     def recording(self, systems: tuple[str, ...]) -> Recording:
         """The attempts of these distinct systems, or all of them if none is named."""
-        if systems not in self._recordings:
-            self._recordings[systems] = self._gathered(systems)
+        with self._gathering.setdefault(systems, Lock()):  # arms are measured side by side
+            if systems not in self._recordings:
+                self._recordings[systems] = self._gathered(systems)
         return self._recordings[systems]
 
     def _gathered(self, systems: tuple[str, ...]) -> Recording:

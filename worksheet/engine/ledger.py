@@ -90,10 +90,7 @@ class Ledger:
         )
 
     def _on_candidates(self, per_row: Floats) -> Floats:
-        own = self.recording.attempts.take(per_row)
-        if not len(self.for_candidates.rows):
-            return own
-        return own + self.for_candidates.sums(per_row, len(own))
+        return self.for_candidates.added_to(self.recording.attempts.take(per_row), per_row)
 
 
 @dataclass(frozen=True, eq=False)

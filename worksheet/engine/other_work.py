@@ -28,6 +28,12 @@ class Links(NamedTuple):
         """Each owner's sum of a column of the table."""
         return sum_by(self.owners, values[self.rows], owners)
 
+    def added_to(self, own: Floats, values: Floats) -> Floats:
+        """Each owner's own amount, and its sum of a column of the table."""
+        if not len(self.rows):
+            return own
+        return own + self.sums(values, len(own))
+
 
 @dataclass(frozen=True)
 class OtherWork:

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from worksheet.engine.attempts import at_rows
 from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import Labels, Table
+from worksheet.runs.cells import Cells
 from worksheet.runs.digests import shown_task
 from worksheet.stats.arrays import Bools, Ints
 
@@ -21,7 +23,7 @@ MAX_SEGMENTS = 50
 class TaskList:
     """A task's number is its place in `names`, which are sorted so that the order of rows changes nothing."""
 
-    names: list[str]
+    sorted_names: Cells
     task_of_row: dict[Table, Ints]
 
     @classmethod
@@ -29,6 +31,19 @@ class TaskList:
         """Number the tasks of these tables."""
         names, numbers = _in_common([table.labels("task") for table in tables])
         return cls(names, dict(zip(tables, numbers, strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.sorted_names)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each task's name."""
+        return list(self.sorted_names.to_pylist())
+
+    @property
+    def rows(self) -> int:
+        """How many rows the tables have in all."""
+        return sum(map(len, self.task_of_row))
 
     def shown(self, task: int) -> str:
         """A task's name as it may be printed."""
@@ -39,7 +54,7 @@ class TaskList:
         rows = table.rows_labelled("stage", "generate")
         if systems:
             rows &= table.rows_labelled("system", *systems)
-        return np.bincount(self.task_of_row[table][rows], minlength=len(self.names)) > 0
+        return np.bincount(self.task_of_row[table][rows], minlength=len(self)) > 0
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -105,8 +120,9 @@ class TaskList:
     def _first_labels(self, column: str) -> tuple[Labels, tuple[Table, Ints] | None]:
         """The label on each task's first candidate, and the first table's candidates that have another."""
         tables = [table for table in self.task_of_row if table.has(column)]
-        names, label_of_row = _in_common([table.labels(column) for table in tables])
-        of_task = np.full(len(self.names), -1, np.int32)
+        sorted_labels, label_of_row = _in_common([table.labels(column) for table in tables])
+        names = sorted_labels.to_pylist()
+        of_task = np.full(len(self), -1, np.int32)
         for table, labels in zip(tables, label_of_row, strict=True):
             labelled = (labels >= 0) & table.rows_labelled("stage", "generate")
             rows = np.flatnonzero(labelled)[::-1]  # the last write, which is the first row's, stands
@@ -118,9 +134,9 @@ class TaskList:
         return Labels(of_task, names), None
 
 
-def _in_common(columns: list[Labels]) -> tuple[list[str], list[Ints]]:
+def _in_common(columns: list[Labels]) -> tuple[Cells, list[Ints]]:
     """The sorted names of all these columns, and each column's rows as positions among them."""
-    typed = pa.array([name for column in columns for name in column.names], pa.large_string())
+    typed = pa.array(list(chain.from_iterable(column.names for column in columns)), pa.large_string())
     positions = pc.rank(typed, tiebreaker="dense").to_numpy().astype(np.int32) - 1
     one_of_each = np.empty(positions.max(initial=-1) + 1, np.intp)
     one_of_each[positions] = np.arange(len(positions))
@@ -130,4 +146,4 @@ def _in_common(columns: list[Labels]) -> tuple[list[str], list[Ints]]:
         renumbered.append(
             np.append(positions[start:end], np.int32(-1)).take(column.codes)
         )  # a blank stays -1
-    return typed.take(one_of_each).to_pylist(), renumbered
+    return typed.take(one_of_each), renumbered

@@ -28,7 +28,9 @@ class ChargedRows:
 
     def using(self, column: str) -> Bools:
         """The rows that used some of what this column counts."""
-        return (self.table.numbers(column) > 0)[self.rows]
+        if not self.table.has(column):
+            return np.zeros(len(self.rows), bool)
+        return (self.table.numbers(column) > 0).take(self.rows)
 
     def labelled(self, column: str, *labels: str) -> Bools:
         """The rows that have one of these labels."""

@@ -79,7 +79,8 @@ def as_text(column: Cells) -> Cells:
 
 def from_numbers(values: NDArray[Any]) -> Cells:
     """Numbers as a column, in which NaN is a blank."""
-    return pa.chunked_array([pa.array(values, mask=np.isnan(values))])
+    is_blank = np.isnan(values)
+    return pa.chunked_array([pa.array(values, mask=is_blank if is_blank.any() else None)])
 
 
 def from_labels(codes: NDArray[np.integer], names: Sequence[str]) -> Cells:
@@ -95,6 +96,8 @@ def repeated(text: str, rows: int) -> Cells:
 def blanks(column: Cells) -> NDArray[np.bool_]:
     if not is_text(column):
         return flags(column.is_null())
+    if column.null_count == 0 and _is_all_visible(column):
+        return flags(pc.equal(pc.binary_length(column), 0))
     return flags(pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column)).fill_null(True))
 
 
@@ -104,8 +107,17 @@ def flags(mask: Cells) -> NDArray[np.bool_]:
 
 def holds_byte(column: Cells, character: str) -> bool:
     """Whether any text may hold this ASCII character. Many times faster than a search cell by cell."""
+    return any((text == ord(character)).any() for text in _bytes_of(column))
+
+
+def _is_all_visible(column: Cells) -> bool:
+    """Whether every character is ASCII, and none is a space."""
+    return all(text.view(np.int8).min() > ord(" ") for text in _bytes_of(column))
+
+
+def _bytes_of(column: Cells) -> Iterator[NDArray[np.uint8]]:
     buffers = (chunk.buffers()[2] for chunk in column.chunks)
-    return any((np.frombuffer(buffer, np.uint8) == ord(character)).any() for buffer in buffers if buffer)
+    return (np.frombuffer(buffer, np.uint8) for buffer in buffers if buffer)
 
 
 def distinct(column: Cells) -> tuple[NDArray[np.int32], Cells]:

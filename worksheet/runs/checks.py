@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worksheet.display import SIGNS, listing
 from worksheet.findings import Finding, WorksheetError
+from worksheet.jobs import do_each
 from worksheet.runs.asking import suggesting, to_add
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS
@@ -29,21 +31,16 @@ def check_cells(table: Table) -> None:
     checks: list[Callable[[Table], list[Finding]]] = [
         _repeated_columns,
         _tasks,
-        _totals,
         _passed,
         *(partial(_flag, name) for name in _FLAG_REMEDIES if table.has(name)),
         _cache,
         _one_currency,
         *(partial(_amount, name) for name in AMOUNTS if table.has(name)),
         *(partial(_position, name) for name in POSITIONS if table.has(name)),
+        _totals,
     ]
-    findings = []
-    for check in checks:
-        try:
-            findings += check(table)
-        except WorksheetError as error:
-            findings += error.findings
-    if findings:
+    problems, errors = do_each(lambda check: check(table), checks, rows=len(table))
+    if findings := [*errors, *chain.from_iterable(problems.values())]:
         raise WorksheetError(*findings)
 
 

@@ -163,7 +163,8 @@ class Table:
         table = copy(self)
         table._matches = {}
         table._overrides = self._overrides | replaced
-        table._numbers = {name: v for name, v in self._numbers.items() if name != "uncached_tokens"}
+        table._numbers = self._numbers.copy()
+        table._numbers.pop("uncached_tokens", None)
         table._numbers |= table._overrides
         table.columns = list(dict.fromkeys([*self.columns, *replaced]))
         return table

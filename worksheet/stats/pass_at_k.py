@@ -12,5 +12,5 @@ def all_among(chosen: Ints, attempts: Ints, drawn: int) -> Floats:
         # Going from j chosen attempts to j - 1 multiplies the chance by (j - drawn) / j.
         j = np.arange(size, 0, -1)
         by_left_out = np.append(1.0, np.cumprod(np.maximum(j - min(drawn, size), 0) / j))
-        chances[attempts == size] = by_left_out[size - chosen[attempts == size]]
+        np.copyto(chances, by_left_out[::-1].take(chosen, mode="clip"), where=attempts == size)
     return chances

@@ -1,0 +1,43 @@
+"""Independent jobs on one table, such as checking each column or measuring each arm."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from worksheet.findings import Finding, WorksheetError
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+# numpy and Arrow let other threads run while they work on a long column. On a short one they barely do.
+_ROWS_WORTH_THREADS = 200_000
+_MOST_THREADS = 4  # each holds its own working arrays
+
+
+def do_each(
+    work: Callable[[Job], Outcome], jobs: Iterable[Job], *, rows: int
+) -> tuple[dict[Job, Outcome], list[Finding]]:
+    """The outcome of each job that succeeds, and the errors of the others, both in the order of `jobs`."""
+
+    def attempt(job: Job) -> Outcome | WorksheetError:
+        try:
+            return work(job)
+        except WorksheetError as error:
+            return error
+
+    jobs = list(jobs)
+    if rows < _ROWS_WORTH_THREADS:
+        ends = list(map(attempt, jobs))
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+            ends = list(threads.map(attempt, jobs))
+    outcomes: dict[Job, Outcome] = {}
+    errors: list[Finding] = []
+    for job, end in zip(jobs, ends, strict=True):
+        if isinstance(end, WorksheetError):
+            errors += end.findings
+        else:
+            outcomes[job] = end
+    return outcomes, errors
