@@ -51,6 +51,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "outcome-filter",
         "replayed-attempts",
         "mixed-models",
+        "mixed-scorers",
         "price-unit",
         "self-graded",
         "unaudited-grader",

@@ -2,6 +2,7 @@
 
 import pytest
 
+import worksheet
 from tests.runs import made_up_logs as logs
 from tests.runs.made_up_logs import (
     harbor_job,
@@ -260,3 +261,30 @@ def test_tau2_counts_the_cache_where_it_keeps_the_providers_response(tmp_path):
     )
     assert numbers(table, "uncached_tokens", "generate") == [20] and len(table.read_as) == 1
     assert "no cached input" in table_of(tmp_path, logs.TAU2, "a.json").read_as[0].text
+
+
+def test_an_attempt_of_several_calls_has_its_time_once(tmp_path):
+    samples = [sample(1, events=[call(1), call(2), call(3)], working_time=8)]
+    assert numbers(table_of(tmp_path, inspect_log(samples), "a.json"), "seconds") == [8, 0, 0]
+    (arm,) = worksheet.evaluate(
+        {"runs": str(tmp_path), "arms": {"m": {}}, "budget": {"max_seconds": 9}}
+    ).arms.values()
+    assert arm.delivered.value == 1
+
+
+@pytest.mark.parametrize(
+    ("scored_at", "more_events", "charged"),
+    [("00:09", [], 100), ("00:01", [], 5100), ("00:09", [{"event": "compaction"}], 5100)],
+)
+@pytest.mark.parametrize("spent", [{"m": 5100}, {"m": 100, "judge": 5000}])
+def test_a_judge_that_a_rescoring_replaced_is_not_charged(tmp_path, spent, scored_at, more_events, charged):
+    """`inspect score --action overwrite` drops the judge's events, and leaves its tokens in the totals."""
+    one = sample(
+        1,
+        events=[call(100), *more_events, SCORING | {"timestamp": f"2026-01-01T{scored_at}:00+00:00"}],
+        model_usage={model: {"input_tokens": tokens} for model, tokens in spent.items()},
+        completed_at="2026-01-01T01:02:00+01:00",
+    )
+    table = table_of(tmp_path, inspect_log([one]), "a.json")
+    assert sum(numbers(table, "input_tokens")) - sum(numbers(table, "input_tokens", "grade")) == charged
+    assert not table.model_graded

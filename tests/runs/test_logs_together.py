@@ -298,3 +298,43 @@ def test_a_whole_tau2_run_in_a_folder_called_simulations_is_read(tmp_path):
     for name, model in (("results.json", "m"), ("simulations/other.json", "n")):
         save(tmp_path, name, {**logs.TAU2, "info": {"num_trials": 3, "agent_info": {"llm": model}}})
     assert read(tmp_path, ".").systems == ["m", "n"]
+
+
+def instructed(run, prompts):
+    samples = [
+        sample(task, input=[{"role": "system", "content": prompt}, {"content": f"{task}?"}])
+        for task, prompt in prompts.items()
+    ]
+    return inspect_log(samples, task_id=run)
+
+
+@pytest.mark.parametrize(
+    ("second", "systems"),
+    [({"a": "Think.", "b": "Think."}, 2), ({"a": "Be brief."}, 1), ({"c": "Answer in French."}, 1)],
+)
+def test_another_system_prompt_for_the_same_task_makes_another_system(tmp_path, second, systems):
+    first = instructed("one", {"a": "Be brief.", "b": "Be kind."})
+    assert len(together(tmp_path, first, instructed("two", second)).systems) == systems
+
+
+@pytest.mark.parametrize(("options", "systems"), [({"numeric": True}, 2), ({"timeout": 5}, 1)])
+def test_runs_scored_under_other_options_are_not_pooled(tmp_path, options, systems):
+    second = quiz("ab", "two", scorers=[{"name": "match", "options": options}])
+    assert len(together(tmp_path, quiz("ab", "one"), second).systems) == systems
+
+
+def test_models_are_not_compared_under_different_scorers(tmp_path):
+    right = {"value": "C"}
+    strict = inspect_log([sample("a", scores={"match": right, "includes": right})])
+    lenient = inspect_log([sample("a", scores={"includes": right})], model="n", task_id="two")
+    assert "`includes` here, but by `match`" in warnings(together(tmp_path, strict, lenient), "mixed-scorers")
+    assert not warnings(read(tmp_path, "logs", scorer="includes"), "mixed-scorers")
+    lenient["eval"]["task"] = "exam"
+    assert not warnings(together(tmp_path, strict, lenient), "mixed-scorers")
+
+
+def test_a_copy_of_a_run_cut_short_is_not_doubted_again(tmp_path):
+    for folder in "ab":
+        lm_eval_run(tmp_path / folder, 1, {"quiz": [1, 0]}, **{"n-samples": {"quiz": {"effective": 5}}})
+    (doubt,) = [found for found in read(tmp_path, ".").findings if found.code == "partial-log"]
+    assert "2 of 5 attempts" in doubt.cause

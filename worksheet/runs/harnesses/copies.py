@@ -41,6 +41,8 @@ def keep_latest(logs: list[Log]) -> None:
             # What another log holds is not missing. A run and its retries are counted together later.
             if run.planned and run.identity is None:
                 run.planned -= elsewhere
+                if elsewhere == len(run.attempts):  # a mere copy; the log that stands says what it lacks
+                    run.planned = None
             run.attempts = [attempt for attempt in run.attempts if not attempt.discarded]
 
 

@@ -35,6 +35,13 @@ def settle_tasks(runs: list[Run]) -> list[ReadAs]:
 
 def settle_systems(runs: list[Run]) -> None:
     """Where one name ran under different settings, add those settings to the name."""
+    for alike in _grouped(runs, lambda run: (run.system, run.benchmark)):
+        _note_instructions(alike)
+    # Two scorers have different options as a matter of course, so only one scorer's are compared.
+    for alike in _grouped(runs, lambda run: (run.system, run.benchmark, run.settings.get("scorer"))):
+        for key in _differing(run.scorer_options for run in alike):
+            for run in alike:
+                run.settings[f"scorer's {key}"] = run.scorer_options.get(key)
     labels: dict[int, list[str]] = defaultdict(list)
     for alike in _grouped(runs, lambda run: run.system):
         keys = _differing(run.model_settings for run in alike)
@@ -81,6 +88,17 @@ def _see_through_prompts(runs: list[Run]) -> None:
             run.settings["prompt"] = sorted(own.values())
             for attempt in run.attempts:
                 attempt.fingerprint = questions.get(attempt.task, attempt.fingerprint)
+
+
+def _note_instructions(runs: list[Run]) -> None:
+    """A dataset may hold the system prompt. It is a setting where one task was given different ones."""
+    given: dict[str, set[str]] = defaultdict(set)
+    for run in runs:
+        for attempt in run.attempts:
+            given[attempt.task].add(attempt.instructions)
+    for run in runs:
+        if own := {attempt.instructions for attempt in run.attempts if len(given[attempt.task]) > 1}:
+            run.settings["system prompt"] = sorted(own)
 
 
 def _place_arguments(runs: list[Run]) -> None:

@@ -113,6 +113,7 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[InspectSample], so
     deciding = {scorer for score, scorer in scorers.items() if decides(score, name, source)}
     run.attempts = [each.decide(name, scorers.get(name, ""), deciding) for each in scored]
     run.settings["scorer"] = name
+    run.scorer_options = _scorer_options(spec, scorers.get(name, ""))
     run.positional = all(attempt.task.isdigit() for attempt in run.attempts)
     run.reported = _reported(results, name)
     run.planned = max(results.total_samples or _planned(spec), len(scored))
@@ -167,6 +168,17 @@ def _run(spec: _Spec, plan: _Plan) -> Run:
         "solver options": [step.get("params_passed", step.get("params")) for step in plan.steps],
     }
     return run
+
+
+def _scorer_options(spec: _Spec, scorer: str) -> dict[str, object]:
+    for logged in spec.scorers if isinstance(spec.scorers, list) else ():
+        if (
+            isinstance(logged, dict)
+            and logged.get("name") == scorer
+            and isinstance(logged.get("options"), dict)
+        ):
+            return telling_settings(logged["options"])
+    return {}
 
 
 def _role(models: object) -> object:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -72,6 +73,12 @@ class _Message(Struct, gc=False):
     role: str = "user"
     content: str | list[dict[str, Any]] = ""
 
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(str(part.get(str(part.get("type")), "")) for part in self.content)
+
 
 class InspectSample(Struct, gc=False):
     """The fields of a sample that we read."""
@@ -90,10 +97,16 @@ class InspectSample(Struct, gc=False):
     metadata: Fields | None = None
     total_time: Amount | None = None
     working_time: float | None = None
+    completed_at: object = None
     error: object = None
     error_retries: list[_Retry] | None = None
     limit: dict[str, Any] | None = None
     invalidation: _Provenance | None = None
+
+    def said_by(self, role: str) -> list[str]:
+        """The text of the input's messages that have this role. Plain text is the user's."""
+        messages = [_Message("user", self.input)] if isinstance(self.input, str) else self.input
+        return [message.text for message in messages if message.role == role]
 
 
 @dataclass
@@ -147,7 +160,8 @@ def read_sample(file: SourceFile, sample: InspectSample, declared: Declared) -> 
     model = declared.model
     events = list(flattened(sample.transcript.events if sample.transcript else sample.events))
     start = scoring_starts(events)
-    calls, grading = split_usage(sample.model_usage or {}, events, start, declared.graders)
+    rescored = start < len(events) and _is_after(events[start].timestamp, sample.completed_at)
+    calls, grading = split_usage(sample.model_usage or {}, events, start, declared.graders, rescored=rescored)
     calls.sort(key=lambda usage: usage.model != model)
     if not calls:
         broke_early = sample.error is not None and (bool(events) or sample.model_usage is not None)
@@ -158,8 +172,10 @@ def read_sample(file: SourceFile, sample: InspectSample, declared: Declared) -> 
         status=_status(sample),
         usage=calls[0],
         other_work=[("call", usage) for usage in calls[1:]],
-        seconds=_solving_seconds(sample, events, start),
+        # A later scoring ran on another clock, so the solver's own last event marks its end.
+        seconds=_solving_seconds(sample, events, start - 1 if rescored else start),
         fingerprint=_question(sample),
+        instructions=_instructions(sample),
         reference=content_digest(sample.target) if sample.target else None,
         cluster=_label(file, sample, declared.cluster_key),
         segment=_label(file, sample, declared.segment_key),
@@ -202,6 +218,14 @@ def _add_scores(scored: ReadSample, sample: InspectSample) -> list[str]:
     return edits
 
 
+def _is_after(moment: object, other: object) -> bool:
+    """False unless both are times that can be compared."""
+    try:
+        return datetime.fromisoformat(str(moment)) > datetime.fromisoformat(str(other))
+    except (TypeError, ValueError):
+        return False
+
+
 def _label(file: SourceFile, sample: InspectSample, key: str | None) -> str | None:
     """A value from the sample's metadata. It may be a whole passage, which becomes a digest."""
     if key is None:
@@ -218,19 +242,17 @@ def _status(sample: InspectSample) -> str:
 
 def _question(sample: InspectSample) -> str | None:
     """The user's last message and its right answer. System prompts and worked examples come before it."""
-    asked = sample.input
-    if not isinstance(asked, str):
-        turns = [message.content for message in asked if message.role == "user"]
-        parts = turns[-1] if turns else ""
-        if isinstance(parts, str):
-            asked = parts
-        else:
-            asked = "\n".join(str(part.get(str(part.get("type")), "")) for part in parts)
-    if not asked:
+    turns = sample.said_by("user")
+    if not turns or not turns[-1]:
         return None
     # Choices may be shuffled on each run, and the right letter with them.
     right = sorted(sample.choices) if sample.choices else sample.target
-    return content_digest([asked.strip(), right])
+    return content_digest([turns[-1].strip(), right])
+
+
+def _instructions(sample: InspectSample) -> str:
+    prompts = sample.said_by("system")
+    return content_digest(prompts) if prompts else ""
 
 
 def _may_have_spent(retry: _Retry, final_calls: int) -> bool:
@@ -243,13 +265,13 @@ def _may_have_spent(retry: _Retry, final_calls: int) -> bool:
     return final_calls > 1 or any(call.usage for call in calls)
 
 
-def _solving_seconds(sample: InspectSample, events: list[Event], start: int) -> float | None:
+def _solving_seconds(sample: InspectSample, events: list[Event], end: int) -> float | None:
     """Working time from the first solver to scoring: no set-up, no grading, no waiting for a connection."""
     whole = sample.total_time
     if sample.working_time and sample.working_time > 0:
         whole = sample.working_time
     began = next((event.working_start for event in events if event.type in ("solvers", "solver")), None)
-    ended = events[start].working_start if start < len(events) else None
+    ended = events[end].working_start if end < len(events) else None
     if began is None or ended is None or not 0 <= ended - began <= (sample.total_time or math.inf):
         return whole
     return round(ended - began, 6)

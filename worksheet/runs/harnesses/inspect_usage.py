@@ -72,9 +72,9 @@ class Event(Struct, gc=False):
 
 
 class GraderCall(NamedTuple):
-    """Work of the evaluation's own. `scorer` is None for a simulated user, and empty if it is not logged."""
+    """Work of the evaluation's own."""
 
-    scorer: str | None
+    scorer: str | None  # empty if it is not logged; None for a simulated user, or a scorer since replaced
     usage: LoggedUsage
 
 
@@ -94,7 +94,7 @@ def scoring_starts(events: Sequence[Event]) -> int:
 
 
 def split_usage(
-    totals: dict[str, ModelUsage], events: Sequence[Event], start: int, graders: set[str]
+    totals: dict[str, ModelUsage], events: Sequence[Event], start: int, graders: set[str], *, rescored: bool
 ) -> tuple[list[LoggedUsage], list[GraderCall]]:
     """The solver's calls and the graders'. `totals` lumps them together by model, and omits replays."""
     solving: dict[str, list[LoggedUsage]] = defaultdict(list)
@@ -117,13 +117,19 @@ def split_usage(
         if event.cache != "read":
             paid[model].append(call)
     grading_models = {work.usage.model for work in grading}
+    # Scoring again drops the earlier scorers' events, and keeps their usage in the totals.
+    # Of a solver's own calls, only those that compact its context have no event.
+    rest_is_old_grading = rescored and bool(solving) and all(event.event != "compaction" for event in events)
     for model, logged in totals.items():
         total = logged.converted(model)
-        if model not in solving and (model in grading_models or model in graders):
-            if rest := _unlogged(total, paid[model]):
+        only_grades = model not in solving and (model in grading_models or model in graders)
+        if rest := _unlogged(total, paid[model]):
+            if rest_is_old_grading:
+                grading.append(GraderCall(None, rest))
+            elif only_grades:
                 grading.append(GraderCall("", rest))
-        elif rest := _unlogged(total, paid[model]):
-            solving[model].append(rest)
+            else:
+                solving[model].append(rest)
         if model in solving and model not in grading_models and _covers(total, solving[model]):
             solving[model] = costing(solving[model], total.cost)
     return [call for calls in solving.values() for call in calls], grading

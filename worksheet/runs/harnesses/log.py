@@ -39,6 +39,7 @@ class Attempt(msgspec.Struct, gc=False):
     selected: bool | None = None
     pool: int = 0  # which pool of its task, where the harness chose among attempts
     fingerprint: str | None = None  # of the question
+    instructions: str = ""  # a digest of the system prompt that came with the question
     reference: str | None = None  # a digest of the right answer
     segment: str | None = None
     cluster: str | None = None
@@ -78,6 +79,7 @@ class Run:
     logged_benchmark: str = ""  # its own name, where `benchmark` is another's that asks the same questions
     model_settings: dict[str, object] = field(default_factory=dict)  # which hold across benchmarks
     arguments: dict[str, object] = field(default_factory=dict)  # may choose the questions, or the system
+    scorer_options: dict[str, object] = field(default_factory=dict)
     positional: bool = False  # its task ids are places in a list
     identity: object = None  # the same in a retry of this run
     started: str = ""

@@ -40,6 +40,7 @@ def merged(logs: list[Log], source: RunSource) -> Batch:
         read_as += log.read_as
     doubts.note_replays(counted)
     if not source.pass_when:
+        doubts.note_unlike_scorers([log for log in graded if log.scorer and source.scorer is None])
         differences.note_rates(graded, source)
         read_as += [who_decided(log) for log in counted if log.scorer or log.rule]
     return replace(

@@ -54,11 +54,14 @@ class RowWriter:
             self.attempts[run.system, task, repeat] += 1
             position = self.attempts[run.system, task, repeat]
             shared = self._shared(run, attempt, task) | {"repeat": repeat, "attempt": position}
-            yield attempt, shared | _filled(self._candidate(attempt) | _usage(attempt.usage))
+            candidate = _filled(self._candidate(attempt) | _usage(attempt.usage))
+            yield attempt, shared | candidate
             for stage, usage in attempt.other_work:
                 row = shared | _usage(usage) | {"stage": stage}
                 if stage == "select":
                     row["attempt"] = None
+                if stage == "call" and "seconds" in candidate:
+                    row["seconds"] = 0.0  # the candidate has the whole attempt's time
                 yield attempt, row
 
     def _named(self, run: Run, name: str) -> str:
