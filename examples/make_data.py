@@ -102,16 +102,20 @@ def confident_tone():
     write("confident-tone/answers.csv", rows)
 
 
+def claimed_outcome(random, ease):
+    """A vendor calls a quarter of its failures resolved."""
+    passed = passes(random, ease)
+    is_claimed = passed or random.random() < 0.25
+    return {"passed": passed, "vendor_outcome": "resolved" if is_claimed else "handed over"}
+
+
 def vendors():
-    """Each vendor calls some of its failures resolved."""
     random = np.random.default_rng(4)
     rows = []
     for task, segment, ease, _ in tickets(random, 300):
         for system, skill in {"alder": 0.4, "birch": 0.12, "cedar": -0.55}.items():
-            passed = passes(random, ease + skill)
-            outcome = "resolved" if passed or random.random() < 0.25 else "handed over"
             about = {"task": task, "segment": segment, "system": system}
-            rows.append(about | {"passed": passed, "vendor_outcome": outcome})
+            rows.append(about | claimed_outcome(random, ease + skill))
     write("vendors/pilots.csv", rows)
 
 
@@ -145,9 +149,28 @@ def lenient_judge():
     write("lenient-judge/checked.csv", checked)
 
 
+def help_desk():
+    """A pilot of two vendors, then a month with the winner, of which a random fifth is graded."""
+    random = np.random.default_rng(7)
+    all_tickets = list(tickets(random, 2250))
+    pilot, march = [], []
+    for task, _, ease, _ in all_tickets[:250]:
+        for system, skill in {"finch": 0.6, "zenith": -0.4}.items():
+            pilot.append({"task": task, "system": system} | claimed_outcome(random, ease + skill))
+    graded = set(random.choice(2000, 400, replace=False).tolist())
+    for number, (task, _, ease, _) in enumerate(all_tickets[250:]):
+        row = {"task": task, "system": "finch"} | claimed_outcome(random, ease + 0.6)
+        if number not in graded:
+            row["passed"] = ""
+        march.append(row)
+    write("help-desk/pilot.csv", pilot)
+    write("help-desk/march.csv", march)
+
+
 if __name__ == "__main__":
     support_replies()
     confident_tone()
     vendors()
     routing()
     lenient_judge()
+    help_desk()

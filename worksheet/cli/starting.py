@@ -65,7 +65,8 @@ def _examples() -> list[str]:
 @click.option(
     "--example",
     metavar="NAME",
-    help="Copy an example and its data: cb-208, confident-tone, lenient-judge, routing, support-replies or vendors.",
+    help="Copy a made-up example and its data: cb-208, confident-tone, help-desk, lenient-judge, routing, "
+    "support-replies or vendors.",
 )
 @reading_options
 @reports
