@@ -66,7 +66,7 @@ def main() -> bool:
         return succeeds(BIN / "python", "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", *options)
     if page != "page.pdf":
         print("Pango could not be installed, so the page is HTML. Rendering a PDF prints the install line.")
-    return succeeds(BIN / "worksheet", "render", "examples/support-replies/worksheet.yaml", "-o", page)
+    return succeeds(BIN / "worksheet", "render", "examples/vendors/worksheet.yaml", "-o", page)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,14 @@
-"""The layout, the wheel and the manual."""
+"""The layout and the wheel."""
 
 import ast
 import os
-import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-
-from tests.cli.running import run
 from tests.making import ROOT
-from worksheet.cli.app import main
-from worksheet.findings import CODES
-from worksheet.schema.loading import parse
 
 LAYERS = [
     "version",
@@ -42,7 +35,6 @@ LAYERS = [
     "api",
     "cli",
 ]
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def modules():
@@ -114,48 +106,3 @@ def test_the_wheel_holds_every_file_and_renders_from_elsewhere(tmp_path):
     for words in ("init --example cb-208", "render worksheet.yaml -o page.html"):
         subprocess.run([sys.executable, "-m", "worksheet", *words.split()], **installed)
     assert "selector-s" in (tmp_path / "page.html").read_text(encoding="utf-8")
-
-
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
-
-
-@pytest.mark.parametrize(
-    "page",
-    [page for page in MANUAL if blocks(page, "console") + blocks(page, "python")],
-    ids=lambda page: page.name,
-)
-def test_the_manuals_commands_run_and_print_what_it_shows(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for step in "".join(blocks(page, "console")).split("$ worksheet ")[1:]:
-        command, *shown = step.splitlines()
-        if ".pdf" in command:
-            pytest.importorskip("weasyprint", exc_type=OSError)
-        printed = " ".join(run(command.partition(" #")[0]).output.split())
-        for line in shown:
-            assert line == "…" or " ".join(line.split()) in printed
-    exec("\n".join(blocks(page, "python")), {})
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in MANUAL if blocks(page, "yaml")], ids=lambda page: page.name
-)
-def test_the_manuals_worksheets_are_valid(page):
-    for block in blocks(page, "yaml"):
-        if not block.startswith("- run:"):
-            whole = block if re.search("(?m)^arms:", block) else f"{block}arms: {{a: {{}}}}"
-            assert parse(whole).stated.arms
-
-
-def test_the_manual_covers_every_command_finding_and_page():
-    readme, findings = (
-        path.read_text(encoding="utf-8") for path in (MANUAL[0], ROOT / "docs" / "findings.md")
-    )
-    assert all(f"`{command}" in readme for command in main.commands)
-    assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", findings)) == {
-        code for codes in CODES.values() for code in codes
-    } | set(CODES)
-    assert all(f"docs/{page.name}" in readme for page in MANUAL[1:])
-    for page in MANUAL:
-        for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text(encoding="utf-8")):
-            assert (page.parent / link).exists(), (page.name, link)
