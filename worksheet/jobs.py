@@ -1,8 +1,9 @@
 """Independent jobs on one table, such as checking each column or measuring each arm."""
 
 import os
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable
+from threading import Lock
+from typing import Any, TypeVar
 
 from worksheet.findings import Finding, WorksheetError
 
@@ -41,3 +42,18 @@ def do_each(
         else:
             outcomes[job] = end
     return outcomes, errors
+
+
+class Once:
+    """Remembers what several jobs need. One job works it out, and the others wait for it."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, Lock] = {}
+
+    def __call__(self, key: Hashable, work_out: Callable[[], Outcome]) -> Outcome:
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._known:
+                self._known[key] = work_out()
+        known: Outcome = self._known[key]
+        return known

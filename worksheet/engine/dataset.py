@@ -1,7 +1,6 @@
 """Run data that is ready to be measured, on all of its tasks or on some."""
 
 from dataclasses import dataclass, field, replace
-from threading import Lock
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from worksheet.engine.attempts import at_rows, gather
 from worksheet.engine.recording import Recording
 from worksheet.engine.task_list import TaskList
 from worksheet.findings import WorksheetError
+from worksheet.jobs import Once
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools
 
@@ -23,8 +23,7 @@ class Dataset:
     kept: Bools | None = None  # per task; None keeps them all
     required: Bools | None = None  # per task: it counts, as failed, even where a system has no rows
     graded_sample: bool = False
-    _recordings: dict[tuple[str, ...], Recording] = field(default_factory=dict, init=False)
-    _gathering: dict[tuple[str, ...], Lock] = field(default_factory=dict, init=False)
+    _once: Once = field(default_factory=Once, init=False)
 
     @classmethod
     def of(cls, table: Table, *, ordered: bool = False) -> "Dataset":
@@ -37,10 +36,7 @@ class Dataset:
 
     def recording(self, systems: tuple[str, ...]) -> Recording:
         """The attempts of these distinct systems, or all of them if none is named."""
-        with self._gathering.setdefault(systems, Lock()):  # arms are measured side by side
-            if systems not in self._recordings:
-                self._recordings[systems] = self._gathered(systems)
-        return self._recordings[systems]
+        return self._once(systems, lambda: self._gathered(systems))
 
     def _gathered(self, systems: tuple[str, ...]) -> Recording:
         task_of_row = self.task_list.task_of_row[self.table]

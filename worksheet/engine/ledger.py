@@ -9,6 +9,7 @@ import numpy as np
 from worksheet.engine.cache import CacheStates
 from worksheet.engine.other_work import Links
 from worksheet.engine.recording import Recording
+from worksheet.jobs import Once
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
 
@@ -53,25 +54,26 @@ class Ledger:
     fixed: Links
     selecting: Links
     cache: CacheStates | None  # where pools are drawn in any order
-    _amounts: dict[Hashable, Amounts] = field(default_factory=dict, init=False)
+    _once: Once = field(default_factory=Once, init=False)
 
     @classmethod
     def of(cls, recording: Recording, *, selects: bool, redraws: bool) -> "Ledger":
         """Selection is paid for only by an arrangement that `selects`."""
         work, select = recording.other_work, recording.table.rows_labelled("stage", "select")
-        return cls(
+        selects = selects and bool(select.any())
+        ledger = cls(
             recording,
             for_candidates=work.for_candidates.only(~select | selects),
             fixed=work.for_pools.only(~select),
             selecting=work.for_pools.only(select & selects),
             cache=recording.cache_states if redraws else None,
         )
+        # Arrangements that pay for the same rows share a ledger, and with it the amounts.
+        return recording.once(("ledger", selects, ledger.cache is None), lambda: ledger)
 
     def amounts(self, key: Hashable, meter: Meter) -> Amounts:
         """A quantity on each candidate and pool. It is read off the table once for each `key`."""
-        if key not in self._amounts:
-            self._amounts[key] = self._read(meter)
-        return self._amounts[key]
+        return self._once(key, lambda: self._read(meter))
 
     def _read(self, meter: Meter) -> Amounts:
         attempts = self.recording.attempts
@@ -99,21 +101,18 @@ class PaidWork:
 
     ledger: Ledger
     exposure: Exposure
-    _per_task: dict[Hashable, Floats] = field(default_factory=dict, init=False)
+    _once: Once = field(default_factory=Once, init=False)
 
     def per_task(self, key: Hashable, meter: Meter) -> Floats:
         """The expected quantity on each task. It is counted once for each `key`."""
-        if key not in self._per_task:
-            recording, exposure, amounts = (
-                self.ledger.recording,
-                self.exposure,
-                self.ledger.amounts(key, meter),
-            )
-            cells = expected(exposure.reached, amounts.fixed + amounts.selecting * exposure.drawn_share)
-            cells += self._on_cells(exposure.opens, amounts.opening, amounts.opening_by_cell)
-            cells += self._on_cells(exposure.follows, amounts.following, amounts.following_by_cell)
-            self._per_task[key] = recording.per_task(cells.sum(axis=1))
-        return self._per_task[key]
+        return self._once(key, lambda: self._expected(self.ledger.amounts(key, meter)))
+
+    def _expected(self, amounts: Amounts) -> Floats:
+        exposure = self.exposure
+        cells = expected(exposure.reached, amounts.fixed + amounts.selecting * exposure.drawn_share)
+        cells += self._on_cells(exposure.opens, amounts.opening, amounts.opening_by_cell)
+        cells += self._on_cells(exposure.follows, amounts.following, amounts.following_by_cell)
+        return self.ledger.recording.per_task(cells.sum(axis=1))
 
     def _on_cells(self, chances: Floats, amounts: Floats, by_cell: Floats) -> Floats:
         if chances.strides == (0,):  # one chance for every candidate

@@ -1,9 +1,7 @@
 """What was recorded for some systems: their attempts, the other work, and the tasks that count."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,10 +10,9 @@ from worksheet.engine.attempts import Attempts
 from worksheet.engine.cache import CacheStates, cache_states
 from worksheet.engine.other_work import OtherWork, other_work
 from worksheet.engine.task_list import TaskList
+from worksheet.jobs import Once
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +25,7 @@ class Recording:
     tasks: Ints  # those that count, ascending; one with no attempts counts as failed
     cut_out: int = 0  # further tasks that were run, and are no part of this
     graded_sample: bool = False  # only a random part of the answers has a verdict
-    _worked_out: dict[Hashable, Any] = field(default_factory=dict, init=False)
-
-    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """What follows from these attempts and `key` alone. A sweep or a search asks for it many times."""
-        if key not in self._worked_out:
-            self._worked_out[key] = work_out()
-        known: T = self._worked_out[key]
-        return known
+    once: Once = field(default_factory=Once, init=False)  # for what every arrangement needs of these attempts
 
     @property
     def table(self) -> Table:
