@@ -250,3 +250,25 @@ def test_swe_bench(tmp_path):
     report = table_of(tmp_path, logs.SWE_REPORT, "a.json")
     assert numbers(report, "passed") == [1, 0, 0] and "25.0% of all" in warnings(report, "partial-log")
     assert numbers(read(tmp_path, "a.json", scorer="all"), "passed") == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        {"input_tokens": 100, "output_tokens": 10, "reasoning_tokens": 900},
+        {"usage": {"prompt_tokens": 100, "completion_tokens": 910}},
+    ],
+)
+def test_usage_that_a_user_added_to_a_log_is_read_as_a_tables_is(tmp_path, added):
+    completions = table_of(tmp_path, [logs.HUMAN_EVAL[0] | added], "m_results.jsonl")
+    instances = table_of(tmp_path, {"a": {"resolved": True} | added}, "m.json")
+    for table in (completions, instances):
+        assert (numbers(table, "input_tokens"), numbers(table, "output_tokens")) == ([100], [910])
+
+
+def test_tokens_that_only_a_logs_total_shows_are_usage_to_account_for(tmp_path):
+    spent = {"m": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 1010}}
+    samples = [sample(1, model_usage=spent, metadata={"context_tokens": 7})]
+    table = table_of(tmp_path, inspect_log(samples), "a.json")
+    assert table.other_usage == ["usage.uncounted_tokens"]
+    assert numbers(table, "usage.uncounted_tokens") == [900]

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+import worksheet
 from tests.runs.reading import numbers, read, refusal, save, table_of, texts
 from tests.runs.test_damage import ODD_BYTES, with_odd_value
 from tests.runs.traces import made_up_traces as made_up
@@ -109,6 +110,15 @@ def test_a_table_with_a_traces_keys_is_still_a_table():
         ({"input": 100, "output": 9, "input_cache_read": 5, "output_reasoning": 7, "total": 121}, (105, 16)),
         ({"input": 100, "output": 9, "input_cache_read": 5, "output_reasoning": 7, "total": 116}, (100, 16)),
         ({"input": 100, "output": 9, "input_cache_creation_5m": 5, "input_cache_creation_1h": 7}, (112, 9)),
+        (
+            {
+                "input_tokens": 100,
+                "output_tokens": 9,
+                "cache_read_input_tokens": 60,
+                "output_tokens_details": {"thinking_tokens": 5},
+            },
+            (160, 9),
+        ),
         ({"prompt_tokens": 8, "total_tokens": 8}, (8, 0)),
         ({"total": 8}, (None, None)),
     ],
@@ -310,3 +320,33 @@ def test_a_persons_score_on_the_graders_scale_takes_its_threshold(tmp_path):
     assert numbers(table, "passed") == [1, 0, 0]
     assert numbers(table, "audited") == [0, 1, None]
     assert not table.findings
+
+
+def priced_by_token(folder, usages, lines=(), **keys):
+    """The one arm of a batch whose answers all pass, at $1 for each token of input or output."""
+    results = [
+        {"custom_id": f"q{number}", "result": {"type": "succeeded", "message": {"usage": usage}}}
+        for number, usage in enumerate(usages)
+    ]
+    runs = {"path": str(folder / save(folder, "a.jsonl", results)), "fill": {"passed": 1}, **keys}
+    offer = {"tokens": {"input": 1e6, "output": 1e6}, "lines": list(lines)}
+    result = worksheet.evaluate({"runs": runs, "arms": {"a": {"offer": "o"}}, "offers": {"o": offer}})
+    return result.arms["a"].charge_per_pass, [found.code for found in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("more", "column"),
+    [
+        ({"server_tool_use": {"web_search_requests": 3}}, "usage.server_tool_use.web_search_requests"),
+        ({"total_tokens": 13}, "usage.uncounted_tokens"),
+    ],
+)
+def test_other_usage_must_be_priced_or_ignored(more, column, tmp_path):
+    plain = {"input_tokens": 8, "output_tokens": 2, "queue_time": 0.5}
+    usages = [plain | more, plain]
+    charge, found = priced_by_token(tmp_path, usages)
+    assert charge is None and "unaccounted" in found
+    charge, found = priced_by_token(tmp_path, usages, [{"each": "call", "meter": column, "price": 2}])
+    assert charge.value == (10 + 6 + 10) / 2 and "unaccounted" not in found
+    charge, found = priced_by_token(tmp_path, usages, ignore=[column])
+    assert charge.value == 10 and "unaccounted" not in found

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from worksheet.runs.batch import quoted
-from worksheet.runs.harnesses.fields import Records, field_of, short_cells
+from worksheet.runs.harnesses.fields import Records, added_cells, field_of
 from worksheet.runs.harnesses.log import Attempt, Log, choose_scorer, run_named_after
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
@@ -47,8 +47,7 @@ def read_human_eval(file: SourceFile, records: Records, source: RunSource) -> Lo
     attempts = []
     for line, text in records:
         completion = decode(file, text, _Completion, line)
-        fields = decode(file, text, Fields, line)
-        extra = short_cells(file, {key: fields[key] for key in fields if key not in _HUMAN_EVAL_FIELDS})
+        extra = added_cells(file, decode(file, text, Fields, line), _HUMAN_EVAL_FIELDS)
         attempts.append(Attempt(str(completion.task_id), passed=completion.passed, extra=extra, line=line))
     return Log([file], [run_named_after(file, attempts)], rule="it passes human-eval's tests")
 

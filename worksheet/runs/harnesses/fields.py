@@ -1,7 +1,7 @@
 """Small pieces of a log's JSON, as cells and digests."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 import msgspec
@@ -9,6 +9,7 @@ import msgspec
 from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Fields, decode
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.traces.labels import plain_labels
 
 T = TypeVar("T")
 Records = Iterable[tuple[int | None, bytes | msgspec.Raw]]  # each with its line, if known
@@ -46,6 +47,12 @@ def short_cells(file: SourceFile, fields: Fields, prefix: str = "") -> dict[str,
         for key, text in fields.items()
         if len(text) <= _LONGEST_CELL and memoryview(text)[0] not in b"[{"
     }
+
+
+def added_cells(file: SourceFile, fields: Fields, own: Collection[str]) -> dict[str, object]:
+    """The cells that a user added beside a harness's `own` fields, with those of a provider's `usage`."""
+    cells = short_cells(file, {key: text for key, text in fields.items() if key not in own})
+    return cells | plain_labels(field_of(file, fields, "usage", object, None), "usage.")
 
 
 def short_answer(text: object) -> str | None:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing
 from worksheet.runs.json_text import Amount
-from worksheet.runs.naming.tokens import with_reasoning
+from worksheet.runs.token_counts import whole_counts
 
 
 class ModelUsage(Struct, gc=False):
@@ -25,16 +26,20 @@ class ModelUsage(Struct, gc=False):
 
     def converted(self, model: str, calls: int | None = None) -> LoggedUsage:
         """The same in our convention."""
-        read, written = self.input_tokens_cache_read, self.input_tokens_cache_write
-        cache, reasoning = (read or 0) + (written or 0), self.reasoning_tokens or 0
-        # Before 0.3.184, input included cache reads for every provider but Anthropic.
-        unexplained = self.total_tokens - self.input_tokens - self.output_tokens
-        inside = unexplained != cache and unexplained in (0, reasoning) and cache <= self.input_tokens
+        read, written = self.input_tokens_cache_read or 0, self.input_tokens_cache_write or 0
+        total = self.total_tokens
+        # Before 0.3.184, only Anthropic's input left out the cache, and its total might too.
         if "claude" in model or "anthropic" in model:
-            inside = False
-        all_input = self.input_tokens if inside else self.input_tokens + cache
-        output = with_reasoning(self.output_tokens, reasoning, all_input=all_input, total=self.total_tokens)
-        return LoggedUsage(model, all_input, read or None, written or None, output, self.total_cost, calls)
+            total = max(total, self.input_tokens + read + written + self.output_tokens)
+        counts = whole_counts(
+            self.input_tokens,
+            self.output_tokens,
+            cache=read + written,
+            reasoning=self.reasoning_tokens or 0,
+            total=total,
+            cache_is_beside=True,
+        )
+        return replace(LoggedUsage.of_counts(model, counts, read, written), cost=self.total_cost, calls=calls)
 
 
 class Output(Struct, gc=False):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from worksheet.runs.harnesses.fields import content_digest
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Amount, Fields
-from worksheet.runs.naming.tokens import with_reasoning
+from worksheet.runs.token_counts import whole_counts
 from worksheet.schema.values import LARGEST
 
 # These assertions fail every output but one, however good the others are.
@@ -52,11 +52,15 @@ class PromptfooTokens(Struct, rename="camel"):
         read = details.cache_read_input_tokens or 0.0
         if not read and self.cached and self.cached <= prompt:
             read = self.cached
-        if read + written > prompt:
-            prompt += read + written
-        reasoning, total = details.reasoning or 0.0, self.total or 0.0
-        output = with_reasoning(self.completion or 0.0, reasoning, all_input=prompt, total=total)
-        return LoggedUsage(model, prompt, read or None, written or None, output, cost, self.num_requests or 1)
+        counts = whole_counts(
+            prompt,
+            self.completion or 0.0,
+            cache=read + written,
+            reasoning=details.reasoning or 0.0,
+            total=self.total,
+        )
+        usage = LoggedUsage.of_counts(model, counts, read, written)
+        return msgspec.structs.replace(usage, cost=cost, calls=self.num_requests or 1)
 
 
 class Response(Struct, rename="camel"):

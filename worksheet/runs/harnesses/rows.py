@@ -13,6 +13,7 @@ from worksheet.runs.columns import RUN_COLUMNS, column_name
 from worksheet.runs.harnesses.log import Attempt, Run
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.harnesses.verdicts import is_ungraded, verdict
+from worksheet.runs.token_counts import UNCOUNTED
 from worksheet.schema.source import RunSource
 
 Row = dict[str, Any]
@@ -134,6 +135,7 @@ def _filled(row: Row) -> Row:
 
 def _usage(usage: LoggedUsage) -> Row:
     row = msgspec.structs.asdict(usage)
+    row[UNCOUNTED] = row.pop("uncounted") or None
     if usage.cost == 0 and usage.tokens:
         row["cost"] = None
     if usage.cost:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct
 
 from worksheet.display import count, percent, plural
-from worksheet.runs.harnesses.fields import field_of, short_cells
+from worksheet.runs.harnesses.fields import added_cells, field_of
 from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Amount, Count, Fields, decode
@@ -33,10 +33,9 @@ def read_instances(file: SourceFile, document: Fields, source: RunSource) -> Log
     attempts = []
     for task, text in document.items():
         instance = decode(file, text, _Instance)
-        fields = decode(file, text, Fields)
         attempt = _attempt(task, instance.resolved, "unscored" if instance.resolved is None else "ok")
         attempt.usage = LoggedUsage(cost=instance.cost)
-        attempt.extra = short_cells(file, {k: fields[k] for k in fields if k not in ("resolved", "cost")})
+        attempt.extra = added_cells(file, decode(file, text, Fields), _Instance.__struct_fields__)
         attempts.append(attempt)
     is_in_own_folder = file.path.parent.name in document
     return (_InstanceReport if is_in_own_folder else Log)([file], [_run(file, attempts)], rule=_RULE)

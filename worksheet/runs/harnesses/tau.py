@@ -65,6 +65,7 @@ class _Message(Struct):
         cached = (raw.prompt_tokens_details or _Cache()).cached_tokens or None
         written = raw.cache_creation_input_tokens or None
         inputs = tokens.prompt_tokens
+        # LiteLLM's input has always included reads from the cache, but once left out writes to it.
         if inputs is not None and (cached or 0) + (written or 0) > inputs:
             inputs += written or 0
         return LoggedUsage(model, inputs, cached, written, tokens.completion_tokens, self.cost, calls=1)

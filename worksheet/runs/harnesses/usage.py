@@ -7,6 +7,8 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
+from worksheet.runs.token_counts import WholeCounts
+
 
 class LoggedUsage(msgspec.Struct, frozen=True):
     """One model's work. Input includes the cache, and output includes reasoning. None is unknown."""
@@ -18,6 +20,14 @@ class LoggedUsage(msgspec.Struct, frozen=True):
     output_tokens: float | None = None
     cost: float | None = None
     calls: float | None = None  # how many calls these figures are the sum of
+    uncounted: float = 0.0  # tokens that the log's total holds, beyond the input and output
+
+    @classmethod
+    def of_counts(cls, model: str | None, counts: WholeCounts, read: float, written: float) -> Self:
+        """The usage of a log that counts tokens, of which `read` came from the cache and `written` went to it."""
+        return cls(
+            model, counts.input, read or None, written or None, counts.output, uncounted=counts.uncounted
+        )
 
     @classmethod
     def no_call(cls, model: str | None) -> Self:
@@ -35,6 +45,7 @@ class LoggedUsage(msgspec.Struct, frozen=True):
             known_sum([part.output_tokens for part in parts]),
             known_sum([part.cost for part in parts]),
             known_sum([part.calls for part in parts]),
+            sum(part.uncounted for part in parts),
         )
 
     @property

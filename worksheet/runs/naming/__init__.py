@@ -15,13 +15,14 @@ from worksheet.runs.naming.costs import with_cost
 from worksheet.runs.naming.mapping import mapped, taking, with_decimal_marks, without_ignored
 from worksheet.runs.naming.side_by_side import side_by_side_reading, split_systems
 from worksheet.runs.naming.tasks import task_columns, task_readings, with_task
-from worksheet.runs.naming.tokens import with_tokens
+from worksheet.runs.naming.tokens import with_logged_usage, with_tokens
 from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
 from worksheet.runs.naming.verdicts import verdict_readings, with_audit, with_errors, with_verdict
 from worksheet.runs.table import Table
 from worksheet.schema.source import Columns, RunSource
 
 _MOST_READINGS = 6
+_USAGE_ADDED_BY_USERS = ("human-eval", "swe-bench")  # these logs count no tokens of their own
 
 
 def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batch]:
@@ -35,7 +36,10 @@ def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batc
         one = mapped(one, _at_hand(one, source), source)
         if one.is_plain_table:
             one = _with_usual_names(one, source)
+        if one.is_plain_table or one.files[0].format in _USAGE_ADDED_BY_USERS:
             one = with_cost(with_tokens(one, source, in_use), source, in_use)
+        else:
+            one = with_logged_usage(one)
         batches.append(one)
     return batches
 

@@ -1,7 +1,7 @@
 """Token counts under the providers' own names, put in our terms: all input, and all output.
 
-Providers differ on whether the input includes the cache, and the output the reasoning. A row's total
-settles it; failing that, a part that is larger than its whole; failing that, the provider's name for it.
+The rule of `token_counts` is applied to whole columns. A table's format has no convention, so the names of its
+columns stand in for one, and rows that show the answer settle it for the rest.
 """
 
 import re
@@ -20,6 +20,7 @@ from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.mapping import amounts, taking
 from worksheet.runs.naming.values import distinct_readings, holds_amounts, readable
 from worksheet.runs.numerals import Floats
+from worksheet.runs.token_counts import fits_total
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
@@ -30,6 +31,7 @@ _RARE = 0.1
 _ANTHROPIC_CACHE = re.compile(r"cache(read|creation|write)inputtoken")  # Bedrock's too
 _INSIDE_INPUT = re.compile(r"details|cached|cachehit|cachewritetokens$")
 _USAGE = re.compile(r"token|(^|[._])(\w+_requests|searches|images|audio_seconds|characters|credits|units)$")
+_LOGGED_USAGE = ("usage.", "gen_ai.usage.", "llm.token_count.")
 _NOT_USAGE = re.compile(
     r"max|limit|budget|per_?(s|token)|rate|logprob|first_?token|price|cost|tokenizer|_ids?$|ratio"
 )
@@ -83,10 +85,12 @@ def with_tokens(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     return replace(batch, other_usage=dict.fromkeys(_other_usage(batch, accounted), "") | remedies)
 
 
-def with_reasoning(output: float, reasoning: float, *, all_input: float, total: float) -> float:
-    """One call's whole output. Where reasoning was counted beside it, the total gives that away."""
-    is_beside = reasoning > output or total >= all_input + output + reasoning
-    return output + reasoning if is_beside else output
+def with_logged_usage(batch: Batch) -> Batch:
+    """With a list of the usage that a log or a trace reports beyond our four counts of tokens."""
+    others = _other_usage(batch, {name for name in batch.columns if not name.startswith(_LOGGED_USAGE)})
+    # A provider leaves out the kinds of usage that a call had none of.
+    counts = {name: from_numbers(np.nan_to_num(batch.numbers(name, words=False).values)) for name in others}
+    return replace(batch.with_columns(counts), other_usage=dict.fromkeys(others, ""))
 
 
 def _by_kind(batch: Batch, in_use: InUse) -> dict[str, list[str]]:
@@ -184,8 +188,7 @@ def _by_totals(part: _Part, parts: list[_Part], known: dict[str, Floats]) -> tup
         return np.zeros(len(part.tokens), bool), np.zeros(len(part.tokens), bool)
     surplus = known[_TOTAL] - known["input_tokens"] - known["output_tokens"]
     other = sum(each.tokens for each in parts if each is not part)
-    beside = (surplus == part.tokens) | (surplus == part.tokens + other)
-    inside = (surplus == 0) | (surplus == other)
+    beside, inside = fits_total(surplus, part.tokens, other)
     return beside & ~inside, inside & ~beside
 
 

@@ -29,7 +29,7 @@ class CountedCalls:
 
 def count_once(spans: Spans, attempt: Indexes) -> CountedCalls:
     """Choose the spans to count, and complete their usage from the others."""
-    _add_cache_to_input(spans)
+    _add_larger_parts(spans)
     usage = spans.usage
     has_usage = spans.stands & ((usage["input_tokens"] > 0) | (usage["output_tokens"] > 0))
     has_tokens_beneath = marked(len(spans), spans.nearest_above(has_usage)[has_usage])
@@ -52,11 +52,12 @@ def count_once(spans: Spans, attempt: Indexes) -> CountedCalls:
     return CountedCalls(counted | silent, findings)
 
 
-def _add_cache_to_input(spans: Spans) -> None:
-    """Some recorders leave the cache out of the input, against their convention. It shows if it is larger."""
+def _add_larger_parts(spans: Spans) -> None:
+    """A part that is larger than its whole was counted beside it, whatever the recorder's convention."""
     usage = spans.usage
     cache = np.nan_to_num(usage["cached_tokens"]) + np.nan_to_num(usage["cache_write_tokens"])
-    usage["input_tokens"] += np.where(cache > usage["input_tokens"], cache, 0)
+    for whole, part in (("input_tokens", cache), ("output_tokens", usage["reasoning_tokens"])):
+        usage[whole] += np.where(part > usage[whole], part, 0)
 
 
 def _encloses_only_other_responses(spans: Spans, has_usage: Flags, above: Indexes) -> Flags:

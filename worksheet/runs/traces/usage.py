@@ -1,13 +1,14 @@
 """A provider's or a platform's `usage` object, in our convention."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from worksheet.runs.json_text import Amount
-from worksheet.runs.naming.tokens import with_reasoning
+from worksheet.runs.token_counts import UNCOUNTED, whole_counts
 from worksheet.runs.traces.labels import plain_labels
 from worksheet.runs.traces.model import Call, Labels
 
@@ -22,6 +23,8 @@ _WORDS_OF_PARTS = {
     "written": ("cache_creation", "cache_write"),
     "reasoning": ("reasoning", "thinking"),
 }
+# By convention, a part that is nested like this lies inside its whole, and any other lies beside it.
+_NESTED = "_tokens_details."
 # Parts of the counts above that are charged as those are.
 _ORDINARY_PARTS = ("text_tokens", "prediction_tokens", "5m_input_tokens")
 # Parts of the cache writes, which may have a price of their own.
@@ -38,11 +41,7 @@ class _Costs(msgspec.Struct):
 
 
 def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
-    """The call, and any other usage that it reports, such as searches or audio.
-
-    Formats differ on whether cached and reasoning tokens lie inside the input and output or beside them.
-    OpenAI's nested details lie inside. Otherwise the total tells; with no total, they lie beside.
-    """
+    """The call, and any other usage that it reports, such as searches or audio."""
     if not usage:
         return Call(model), {}
     fields = plain_labels(usage)
@@ -55,9 +54,10 @@ def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
     tier = "fast" if fields.get("speed") == "fast" else fields.get("service_tier")
     call = Call(model, given_input, cached, written, given_output, reasoning, cost)
     call.service_tier = tier if isinstance(tier, str) else None
-    if given_input is not None or given_output is not None:
-        _take_in_parts(call, total, is_nested="_tokens_details." in " ".join(numbers))
-    return call, {f"usage.{name}": count for name, count in by_kind["other"].items() if count}
+    parts = {"cache": by_kind["cached"] | by_kind["written"], "reasoning": by_kind["reasoning"]}
+    beside = [part for part, names in parts.items() if _NESTED not in " ".join(names)]
+    others: Labels = {f"usage.{name}": count for name, count in by_kind["other"].items() if count}
+    return call, others | make_whole(call, total, beside)
 
 
 @lru_cache(1024)
@@ -90,21 +90,29 @@ def _part(counts: dict[str, float] | None) -> float | None:
     return max(*counts.values(), sum(split))
 
 
-def _take_in_parts(call: Call, total: float | None, *, is_nested: bool) -> None:
-    """Add the cache to the input, and the reasoning to the output, where they were counted beside them."""
-    given_input, given_output = call.input_tokens or 0, call.output_tokens or 0
-    cache = (call.cached_tokens or 0) + (call.cache_write_tokens or 0)
-    reasoning = call.reasoning_tokens or 0
-    if call.output_tokens is None and total == given_input:  # an embedding
+def make_whole(call: Call, total: float | None, beside: Collection[str] = ()) -> Labels:
+    """Put the call's counts in our terms, and return any tokens that only its total shows.
+
+    `beside` names the parts that the format counts beside their wholes: `cache`, `reasoning` or both.
+    """
+    if call.input_tokens is None and call.output_tokens is None:
+        return {}
+    if call.output_tokens is None and total == call.input_tokens:  # an embedding
         call.output_tokens = 0.0
-    if total is None:
-        total = given_input + given_output + (0 if is_nested else cache + reasoning)
-    beside = total - given_input - given_output
-    if call.input_tokens is not None and (cache > given_input or (beside >= cache and beside != reasoning)):
-        call.input_tokens += cache
+    counts = whole_counts(
+        call.input_tokens or 0,
+        call.output_tokens or 0,
+        cache=(call.cached_tokens or 0) + (call.cache_write_tokens or 0),
+        reasoning=call.reasoning_tokens or 0,
+        total=total,
+        cache_is_beside="cache" in beside,
+        reasoning_is_beside="reasoning" in beside,
+    )
+    if call.input_tokens is not None:
+        call.input_tokens = counts.input
     if call.output_tokens is not None:
-        all_input = call.input_tokens or 0
-        call.output_tokens = with_reasoning(given_output, reasoning, all_input=all_input, total=total)
+        call.output_tokens = counts.output
+    return {UNCOUNTED: counts.uncounted} if counts.uncounted else {}
 
 
 def total_cost(costs: Any) -> float | None:
