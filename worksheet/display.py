@@ -64,11 +64,6 @@ def cents(amount: float) -> float:
     return half_up(amount, 2)
 
 
-def rounding_gap(total: float, amounts: Iterable[float]) -> float:
-    """What a bill's printed lines lack of its printed total."""
-    return round(cents(total) - sum(map(cents, amounts)), 2)
-
-
 def stated_money(amount: float | Decimal, currency: str) -> str:
     """A price or limit that the user typed, with every digit."""
     exponent = int(Decimal(f"{float(amount):.15g}").normalize().as_tuple().exponent)

@@ -16,9 +16,9 @@ success:
   grader: code
 runs: pilots.csv
 arms:
-  Alder: {system: alder, offer: alder}
-  Birch: {system: birch, offer: birch}
-  Cedar: {system: cedar, offer: cedar}
+  Alder: {system: alder, offer: alder, pilot_offer: trial}
+  Birch: {system: birch, offer: birch, pilot_offer: trial}
+  Cedar: {system: cedar, offer: cedar, pilot_offer: trial}
   People: {runs: none, offer: people, assume: {pass_rate: 100%}}
 offers:
   alder:
@@ -36,6 +36,9 @@ offers:
     yearly_minimum: 60000
     lines:
       - {each: resolution, name: resolutions, price: 0.99}
+  trial:                # what each vendor asks during a pilot
+    lines:
+      - {each: task, price: 1}
   people:
     lines:
       - {each: task, name: our time, price: 6, internal: true}

@@ -52,7 +52,7 @@ def test_every_kind_of_page_is_well_set(make, arms, scale, paper):
 def test_a_sweep_is_one_page_and_lists_its_best_and_its_ends(count, best):
     made = write_out(sweep_page(make_sheet(["ranked"]).stated, made_up.make_sweep(count, best)), form="pdf")
     assert_well_set(made)
-    assert {1, best or 1, count} <= {int(n) for n in re.findall(r"n=(\d+)", text_of(made))}
+    assert {1, best or 1, count} <= {int(n) for n in re.findall(r"(?m)^(\d+)\b(?!%|\.)", text_of(made))}
 
 
 @pytest.mark.parametrize("make", [make_result, make_ranking, make_plan])

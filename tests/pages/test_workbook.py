@@ -84,6 +84,7 @@ def test_our_own_costs_stand_apart_from_invoices(book):
     summary = book(evaluate(DEAL.replace("price: 500", "price: 500, internal: true"), RUNS))["Summary"]
     own = next(line[-1] for line in summary.parent["Bill lines"].values if line[2] == "ourselves")
     assert row(summary, "Of which our own costs") == [0, own]
+    assert row(summary, "On invoices") == pytest.approx([0, 400 - 2000 * 0.25 * 1.2])
     assert row(summary, "Of which invoiced") == pytest.approx([400, 600])
 
 

@@ -97,7 +97,7 @@ def test_a_saving_is_the_difference_of_the_printed_costs():
     assert (today.printed, chosen.printed, today.less(chosen)) == (45_000, 19_100, 25_900)
 
 
-def test_a_break_even_has_its_range_or_is_not_established():
+def test_a_break_even_has_its_range_or_is_called_a_guess():
     last = Span(arm="b", start=3.912, to=None)
     known = Span(arm="a", start=0, to=3.912, to_low=2.44, to_high=6.81)
     assert (
@@ -105,4 +105,4 @@ def test_a_break_even_has_its_range_or_is_not_established():
         == "a if a failure costs under $3.90 ($2.40 to $6.80), then b"
     )
     vague = phrases.by_failure_cost([Span(arm="a", start=0, to=3.912, to_low=1), last], "USD")
-    assert ("not established" in vague, "3.9" in vague) == (True, False)
+    assert vague == "a if a failure costs under about $3.90 (a rough guess), then b"

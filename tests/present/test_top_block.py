@@ -72,7 +72,50 @@ def test_the_figures_are_the_chosen_options_even_where_another_leads():
 def test_a_close_call_names_the_rival_and_the_most_that_could_be_lost():
     block, _, notes = top(deal())
     assert block.tone == "caution"
-    assert re.search(r"close call.*zenith.* could cost up to \$[\d,]+ a month more", notes)
+    assert re.search(r"close call.* At worst, zenith is \$[\d,]+ a month cheaper", notes)
+
+
+@pytest.mark.parametrize("cost", [5, 6, 7, 8])
+def test_the_least_saving_and_the_most_lost_are_never_rounded_in_the_choices_favour(cost):
+    result = deal(budget=f"failure_cost: {cost}")
+    least, most = (
+        float(re.search(rf"{words} \$([\d,]+)", top(result)[2])[1].replace(",", ""))
+        for words in ("at least", "zenith is")
+    )
+    assert 0.9 < least / (result.money.saving.low / 24) <= 1 <= most / (result.money.regret / 24) < 1.1
+
+
+def test_a_rival_that_wins_only_between_two_volumes_is_given_both():
+    # $2,000 a month and $1 a task beyond 4,000 is under $0.80 a task from 2,500 to 10,000 tasks.
+    sheet = """
+arms: {metered: {system: a, offer: metered}, pool: {system: b, offer: pool}}
+offers:
+  metered: {lines: [{each: task, price: 0.80}]}
+  pool: {lines: [{each: month, price: 2000}, {each: task, included: 4000, price: 1}]}
+workflow: {tasks_per_month: 20000}
+budget: {goal: lowest-charge-per-pass}"""
+    result = evaluate(sheet, systems(a=(80, 0), b=(80, 0)))
+    assert "pool, from about 2,500 to 10,000 tasks a month." in said(result.sheet, result)
+
+
+def test_the_page_gives_the_exchange_rate_and_the_packs_behind_a_bill():
+    sheet = """
+arms: {a: {offer: o}}
+offers: {o: {currency: EUR, lines: [{each: task, price: 1, block: 500}]}}
+workflow: {tasks_per_month: 600}
+budget: {exchange: {EUR: 1.08, GBP: 1.25}}"""
+    result = evaluate(sheet, systems(a=(80, 0)))
+    text = said(result.sheet, result)
+    assert "Exchange: €1 is $1.08, held fixed." in text
+    assert row(text, "Price") + row(text, "Bill a month") == ["€1 per task in packs of 500", "$1,080"]
+
+
+def test_a_forecast_bill_has_whole_tickets_and_adds_up():
+    # 6,000 × (1.02^24 − 1) ÷ 0.02 = 182,531.17 tickets, at $0.55.
+    ranking = worksheet.compare(EXAMPLES / "vendors" / "worksheet.yaml")
+    text = said(ranking.sheet, ranking)
+    assert row(text, "tickets") == ["182,531", "$0.55", "$100,392"]
+    assert row(text, "Total")[-1] == f"${25_000 + 60_000 + 100_392:,}"
 
 
 def test_with_no_failure_cost_nothing_is_called_all_in():

@@ -20,6 +20,7 @@ from worksheet.findings import WorksheetError, did_you_mean
 from worksheet.present.sentences.sweep import sweep_of
 from worksheet.results import SweptArm
 from worksheet.runs.sources import Progress
+from worksheet.schema.views import setting_name
 from worksheet.tuning.signals import thresholds_across
 
 _THRESHOLDS = 12
@@ -86,7 +87,7 @@ def _at_thresholds(study: Study, name: str, thresholds: list[float]) -> list[Est
     for threshold in thresholds:
         stated = (threshold, *own[1:]) if isinstance(own, tuple) else threshold
         varied = arm.model_copy(update={"selector": arm.selector.model_copy(update={"threshold": stated})})
-        estimates.append(Bench(study).estimate(f"threshold={threshold:.15g}", varied))
+        estimates.append(Bench(study).estimate(setting_name(arm.n, threshold), varied))
     return estimates
 
 
@@ -103,5 +104,6 @@ def _at_every_size(study: Study, name: str) -> list[EstimatedArm]:
         no_price = None
         if tariff.quotes_a_batch and measurement.arrangement != arrangement:
             no_price = "A batch quote says nothing about another `n`. Ask for one."
-        estimates.append(study.estimate_from(f"n={measurement.arrangement.n}", measurement, tariff, no_price))
+        setting = setting_name(measurement.arrangement.n)
+        estimates.append(study.estimate_from(setting, measurement, tariff, no_price))
     return estimates

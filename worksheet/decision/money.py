@@ -22,11 +22,13 @@ def money_of(judged: Judgement, best: str | None = None) -> Money | None:
     against = arms.get(stated.workflow.today or "")
     if against is None or against is chosen:
         against = _best(rivals, judged)
+    losses = _most_lost_to_each(chosen, rivals)
     return Money(
         arm=chosen.name,
         against=against.name if against else None,
         saving=_saving(chosen, against) if against else None,
-        regret=_regret(chosen, rivals),
+        regret=max(losses.values(), default=None),
+        regret_to=max(losses, key=losses.__getitem__) if any(losses.values()) else None,
     )
 
 
@@ -65,15 +67,15 @@ def _saving(chosen: EstimatedArm, against: EstimatedArm) -> Estimate | None:
     return Estimate(value=value, low=low, high=high)
 
 
-def _regret(chosen: EstimatedArm, rivals: list[EstimatedArm]) -> float | None:
-    """Unknown if any rival has no bill for the term, or the tasks set no bound."""
-    losses = []
+def _most_lost_to_each(chosen: EstimatedArm, rivals: list[EstimatedArm]) -> dict[str, float]:
+    """Empty if any rival has no bill for the term, or the tasks set no bound."""
+    losses = {}
     for rival in rivals:
         saving = _saving(chosen, rival)
         if saving is None or saving.low is None:
-            return None
-        losses.append(max(0.0, -saving.low))
-    return max(losses, default=None)
+            return {}
+        losses[rival.name] = max(0.0, -saving.low)
+    return losses
 
 
 def _total(arm: EstimatedArm) -> Estimate | None:

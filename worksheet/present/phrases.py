@@ -106,10 +106,10 @@ def most_to_lose(most: float, goal: Goal, currency: str, noun: Noun) -> str:
     return f"It could pass up to {printed_gain(Estimate(value=most)).value} points fewer than the best."
 
 
-def break_even(span: Span, currency: str) -> str | None:
-    """The failure cost at which a span ends, with its range; None if that is not established."""
-    if span.to is None or span.to_high is None:
-        return None
+def break_even(span: Span, currency: str) -> str:
+    """The failure cost at which a span ends: with its range, or as a guess where the evidence gives none."""
+    if span.to_high is None:
+        return f"about {rough_money(span.to or 0, currency, 2)} (a rough guess)"
     return money_range(Estimate(value=span.to, low=span.to_low or 0, high=span.to_high), currency)
 
 
@@ -128,8 +128,7 @@ def by_failure_cost(spans: Sequence[Span], currency: str, most: int = 4) -> str:
 
 
 def _until(span: Span, words: str, currency: str) -> str:
-    cost = break_even(span, currency) or f"a sum that is {display.UNKNOWN}"
-    return f"{named(span.arm)} {words} {cost}"
+    return f"{named(span.arm)} {words} {break_even(span, currency)}"
 
 
 def failure_cost_scope(arms: Iterable[ArmResult]) -> str:
@@ -160,22 +159,16 @@ def expected_sum(amount: float, currency: str) -> str:
 
 
 def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) -> str:
-    """What settling a close call costs, against what a wrong choice is expected to lose."""
-    said = [f"The risk of choosing wrongly comes to {expected_sum(worth.expected_loss, currency)} in all."]
-    if worth.tasks is None or worth.cost is None:
-        said.append(f"More {noun.many} are unlikely to settle it.")
-    else:
-        checked = f" and {labels:,} more answers checked" if labels else ""
-        judgement = "worth it" if worth.pays else "not worth it"
-        price = rough_money(worth.cost, currency, 2)
-        said.append(
-            f"Settling it takes about {worth.tasks:,} more {noun.many}{checked}, for {price}: {judgement}."
-        )
+    """One piece of advice on a close call: the further test that pays, or that none does."""
     if worth.best_tasks and not worth.pays:
-        said.append(
-            f"About {worth.best_tasks:,} more, for {rough_money(worth.best_cost, currency, 2)}, would pay."
-        )
-    return " ".join(said)
+        price = rough_money(worth.best_cost, currency, 2)
+        return f"Testing {worth.best_tasks:,} more {noun.many} first, for {price}, is worth it."
+    if worth.tasks is None or worth.cost is None:
+        return f"More {noun.many} are unlikely to settle it."
+    checked = f" and {labels:,} more answers checked" if labels else ""
+    judgement = "worth it" if worth.pays else "not worth it"
+    price = rough_money(worth.cost, currency, 2)
+    return f"Settling it takes about {worth.tasks:,} more {noun.many}{checked}, for {price}: {judgement}."
 
 
 def grader_favoured(name: str) -> str:

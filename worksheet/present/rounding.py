@@ -1,6 +1,7 @@
 """How many digits an estimate gets. Its own interval decides, so it reads the same wherever it appears."""
 
 import math
+from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -111,6 +112,12 @@ def rough_money(amount: float, currency: str, digits: int = 3) -> str:
     if unit_of(amount, digits) >= 1:
         return display.stated_money(rounded, currency)
     return display.money(rounded, currency, digits)
+
+
+def bound_money(amount: float, currency: str, toward: Callable[[float], int]) -> str:
+    """A least or a most, to two digits. `toward` is `math.floor` or `math.ceil`, so that it stays a bound."""
+    unit = unit_of(amount, 2)
+    return rough_money(toward(round(amount / unit, 6)) * unit, currency, 2)
 
 
 def printed_money(amount: Estimate, currency: str, limit: Decimal | None = None) -> Printed:

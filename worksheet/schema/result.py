@@ -313,6 +313,7 @@ class Money(Figures):
     against: str | None = Field(description="`workflow.today`, else the best other arm.")
     saving: Estimate | None = Field(description="What it saves against that arm over the term, all in.")
     regret: float | None = Field(description="The most that it could plausibly lose to any other arm.")
+    regret_to: str | None = Field(None, description="The arm to which it could lose that.")
     by_volume: list[Span] = Field(
         [], description="The best arm on the goal at the stated volume, and the next on either side."
     )

@@ -97,6 +97,11 @@ class Plan(Result):
     notes: list[str] = Field(description="What the plan rests on.")
 
 
+def setting_name(n: int, threshold: float | None = None) -> str:
+    """What a sweep's `by_failure_cost` calls the arm at one setting."""
+    return f"n={n}" if threshold is None else f"threshold={threshold:.15g}"
+
+
 class Point(ArmResult):
     """The arm at one `n`, or at one threshold."""
 

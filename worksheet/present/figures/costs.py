@@ -34,10 +34,18 @@ class Rounded(NamedTuple):
 
     def less(self, other: "Rounded") -> float:
         """What a reader gets by subtracting the printed sums, unless rounding would distort it."""
-        true = self.amount - other.amount
         if not other.amount:
             return self.printed
-        shown = to_unit(self.printed - other.printed, max(self.unit, other.unit))
+        return self._unless_distorted(self.printed - other.printed, other)
+
+    def truly_less(self, other: "Rounded") -> float:
+        """The difference before either is rounded, for two sums that are not printed side by side."""
+        if not other.amount:
+            return self.printed
+        return self._unless_distorted(self.amount - other.amount, other)
+
+    def _unless_distorted(self, difference: float, other: "Rounded") -> float:
+        true, shown = self.amount - other.amount, to_unit(difference, max(self.unit, other.unit))
         if shown and not math.isclose(shown, true, rel_tol=0.15):
             return significant(true, 2)
         return shown

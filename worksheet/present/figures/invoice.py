@@ -2,7 +2,7 @@
 
 from worksheet import display
 from worksheet.present.content import Bar, BarChart, Entry, KeyFigure, Note, PageTable, Tone, TopBlock
-from worksheet.present.figures.prices import itemised_table
+from worksheet.present.figures.bills import Bill
 from worksheet.present.nouns import Noun
 from worksheet.present.rounding import rough_money
 from worksheet.schema.recheck import Invoice
@@ -42,7 +42,7 @@ def invoice_bars(invoice: Invoice) -> BarChart | None:
 def invoice_table(invoice: Invoice) -> PageTable:
     """The contract's sum, line by line."""
     corner = Entry("The month, by the contract")
-    return itemised_table(corner, invoice.lines, invoice.expected, invoice.currency, invoice.currency)
+    return Bill(invoice.lines, invoice.expected, invoice.currency, invoice.currency).table(corner)
 
 
 def _headline(invoice: Invoice) -> str:

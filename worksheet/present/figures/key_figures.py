@@ -156,7 +156,10 @@ class Spotlight:
             word = "invoices are"
             ours = replace(ours, bill=scaled(ours.bill, invoiced_share(self.option)))
             theirs = replace(theirs, bill=scaled(theirs.bill, invoiced_share(rival)))
-        extra = ours.rounded_bill.less(theirs.rounded_bill)
+        if self.period.months == 1:  # The table prints both bills, and a reader may subtract them.
+            extra = ours.rounded_bill.less(theirs.rounded_bill)
+        else:
+            extra = ours.rounded_bill.truly_less(theirs.rounded_bill)
         if not extra:
             return f"{word} about level"
         side = "higher" if extra > 0 else "lower"

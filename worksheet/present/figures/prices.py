@@ -1,15 +1,13 @@
-"""What each option's offer charges, and its bill line by line."""
+"""What each option's offer charges, in words."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from worksheet import display
-from worksheet.present.content import Entry, PageTable, TableRow, joined
+from worksheet.present.content import Entry, joined
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.rows import FigureRow
 from worksheet.present.nouns import task_noun
 from worksheet.schema.offer import Line, Offer, Tokens
-from worksheet.schema.result import ArmResult, BillItem, value_of
 from worksheet.schema.worksheet import Worksheet
 
 _FEES = ("month", "year")
@@ -91,15 +89,16 @@ class _Terms:
             for way, price in (("in", tokens.input), ("out", tokens.output))
             if price is not None
         ]
-        return f"{', '.join(prices)} per {_units(float(tokens.per))} tokens" if prices else "tokens"
+        return f"{', '.join(prices)} per {units(float(tokens.per))} tokens" if prices else "tokens"
 
     def _line(self, line: Line) -> str:
         first, last = (display.stated_money(line.tiers[at].price, self.currency) for at in (0, -1))
         return joined(
             first if first == last else f"{first} to {last}",
             self._unit(line),
-            f"× {_units(float(line.seats))} seats" if line.seats else None,
-            f"after {_units(float(line.included))} a {line.period}" if line.included else None,
+            f"× {units(float(line.seats))} seats" if line.seats else None,
+            f"after {units(float(line.included))} a {line.period}" if line.included else None,
+            f"in packs of {units(float(line.block))}" if line.block else None,
             "(our own)" if line.internal else None,
             f"({line.billed.count:,f} of {line.billed.of:,f} billed)" if line.billed else None,
         )
@@ -113,10 +112,10 @@ class _Terms:
             return "for this batch"
         counted = self.task if line.each == "task" else line.each
         if line.meter:
-            return f"per {_units(float(line.per))} {line.meter.replace('_', ' ')}"
+            return f"per {units(float(line.per))} {line.meter.replace('_', ' ')}"
         if line.where and line.each != "resolution":
             counted = f"{_kind_of_row(line)} {counted}"
-        return f"per {counted}" if line.per == 1 else f"per {_units(float(line.per))}, by {counted}"
+        return f"per {counted}" if line.per == 1 else f"per {units(float(line.per))}, by {counted}"
 
 
 def _kind_of_row(line: Line) -> str:
@@ -136,61 +135,8 @@ _PARTS = {
 }
 
 
-def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTable]:
-    """An option's bill over the term, with lines that add up to the cent."""
-    currency, offer, term = stated.budget.currency, offer_of(stated, name), option.term
-    if term and term.items:
-        items, total, months = term.items, value_of(term.bill), term.months
-    else:
-        items, total, months = option.bill, option.monthly_bill or 0, 1
-    if offer is None or not items:
-        return []
-    span = "a month" if months == 1 else f"over {months} months"
-    corner = Entry(f"{name}’s bill {span}", mark="" if option.basis == "measured" else option.basis)
-    table = itemised_table(corner, items, total, currency, offer.currency or currency)
-    rows = [replace(row, optional=True) for row in table.rows]
-    return [replace(table, rows=rows, caption=f"Prices: {offer.source}" if offer.source else "")]
-
-
-def itemised_table(
-    corner: Entry, items: Sequence[BillItem], total: float, ours: str, theirs: str
-) -> PageTable:
-    """The rows of a bill and their total. Amounts are in `ours`, and prices in the vendor's currency."""
-    rows = [_bill_row(item, theirs, ours) for item in items if item.quantity or item.amount]
-    if gap := display.rounding_gap(total, (item.amount for item in items)):
-        rows.append(_sum_row("rounding", gap, ours))
-    rows.append(_sum_row("Total", total, ours, key=True))
-    head = [corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))]
-    if all(item.quantity == item.billed for item in items):  # "Used" would only repeat "Billed".
-        del head[1]
-        rows = [replace(row, entries=[row.entries[0], *row.entries[2:]]) for row in rows]
-    return PageTable(head, rows, is_sum=True)
-
-
-def _bill_row(item: BillItem, theirs: str, ours: str) -> TableRow:
-    price = joined(
-        display.stated_money(_unit_price(item.price), ours if item.exchange == 1 else theirs),
-        None if item.per == 1 else f"per {_units(item.per)}",
-        None if item.exchange == 1 else f"× {item.exchange:.10g}",
-    )
-    amount = display.exact_money(display.cents(item.amount), ours)
-    label = Entry(item.name, "our own" if item.internal else "")
-    return TableRow([label, *map(Entry, (_units(item.quantity), _units(item.billed), price, amount))])
-
-
-def _unit_price(price: float) -> float:
-    """A top-up, or a price after years of rises, has endless digits. Keep the cents, and six digits in all."""
-    if price >= 1000:
-        return round(price, 2)
-    return float(f"{price:.6g}")
-
-
-def _sum_row(label: str, amount: float, currency: str, *, key: bool = False) -> TableRow:
-    figure = Entry(display.exact_money(display.cents(amount), currency))
-    return TableRow([Entry(label), Entry(), Entry(), Entry(), figure], key)
-
-
-def _units(count: float) -> str:
+def units(count: float) -> str:
+    """A number of seats, tokens or other units."""
     if count == 1e6:
         return "1M"
     return display.fixed(count, 2 if count >= 100 else 6).rstrip("0").rstrip(".")

@@ -181,9 +181,8 @@ class FigureRows:
             cost = over_term(option, self.stated.budget.currency)
             if cost is None:
                 return self._no_term(option)
-            if not (invoiced := invoiced_share(option)):
-                return Entry(cost.bill_text, "our own")
-            return Entry(cost.bill_text, "partly our own" if invoiced < 1 else "")
+            ends = money_entry(cost.bill, cost.currency).aside
+            return Entry(cost.bill_text, joined(ends, _whose(option), by=", "))
 
         return [FigureRow(Entry(f"Bill {self.period.term_words}"), self.each(entry))]
 
@@ -238,6 +237,14 @@ class FigureRows:
 
         label = Entry(f"Tokens per {task_noun(self.stated).one}")
         return FigureRow(label, self.where_known(entry), optional=True)
+
+
+def _whose(option: ArmResult) -> str:
+    """Says so if a vendor does not invoice the whole bill."""
+    invoiced = invoiced_share(option)
+    if not invoiced:
+        return "our own"
+    return "partly our own" if invoiced < 1 else ""
 
 
 def _if_differs(rate: Estimate | None, other: Estimate | None) -> Estimate | None:

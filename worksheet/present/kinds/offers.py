@@ -20,9 +20,10 @@ from worksheet.present.content import (
     joined,
 )
 from worksheet.present.figures.bars import bar_chart, money_ticks
+from worksheet.present.figures.bills import bill_table
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.key_figures import Spotlight
-from worksheet.present.figures.prices import bill_table, price_rows
+from worksheet.present.figures.prices import price_rows
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, FigureRow, FigureRows, marked
 from worksheet.present.figures.tables import options_table
 from worksheet.present.notes.alerts import alerts, scope_notes
@@ -79,7 +80,7 @@ def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> T
     if spot is None:
         return TopBlock("caution", ranking.headline, display.quoted(ranking.summary), notes=scope)
     level = [name for name, option in ranking.arms.items() if option.rank == 1 and name != spot.name]
-    notes = [Note(joined(*_how_sure(spot, level)), "How sure:"), *money_at_stake(spot), *scope]
+    notes = [Note(joined(*_how_sure(spot, level)), "How sure:"), *scope]
     if falls_short(spot.option, stated.budget):
         return TopBlock("bad", ranking.headline, spot.delivery(), spot.key_figures(), notes)
     is_sure = not level and spot.option.basis == "measured" and meets_every_limit(spot.option)
@@ -98,6 +99,7 @@ def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
         yield f"it is clearly ahead of {names(behind)}."
     else:
         yield "no other measured option can be ranked."
+    yield from money_at_stake(spot)
     budget = spot.stated.budget
     if falls_short(spot.option, budget):
         ranked = sorted((option.rank, name) for name, option in others.items() if option.rank)

@@ -34,7 +34,8 @@ from worksheet.present.figures.tables import options_down
 from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, by_failure_cost, failure_cost_scope, named
+from worksheet.present.phrases import BEST_AT, failure_cost_scope, named
+from worksheet.present.sentences.sweep import setting_in_words, settings_by_failure_cost
 from worksheet.schema.arm import Arm
 from worksheet.schema.result import Estimate, Result
 from worksheet.schema.views import Point, Sweep
@@ -72,18 +73,12 @@ def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
     if best is None:
         setting = "number of attempts" if sweep.over == "n" else "threshold"
         return TopBlock("caution", f"No {setting} can be recommended.", summary)
-    spot = Spotlight(stated, _as_result(stated, sweep, best), _in_words(best))
-    setting = _in_words(best)
+    spot = Spotlight(stated, _as_result(stated, sweep, best), setting_in_words(best))
+    setting = setting_in_words(best)
     if best.threshold is None:
         setting += f" per {task_noun(stated).one}"
     headline = f"Run {named(sweep.arm)} with {joined(setting, spot.request(), by=': ')}."
     return TopBlock("neutral", headline, spot.delivery(), spot.key_figures(), [Note(summary, "How sure:")])
-
-
-def _in_words(point: Point) -> str:
-    if point.threshold is None:
-        return display.plural(point.n, "attempt")
-    return f"a threshold of {point.threshold:.15g}"
 
 
 def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:
@@ -98,7 +93,7 @@ def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:
         findings=[],
         verdict=None,
         by_failure_cost=[],
-        arms={_in_words(point): point for point in (best, *replaced)},
+        arms={setting_in_words(point): point for point in (best, *replaced)},
         comparisons={},
     )
 
@@ -146,7 +141,7 @@ def _table(stated: Worksheet, sweep: Sweep) -> PageTable:
 
 
 def _head(stated: Worksheet, point: Point, is_best: bool) -> Entry:
-    label = f"n={point.n}" if point.threshold is None else f"{point.threshold:.15g}"
+    label = f"{_setting(point):.15g}"
     if is_best:
         return Entry(label, mark="best", tone="good", chosen=True)
     if point.limits.get("max_n") == "missed":
@@ -167,7 +162,7 @@ def _extra_pass(sweep: Sweep, point: Point) -> Entry:
 def _failure_costs(sweep: Sweep) -> Note | None:
     if len(sweep.by_failure_cost) < 2:
         return None
-    text = by_failure_cost(sweep.by_failure_cost, sweep.currency)
+    text = settings_by_failure_cost(sweep.by_failure_cost, sweep.points, sweep.currency)
     return Note(f"{text}.", f"Lowest {ALL_IN_COST.lower()}{failure_cost_scope(sweep.points)}:")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from worksheet import display
 from worksheet.present.content import Note, Topic, joined, sentence, topic
 from worksheet.present.figures.entries import rate_entry
+from worksheet.present.figures.prices import offer_of
 from worksheet.present.notes.changes import lock_line
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import named
@@ -42,6 +43,7 @@ def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[
         left_out_note(result.left_out, result.currency),
         *_gaps(stated, result),
         *_unknowns(result),
+        _exchange_rates(stated, result),
         *_assumptions(stated, result),
         *_claims(stated, result),
         limitations_note(stated),
@@ -189,6 +191,17 @@ def _unknowns(result: Result) -> Iterator[Note]:
     if measured and (absent := [word for word, is_known in known.items() if not is_known]):
         text = f"{display.capitalised(' and '.join(absent))}: {display.UNKNOWN}."
         yield Note(text, restated=True)
+
+
+def _exchange_rates(stated: Worksheet, result: Result) -> Note | None:
+    """Prices stand in the vendor's currency and bills in ours, so the page must say what links them."""
+    quoted_in = {offer.currency for name in result.arms if (offer := offer_of(stated, name))}
+    rates = [
+        f"{display.stated_money(1, currency)} is {display.stated_money(rate, result.currency)}"
+        for currency, rate in stated.budget.exchange.items()
+        if currency in quoted_in and currency != result.currency
+    ]
+    return Note(f"{display.listing(rates, 12)}, held fixed.", "Exchange:", restated=True) if rates else None
 
 
 def _assumptions(stated: Worksheet, result: Result) -> Iterator[Note]:

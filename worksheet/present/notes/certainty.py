@@ -1,5 +1,6 @@
 """How sure a choice is, said about the chosen option even where another leads."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from worksheet import display
@@ -17,8 +18,8 @@ from worksheet.present.phrases import (
     worth_settling,
     would_settle,
 )
-from worksheet.present.rounding import rough_money
-from worksheet.schema.result import ArmResult, Verdict, value_of
+from worksheet.present.rounding import bound_money
+from worksheet.schema.result import ArmResult, Money, Verdict, value_of
 
 _LIMITS = {
     "min_success": "passes too few",
@@ -38,14 +39,14 @@ def missed_limit(option: ArmResult) -> str | None:
 
 def how_sure(spot: Spotlight, verdict: Verdict) -> list[Note]:
     """Where the option stands, the most that it could lose, and what would settle any doubt."""
-    said, at_stake = list(_standing(spot, verdict)), money_at_stake(spot)
+    at_stake = money_at_stake(spot)
+    said = [*_standing(spot, verdict), *at_stake]
     if not at_stake and verdict.most_to_lose is not None and verdict.goal:
         noun = task_noun(spot.stated)
         said.append(most_to_lose(verdict.most_to_lose, verdict.goal, spot.result.currency, noun))
-    said += _doubts(spot, verdict)
     if spot.name == verdict.arm:
         said += _out_of_the_running(spot, verdict)
-    notes = [Note(joined(*said), "How sure:"), *at_stake]
+    notes = [Note(joined(*said, *_doubts(spot, verdict)), "How sure:")]
     if verdict.overridden:
         notes.append(Note(sentence(spot.stated.decision.override), "Override:"))
     return notes
@@ -118,7 +119,8 @@ def _out_of_the_running(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     if beaten and verdict.tied:
         yield f"The evidence rules out {names(beaten)}."
     if quotes:
-        yield f"Even as quoted, {names(quotes)} would lose."
+        bases = dict.fromkeys(spot.result.arms[name].basis for name in quotes)
+        yield f"Even as {' or '.join(bases)}, {names(quotes)} would lose."
 
 
 def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
@@ -131,17 +133,23 @@ def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
         return f"{opening}, which looks better but may miss a limit."
     lead = spot.lead_over(tied[0])
     if lead and lead > 0 and tied[0] != spot.rival:
-        return f"{opening}, which costs about {_in_a_period(spot, lead)} more, all in."
+        return f"{opening}, about {_in_a_period(spot, lead)} dearer all in."
     return f"{opening}."
 
 
+def _all_in_money(spot: Spotlight) -> Money | None:
+    """The decision in money, if it is about this option and failures have a cost."""
+    money = spot.result.money
+    if money and money.arm == spot.name and spot.stated.budget.failure_cost is not None:
+        return money
+    return None
+
+
 def _least_saving(spot: Spotlight) -> float | None:
-    """The lower end of a month's saving against the rival, if it is sure to save at all."""
-    money, months = spot.result.money, spot.period.months
-    if not (money and months and money.arm == spot.name) or spot.stated.budget.failure_cost is None:
-        return None
-    if money.saving and money.saving.low and money.saving.low > 0:
-        return money.saving.low / months
+    """The lower end of the term's saving against the rival, if it is sure to save at all."""
+    money = _all_in_money(spot)
+    if money and money.saving and money.saving.low and money.saving.low > 0:
+        return money.saving.low
     return None
 
 
@@ -151,18 +159,22 @@ def _outdone(spot: Spotlight) -> str | None:
     return today if spot.rival == today and _least_saving(spot) else None
 
 
-def money_at_stake(spot: Spotlight) -> list[Note]:
-    """The least that the option saves, and the most that it could lose to any other, all in."""
-    money, currency, months = spot.result.money, spot.result.currency, spot.period.months
-    if not (money and months and money.arm == spot.name) or spot.stated.budget.failure_cost is None:
+def money_at_stake(spot: Spotlight) -> list[str]:
+    """The most that the option could lose to any other, and the least that it saves, all in."""
+    money, currency, months = _all_in_money(spot), spot.result.currency, spot.period.months
+    if not (money and months):
         return []
     said = []
-    if least := _least_saving(spot):
-        said.append(f"saves at least {rough_money(least, currency, 2)} a month against {spot.rival_words}")
-    if money.regret and money.regret > 0:
-        most = rough_money(money.regret / months, currency, 2)
-        said.append(f"could cost up to {most} a month more than the best")
-    return [Note(f"it {', and '.join(said)}.", "At stake:")] if said else []
+    if money.regret and money.regret_to:
+        rival, basis = named(money.regret_to), spot.result.arms[money.regret_to].basis
+        if basis != "measured":
+            rival += f" (as {basis})"
+        most = bound_money(money.regret / months, currency, math.ceil)
+        said.append(f"At worst, {rival} is {most} a month cheaper.")
+    if saving := _least_saving(spot):
+        least = bound_money(saving / months, currency, math.floor)
+        said.append(f"The saving against {spot.rival_words} is at least {least} a month.")
+    return said
 
 
 def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from worksheet import display
 from worksheet.decision.budget import misses_a_stated_limit
 from worksheet.present.content import Note, Topic, topic
+from worksheet.present.figures.costs import Period
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, named
-from worksheet.present.rounding import printed_rate, rough_money, significant
+from worksheet.present.rounding import printed_rate, significant
 from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
@@ -62,12 +63,8 @@ def _failure_costs(spot: Spotlight) -> Iterator[Note | None]:
         yield _NO_FAILURE_COST
     for rival, ending, side in ((below, below, "under"), (above, own, "over")):
         if rival and ending and not misses_a_stated_limit(result.arms[rival.arm]):
-            if cost := break_even(ending, result.currency):
-                yield _would_win(rival.arm, f"if a failure costs {side} {cost}")
-            else:
-                guess = rough_money(ending.to or 0, result.currency, 2)
-                condition = f"if a failure costs {side} perhaps {guess} ({display.UNKNOWN})"
-                yield replace(_would_win(rival.arm, condition), optional=True)
+            note = _would_win(rival.arm, f"if a failure costs {side} {break_even(ending, result.currency)}")
+            yield replace(note, optional=ending.to_high is None)
 
 
 def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[Note]:
@@ -75,18 +72,29 @@ def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[Note]:
     if not volume or not spot.period.months:
         return
     below, own, above = _neighbours(spans, spot.name, volume)
-
-    def about(start: float) -> str:
-        """Under growth a span starts at a first month's volume, and the page speaks of the average month."""
-        mean = start * spot.period.tasks / volume
-        return f"about {task_noun(spot.stated).count(significant(mean, 2))} {spot.period.label_words}"
-
-    if own and below:
-        yield _would_win(below.arm, f"below {about(own.start)}")
-    if own and above:
-        yield _would_win(above.arm, f"above {about(above.start)}")
+    for rival in filter(None, (below, above)):
+        yield _would_win(rival.arm, _volumes_of(rival, spot.period, volume))
     if own and own.to is None and not below and len(spot.result.arms) > 1:
         yield _NO_VOLUME
+
+
+def _volumes_of(span: Span, period: Period, volume: float) -> str:
+    """Both ends, since a rival that wins just below some volume need not win far below it."""
+
+    def mean(start: float) -> float:
+        """Under growth a span starts at a first month's volume, and the page speaks of the average month."""
+        return significant(start * period.tasks / volume, 2)
+
+    def tasks(start: float) -> str:
+        return f"{task_noun(period.stated).count(mean(start))} {period.label_words}"
+
+    if span.to is None:
+        return f"above about {tasks(span.start)}"
+    if span.start <= 1:
+        return f"below about {tasks(span.to + 1)}"
+    if mean(span.start) == mean(span.to):
+        return f"at about {tasks(span.to)}"
+    return f"from about {display.count(mean(span.start))} to {tasks(span.to)}"
 
 
 def _lower_floor(spot: Spotlight) -> Iterator[Note]:

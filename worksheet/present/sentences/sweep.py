@@ -1,12 +1,15 @@
 """A sweep's best pool size or threshold, in words."""
 
+from collections.abc import Sequence
+
+from worksheet import display
 from worksheet.decision.goals import qualifies
 from worksheet.decision.sweep import Swept
 from worksheet.findings import Finding
 from worksheet.present import phrases
 from worksheet.present.nouns import task_noun
-from worksheet.schema.result import Holdout
-from worksheet.schema.views import Sweep
+from worksheet.schema.result import Holdout, Span
+from worksheet.schema.views import Point, Sweep, setting_name
 
 
 def sweep_of(name: str, swept: Swept, holdout: Holdout | None, findings: list[Finding]) -> Sweep:
@@ -24,8 +27,27 @@ def sweep_of(name: str, swept: Swept, holdout: Holdout | None, findings: list[Fi
         best_n=best.n if best and over_n else None,
         best_threshold=best.threshold if best else None,
         by_failure_cost=swept.by_failure_cost,
-        summary=_in_words(swept, "n" if over_n else "threshold", holdout),
+        summary=_in_words(swept, "number of attempts" if over_n else "threshold", holdout),
     )
+
+
+def setting_in_words(point: Point) -> str:
+    """`3 attempts`, or `a threshold of 0.8`."""
+    if point.threshold is None:
+        return display.plural(point.n, "attempt")
+    return f"a threshold of {point.threshold:.15g}"
+
+
+def settings_by_failure_cost(spans: Sequence[Span], points: Sequence[Point], currency: str) -> str:
+    """The cheapest setting at each cost of a failure."""
+    words = _words_by_name(points)
+    return phrases.by_failure_cost(
+        [span.model_copy(update={"arm": words[span.arm]}) for span in spans], currency
+    )
+
+
+def _words_by_name(points: Sequence[Point]) -> dict[str, str]:
+    return {setting_name(point.n, point.threshold): setting_in_words(point) for point in points}
 
 
 def _in_words(swept: Swept, setting: str, holdout: Holdout | None) -> str:
@@ -48,14 +70,15 @@ def _best_in_words(swept: Swept, setting: str) -> str:
     if not goal:
         words = f"No goal is set, so no {setting} is best."
         if swept.by_failure_cost:
-            cheapest = phrases.by_failure_cost(swept.by_failure_cost, currency)
+            cheapest = settings_by_failure_cost(swept.by_failure_cost, swept.points, currency)
             words += f" Failures included, the cheapest is {cheapest}."
         return words
     if not leader:
         return f"No {setting} is shown to meet every limit with the figures that the goal needs."
     delivers = phrases.delivery(leader.figures, currency, task_noun(judged.stated))
     among = "" if all(qualifies(arm.figures, goal) for arm in judged.arms) else " of those that qualify"
-    words = f"{leader.name} has {phrases.BEST_AT[goal]}{among}: it {delivers}."
+    called = _words_by_name(swept.points)
+    words = f"Using {called[leader.name]} gives {phrases.BEST_AT[goal]}{among}: it {delivers}."
     if swept.earlier_as_good:
-        words += f" The evidence cannot separate it from {swept.earlier_as_good.name}."
+        words += f" The evidence cannot separate it from {called[swept.earlier_as_good.name]}."
     return words

@@ -28,7 +28,9 @@ def verdict(judged: Judgement, spans: list[Span]) -> Verdict:
     more = phrases.would_settle(needed.tasks, needed.labels, task_noun(judged.stated))
     if worth := worth_of_settling(judged, needed.tasks, needed.labels):
         currency = judged.stated.budget.currency
-        more = phrases.worth_settling(worth, needed.labels, currency, task_noun(judged.stated))
+        risk = phrases.expected_sum(worth.expected_loss, currency)
+        advice = phrases.worth_settling(worth, needed.labels, currency, task_noun(judged.stated))
+        more = f"The risk of choosing wrongly comes to {risk} in all. {advice}"
     if leader and goal and judged.tied:
         headline, reason = _close_call(judged, leader, goal, more)
     elif leader and goal:

@@ -36,7 +36,7 @@ def summary_tab(deal: Deal) -> Tab:
 
 
 def _standing(option: Option) -> str:
-    deal, limits = option.deal, option.figures.limits
+    deal = option.deal
     if not option.figures.deployable:
         return "cannot be deployed"
     role = None
@@ -44,8 +44,14 @@ def _standing(option: Option) -> str:
         is_chosen = deal.subject == deal.stated.decision.choice and option.figures.rank is None
         role = "chosen" if is_chosen else "leads"
     today = "runs today" if option.name == deal.stated.workflow.today else None
-    doubt = "may miss a limit" if "unclear" in limits.values() and option.figures.tasks else None
-    return joined(role, today, missed_limit(option.figures) or doubt, by="; ") or "–"
+    return joined(role, today, missed_limit(option.figures) or _doubt(option.figures), by="; ") or "–"
+
+
+def _doubt(option: ArmResult) -> str | None:
+    unclear = {limit for limit, status in option.limits.items() if status == "unclear"}
+    if not (unclear and option.tasks):
+        return None
+    return "may cost more than doing nothing" if unclear == {"do_nothing"} else "may miss a limit"
 
 
 class _Summary:
@@ -105,22 +111,27 @@ class _Summary:
         yield self.row("Cost of failures", failures)
         yield self.row(ALL_IN_COST, all_in, TOTAL)
         yield from self._range(_all_in_over_term, money, follows_costs=True)
-        yield from self._savings(bills, all_in)
+        invoiced = self._invoiced(bills)
+        yield from self._savings(("On invoices", invoiced) if invoiced else ("On the bill", bills), all_in)
         yield self._section("The bill")
         if self.months > YEAR:
             first_year = [cells.total(each.monthly_bills[:YEAR], money) for each in self.options]
             yield self.row("Bill in the first year", first_year)
         yield self.row(f"Bill {span}", [_same_as(bill, money | BOLD) for bill in bills], BOLD)
         yield from self._range(lambda figures: figures.term.bill if figures.term else None, money)
-        if any(item.internal for each in self.options for item, _ in each.bill_lines):
-            own = [each.own_costs for each in self.options]
-            yield self.row("Of which our own costs", own)
-            yield self.row(
-                "Of which invoiced", [cells.minus(*both, money) for both in zip(bills, own, strict=True)]
-            )
+        if invoiced:
+            yield self.row("Of which our own costs", [each.own_costs for each in self.options])
+            yield self.row("Of which invoiced", invoiced)
         yield self._section("Unit costs")
         yield self.row(f"Cost of failures per {self.noun.one}", [each.loss for each in self.options])
         yield from self._per_pass(bills, passes)
+
+    def _invoiced(self, bills: Row) -> Row:
+        """Each bill less our own costs, so that our own time does not pass for cash; empty if there are none."""
+        if not any(item.internal for each in self.options for item, _ in each.bill_lines):
+            return []
+        parts = zip(bills, self.options, strict=True)
+        return [cells.minus(bill, option.own_costs, self.money) for bill, option in parts]
 
     def _for_one_task(self) -> Iterator[Row]:
         bills = [cells.number(each.figures.charge_per_task, self.money) for each in self.options]
@@ -131,14 +142,14 @@ class _Summary:
         yield self.row("Cost of failures", failures)
         yield self.row(ALL_IN_COST, all_in, TOTAL)
         yield from self._range(lambda figures: figures.total_cost, self.money, follows_costs=True)
-        yield from self._savings(bills, all_in)
+        yield from self._savings(("On the bill", bills), all_in)
         yield self._section("Unit costs")
         yield from self._per_pass(bills, [each.passing for each in self.options])
 
     def _added(self, bills: Row, failures: Row) -> Row:
         return [cells.plus(*parts, self.money | TOTAL) for parts in zip(bills, failures, strict=True)]
 
-    def _savings(self, bills: Row, all_in: Row) -> Iterator[Row]:
+    def _savings(self, cash: tuple[str, Row], all_in: Row) -> Iterator[Row]:
         deal = self.deal
         against = deal.stated.workflow.today
         if against is None and deal.subject:
@@ -147,7 +158,7 @@ class _Summary:
             return
         at = list(deal.result.arms).index(against)
         yield self._section(f"Saved against {self.options[at].label}")
-        for label, costs, style in ("On the bill", bills, {}), ("All in", all_in, BOLD):
+        for label, costs, style in (*cash, {}), ("All in", all_in, BOLD):
             yield self.row(label, [cells.minus(costs[at], cost, self.money | style) for cost in costs], style)
 
     def _per_pass(self, bills: Row, passes: Row) -> Iterator[Row]:
