@@ -1,4 +1,4 @@
-"""Made-up inputs for the benchmark: python -m tests.benchmark_data FOLDER [--wide]"""
+"""Made-up inputs for the benchmark: python -m tests.benchmark_data FOLDER TABLE…"""
 
 import json
 import os
@@ -6,7 +6,10 @@ import shutil
 import sys
 from pathlib import Path
 
+from tests import benchmark_traces
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
+STUDY_SIZES = (1_000, 10_000)
 SHAPES = {
     "many-tasks": "500,000 tasks, one attempt each",
     "deep": "500 tasks, 1,000 attempts each",
@@ -80,43 +83,75 @@ def inspect_logs():
     ]
     model = get_model("mockllm/model", custom_outputs=[output] * 100)
     [done] = eval(Task(dataset=samples, scorer=includes()), model=model, log_dir="logs", display="none")
-    shutil.copy(done.location, "100.eval")
-    log = read_eval_log("100.eval")
+    log = read_eval_log(done.location)
     log.samples = [log.samples[n % 100].model_copy(update={"id": n + 1}) for n in range(10_000)]
     write_eval_log(log, "10000.eval")
 
 
-def main(wide):
-    for example in ("support-replies", "vendors"):
-        shutil.copytree(EXAMPLES / example, example)
+def study(tasks):
+    """A worksheet that can be signed: two systems with four attempts each, priced by the token over two years."""
+    selector = {"rule": "highest-score", "label_access": "none", "by": "model", "signal": "A made-up score"}
+    arms = {
+        "one": {"system": "x", "offer": "small"},
+        "best": {"system": "x", "offer": "small", "n": 4, "selector": selector},
+        "other": {"system": "y", "offer": "large"},
+    }
+    sheet = {
+        "title": "A made-up study",
+        "workflow": {"receiver": "Nobody", "tasks_per_month": 50_000, "growth": "2%", "months": 24},
+        "success": {"criterion": "Made up", "scored_by": "A random number", "grader": "code"},
+        "arms": arms,
+        "offers": {
+            "small": {"tokens": {"input": 2, "cached": 0.2, "output": 8}},
+            "large": {"tokens": {"input": 5, "cached": 0.5, "output": 20}},
+        },
+        "search": {"signals": ["selector_score"]},
+        "budget": {"failure_cost": 1},
+        "uncertainty": {"workload": "Made-up tasks"},
+        "decision": {"choice": "best", "reason": "It costs least in all"},
+    }
+    write(f"study-{tasks}", attempts(tasks, 4, rich=True), sheet)
+
+
+def for_peers():
+    shutil.copytree(EXAMPLES / "support-replies", "support-replies")
     Path("misspelt.yaml").write_text("runs: runs.csv\narms: {a: {n: 1}}\nbudgte: {}\n")
-    million = attempts(125_000, 4)
-    write("million", million, four_arms())
+    write("million", attempts(125_000, 4), four_arms())
     write("ten-million", attempts(1_250_000, 4), four_arms())
     write("rich", attempts(125_000, 8, ("x",), rich=True), priced("highest-score"))
-    write(
-        "votes",
-        attempts(30, 100, ("x",), rich=True),
-        {"arms": {"a": {"n": 8, "selector": {"rule": "majority"}}}},
-    )
+    majority = {"arms": {"a": {"n": 500, "selector": {"rule": "majority"}}}}
+    write("votes", attempts(30, 1000, ("x",), rich=True), majority)
+    rows = [{"task": f"task-{n}", "passed": n % 3 > 0, f"note_{n}": "made up"} for n in range(8000)]
+    Path("own-keys.json").write_text(json.dumps(rows))
+    Path("one-row.json").write_text(json.dumps(rows[:1]))
+    benchmark_traces.write("otlp", 200_000)
     inspect_logs()
-    if wide:
-        for rule in ("fastest", "first-accepted", "until-pass", "majority"):
-            write(rule, None, priced(rule))
-        write("many-tasks", attempts(500_000, 1), four_arms(1))
-        write("deep", attempts(500, 1000), four_arms(100))
-        write(
-            "long-ids",
-            million.assign(task=million["task"].cat.rename_categories(lambda name: name.rjust(120, "x"))),
-            four_arms(),
-        )
-        write("wide", million.assign(**{f"note_{n}": "some text" for n in range(30)}), four_arms())
-        write("shuffled", million.sample(frac=1, random_state=0), four_arms())
-        million.to_csv("million.csv.gz", index=False)
-        million.to_json("million.jsonl", orient="records", lines=True)
-        million.to_parquet("million.parquet")
+
+
+def for_shapes():
+    million = attempts(125_000, 4)
+    write("million", million, four_arms())
+    attempts(125_000, 8, ("x",), rich=True).to_csv("rich.csv", index=False)
+    for rule in ("fastest", "first-accepted", "until-pass", "majority"):
+        write(rule, None, priced(rule))
+    write("many-tasks", attempts(500_000, 1), four_arms(1))
+    write("deep", attempts(500, 1000), four_arms(100))
+    long_ids = million["task"].cat.rename_categories(lambda name: name.rjust(120, "x"))
+    write("long-ids", million.assign(task=long_ids), four_arms())
+    write("wide", million.assign(**{f"note_{n}": "some text" for n in range(30)}), four_arms())
+    write("shuffled", million.sample(frac=1, random_state=0), four_arms())
+    million.to_csv("million.csv.gz", index=False)
+    million.to_json("million.jsonl", orient="records", lines=True)
+    million.to_parquet("million.parquet")
+
+
+def for_commands():
+    for tasks in STUDY_SIZES:
+        study(tasks)
 
 
 if __name__ == "__main__":
-    os.chdir(sys.argv[1])
-    main("--wide" in sys.argv)
+    folder, *tables = sys.argv[1:]
+    os.chdir(folder)
+    for table in tables:
+        {"peers": for_peers, "shapes": for_shapes, "commands": for_commands}[table]()
