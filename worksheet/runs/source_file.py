@@ -78,7 +78,7 @@ class SourceFile:
         with self.reading():
             self.check_size(self.path.stat().st_size)
             content = self.path.read_bytes()
-            self.sha256 = hashlib.sha256(content).hexdigest()
+            self.sha256 = self.sha256 or hashlib.sha256(content).hexdigest()
             if content.startswith(b"\x1f\x8b"):
                 content = self._gunzipped()
         return content.removeprefix(codecs.BOM_UTF8)

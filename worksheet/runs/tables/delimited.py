@@ -21,6 +21,7 @@ from worksheet.runs.tables.headers import find_header
 from worksheet.schema.source import RunSource
 
 _DELIMITERS = ",;\t|"
+_EARLY_ROWS = 10_000
 _HEAD_BYTES = 2**20
 _LONGEST_ROW = 2**26
 
@@ -57,12 +58,18 @@ def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch
         _check_rows(file, content, header)
 
     @cache
-    def line_of(row: int) -> int | None:
+    def first_lines(count: int) -> list[int]:
         rows = _records(file.text(source.encoding), header, strict=False)
         kept = (line for line, cells in rows if len(cells) == len(header.names))
-        return next(islice(kept, row, None), None)
+        return list(islice(kept, count))
 
-    batch = Batch.of(file, zip(header.names, table.columns, strict=True), table.num_rows)
+    def line_of(row: int) -> int | None:
+        # Most findings are about an early row, which spares going through a long file.
+        lines = first_lines(_EARLY_ROWS if row < _EARLY_ROWS else size)
+        return lines[row] if row < len(lines) else None
+
+    size = table.num_rows
+    batch = Batch.of(file, zip(header.names, table.columns, strict=True), size)
     return replace(batch, line_of=line_of, header_line=header.line, delimiter=header.delimiter)
 
 
