@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -24,12 +26,28 @@ Place = tuple[str | None, int | None]  # a file, and a line of it
 Keys = dict[str, Any]  # as they would be written under `runs:`
 Note = Finding | LeftOut | ReadAs
 _MOST_LISTED = 30
+_EARLY_ROWS = 10_000
 
 
 def quoted(text: object) -> str:
     """Users' text, short and harmless enough for a message."""
     line = printable(" ".join(str(text)[:200].split()))
     return f"`{line if len(line) <= 40 else line[:39] + '…'}`"
+
+
+def line_finder(lines: Callable[[], Iterable[int]]) -> Callable[[int], int | None]:
+    """A `line_of` from a reading of each row's line, which is put off until some row's is wanted."""
+
+    @cache
+    def first_lines(count: int | None) -> list[int]:
+        return list(islice(lines(), count))
+
+    def line_of(row: int) -> int | None:
+        # Most findings are about an early row, which spares going through a long file.
+        known = first_lines(_EARLY_ROWS if row < _EARLY_ROWS else None)
+        return known[row] if row < len(known) else None
+
+    return line_of
 
 
 @dataclass(frozen=True)

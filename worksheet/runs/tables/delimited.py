@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import reduce
 from itertools import islice
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from worksheet.findings import WorksheetError
-from worksheet.runs.batch import Batch
+from worksheet.runs.batch import Batch, line_finder
 from worksheet.runs.cells import holds_byte
 from worksheet.runs.columns import HEADER_ROWS, known_names
 from worksheet.runs.source_file import SourceFile
@@ -21,7 +21,6 @@ from worksheet.runs.tables.headers import find_header
 from worksheet.schema.source import RunSource
 
 _DELIMITERS = ",;\t|"
-_EARLY_ROWS = 10_000
 _HEAD_BYTES = 2**20
 _LONGEST_ROW = 2**26
 
@@ -57,20 +56,12 @@ def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch
         _check_row_lengths(file, table)
         _check_rows(file, content, header)
 
-    @cache
-    def first_lines(count: int) -> list[int]:
+    def lines() -> Iterator[int]:
         rows = _records(file.text(source.encoding), header, strict=False)
-        kept = (line for line, cells in rows if len(cells) == len(header.names))
-        return list(islice(kept, count))
+        return (line for line, cells in rows if len(cells) == len(header.names))
 
-    def line_of(row: int) -> int | None:
-        # Most findings are about an early row, which spares going through a long file.
-        lines = first_lines(_EARLY_ROWS if row < _EARLY_ROWS else size)
-        return lines[row] if row < len(lines) else None
-
-    size = table.num_rows
-    batch = Batch.of(file, zip(header.names, table.columns, strict=True), size)
-    return replace(batch, line_of=line_of, header_line=header.line, delimiter=header.delimiter)
+    batch = Batch.of(file, zip(header.names, table.columns, strict=True), table.num_rows)
+    return replace(batch, line_of=line_finder(lines), header_line=header.line, delimiter=header.delimiter)
 
 
 def _check_line_lengths(file: SourceFile, content: bytes) -> None:

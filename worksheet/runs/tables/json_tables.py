@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from worksheet.display import listing
-from worksheet.runs.batch import Batch, quoted
+from worksheet.runs.batch import Batch, line_finder, quoted
 from worksheet.runs.cells import Cells, from_values
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.json_text import numbered_lines
@@ -39,10 +38,7 @@ def read_json_lines(file: SourceFile, content: bytes, source: RunSource) -> Batc
     def records(most: int | None) -> list[Any]:
         return [_loaded(file, text, line) for line, text in islice(numbered_lines(content), most)]
 
-    @cache
-    def line_of(row: int) -> int | None:
-        return next(islice(numbered_lines(file.text(source.encoding)), row, None), (None,))[0]
-
+    line_of = line_finder(lambda: (line for line, _ in numbered_lines(file.text(source.encoding))))
     sample = records(_SAMPLE_LINES)
     is_long_and_flat = len(sample) == _SAMPLE_LINES and not Shapes(file, source).inner_list(sample)
     if is_long_and_flat and (table := _regular_table(content, sample)) is not None:
@@ -55,7 +51,7 @@ def read_json_table(file: SourceFile, content: bytes, source: RunSource) -> Batc
     file.format = "json"
     document = _loaded(file, content, 1)
     if isinstance(document, list):
-        line_of = cache(lambda row: _line_in_list(file.text(source.encoding).decode(), row))
+        line_of = line_finder(lambda: _lines_in_list(file.text(source.encoding).decode()))
         return _from_list(file, document, source, line_of)
     if not isinstance(document, dict):
         raise file.unknown_format()
@@ -218,10 +214,13 @@ def _columns(fields: dict[str, Field], size: int) -> Iterator[tuple[str, Cells]]
             yield name, from_values([values.get(row) for row in range(size)])
 
 
-def _line_in_list(text: str, row: int) -> int:
-    position = text.index("[") + 1
-    for index in range(row + 1):
-        position = _BETWEEN_RECORDS.match(text, position).end()  # type: ignore[union-attr]
-        if index < row:
-            position = _DECODER.raw_decode(text, position)[1]
-    return text.count("\n", 0, position) + 1
+def _lines_in_list(text: str) -> Iterator[int]:
+    """The line on which each record of a sound list starts."""
+    line, counted, end = 1, 0, text.index("[") + 1
+    while True:
+        start = _BETWEEN_RECORDS.match(text, end).end()  # type: ignore[union-attr]
+        if text[start] == "]":
+            return
+        line += text.count("\n", counted, start)
+        yield line
+        counted, end = start, _DECODER.raw_decode(text, start)[1]
