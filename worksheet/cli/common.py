@@ -36,7 +36,9 @@ class _UserPath(click.Path):
 FILE = _UserPath(path_type=Path, readable=False)  # a bad path is a finding, not wrong usage
 worksheet_argument = click.argument("file", type=FILE, default="worksheet.yaml")
 force_option = click.option(
-    "--force", is_flag=True, help="Replace an output even if it was signed, edited or not written by us."
+    "--force",
+    is_flag=True,
+    help="Replace an output even if it was signed, edited or made by another program.",
 )
 _LONG_READ_BYTES = 5 * 2**20
 _RUN_DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".eval", ".xlsx", ".parquet", ".gz")

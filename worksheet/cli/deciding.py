@@ -46,7 +46,7 @@ def compute(
     reading: dict[str, Any],
     as_json: bool,
 ) -> None:
-    """Figures and verdict for a worksheet, or a quick look at run files.
+    """Give a worksheet's figures and verdict, or a quick look at run data.
 
     \b
     worksheet compute worksheet.yaml
@@ -118,7 +118,7 @@ def compare(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Rank offers on the goal, with bills and break-even volumes.
+    """Rank vendors' offers, with their bills and break-even points.
 
     \b
     worksheet compare worksheet.yaml --volume 20000 -o offers.pdf

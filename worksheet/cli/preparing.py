@@ -30,7 +30,7 @@ from worksheet.files import write_whole
 
 @click.command()
 @worksheet_argument
-@click.option("--lock", is_flag=True, help="Freeze the plan in a file beside the worksheet.")
+@click.option("--lock", is_flag=True, help="Record the plan, so that later changes show on the page.")
 @click.option("--pilot", type=FILE, metavar="RUNS", help="A pilot's run data, to replace the assumptions.")
 @click.option(
     "--table", type=FILE, metavar="FILE.csv", help="Write an empty run table with the columns needed."
@@ -47,7 +47,7 @@ def plan(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Tasks needed, detectable gain and spend, before running.
+    """Say how many tasks to run, and what that will cost.
 
     \b
     worksheet plan worksheet.yaml --lock --table runs.csv -o plan.pdf
@@ -86,7 +86,7 @@ def plan(
 def import_runs(
     runs: tuple[Path, ...], output: Path, force: bool, reading: dict[str, Any], as_json: bool
 ) -> None:
-    """Turn logs, traces or tables into the run table, with no prompts or completions."""
+    """Turn logs, traces or tables into one table with no prompts or completions."""
     require_runs(runs, reading)
     with progress_bar() as progress:
         imported = worksheet.import_runs(runs, output, force=force, progress=progress, **reading)

@@ -38,7 +38,7 @@ _CONCLUSIONS = {
 @worksheet_argument
 @reports
 def validate(file: Path, as_json: bool) -> None:
-    """Hold a worksheet against its run data; exit 1 unless it can be signed."""
+    """List what stops a worksheet from being signed; exit 1 if anything does."""
     sheet = open_worksheet(file)
     with progress_bar() as progress:
         result = worksheet.evaluate(sheet, progress=progress)

@@ -42,7 +42,7 @@ _QUIET_SECONDS = 1.0
 def sweep(
     file: Path, arm: str, over: Any, output: Path | None, paper: str, force: bool, as_json: bool
 ) -> None:
-    """One arm at each pool size or threshold, and the best of them.
+    """Show one arm at each pool size or threshold, and pick the best.
 
     \b
     worksheet sweep worksheet.yaml ranked-4 -o sweep.pdf

@@ -11,10 +11,10 @@ def what_if_options(command: Command) -> Command:
         "--volume",
         metavar="N",
         callback=_whole_tasks,
-        help="Try this many tasks a month in place of the worksheet's. A page is then a draft.",
+        help="Try another number of tasks a month. A page is then a draft.",
     )
     failure_cost = click.option(
-        "--failure-cost", metavar="AMOUNT", help="Try this in place of budget.failure_cost, likewise."
+        "--failure-cost", metavar="AMOUNT", help="Try another cost for a failed task. A page is then a draft."
     )
     return volume(failure_cost(command))
 
