@@ -67,6 +67,7 @@ class Batch:
     left_out: list[LeftOut] = field(default_factory=list)
     read_as: list[ReadAs] = field(default_factory=list)
     model_graded: bool = False  # the log shows that a model gave the verdicts
+    is_grading_marked: bool = False  # its reader has applied `grading_when`, to the spans beneath as well
     headers: dict[str, str] = field(default_factory=dict)  # each column's name as the file spells it
     units: dict[str, Fraction] = field(default_factory=dict)  # the size of a column's unit, if not ours
     origins: dict[str, list[str]] = field(default_factory=dict)  # the file's names for our columns

@@ -54,6 +54,8 @@ class System:
         marked = self.attempts.records_choices
         if self.retries and marked:  # the record holds a real choice
             n = min(int(self.attempts.sizes.max()), MAX_POOL)
+        if source.graded == "sample" and not marked:  # a pool's oracle needs every verdict
+            n = 1
         # Where only the chosen answers were scored, one attempt's chance is unknown.
         only_chosen = n > 1 and marked and np.isnan(self.attempts.passed).any()
         arms = {}

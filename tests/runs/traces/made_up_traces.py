@@ -204,7 +204,7 @@ def litellm():
 
 def openai_batch():
     for task, passed, given, cached, made in STORY:
-        line = {"id": f"batch_req_{task}", "custom_id": task, "response": None, "error": {"code": "expired"}}
+        line = {"id": f"batch_req_{task}", "custom_id": task, "response": None, "error": {"code": "refused"}}
         if passed is not None:
             body = {"model": "m", "usage": _chat_usage(given, cached, made), "service_tier": "default"}
             line |= {"response": {"status_code": 200, "body": body}, "error": None}

@@ -350,3 +350,53 @@ def test_other_usage_must_be_priced_or_ignored(more, column, tmp_path):
     assert charge.value == (10 + 6 + 10) / 2 and "unaccounted" not in found
     charge, found = priced_by_token(tmp_path, usages, ignore=[column])
     assert charge.value == 10 and "unaccounted" not in found
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("openai-batch.jsonl", {"response": None, "error": {"code": "batch_expired"}}),
+        ("anthropic-batch.jsonl", {"result": {"type": "canceled"}}),
+    ],
+)
+def test_a_batch_that_was_cut_short_cannot_be_signed(name, line, tmp_path):
+    table = story(tmp_path, name, [*ALL[name][:2], {"custom_id": "c"} | line])
+    assert codes(table) == ["partial-log"] and numbers(table, "passed") == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "asked", [{"method": "POST", "url": "/v1", "body": {}}, {"params": {"messages": []}}]
+)
+def test_a_batchs_requests_beside_its_results_are_no_attempts(asked, tmp_path):
+    save(tmp_path, "batch/requests.jsonl", [{"custom_id": task} | asked for task in "abc"])
+    save(tmp_path, "batch/results.jsonl", ALL["openai-batch.jsonl"])
+    table = read(tmp_path, "batch", join=save(tmp_path, "verdicts.csv", made_up.VERDICTS))
+    assert numbers(table, "passed") == [1, 0, 0] and not table.findings
+
+
+@pytest.mark.parametrize("name", ["deepeval.json", "pydantic-evals.json"])
+def test_a_report_saved_again_in_another_layout_counts_once(name, tmp_path):
+    save(tmp_path, "runs/a.json", ALL[name])
+    again = {"testRunData": ALL[name]} if name == "deepeval.json" else ALL[name]
+    save(tmp_path, "runs/b.json", json.dumps(again, indent=2, sort_keys=True))
+    assert numbers(read(tmp_path, "runs"), "passed", "generate") == [1, 0, 0]
+
+
+def test_a_second_deepeval_run_with_the_same_results_counts_too(tmp_path):
+    for seconds in (1, 2):
+        cases = [case | {"runDuration": seconds} for case in ALL["deepeval.json"]["testCases"]]
+        save(tmp_path, f"runs/{seconds}.json", ALL["deepeval.json"] | {"testCases": cases})
+    assert len(numbers(read(tmp_path, "runs"), "passed", "generate")) == 6
+
+
+def test_a_first_look_at_a_graded_sample_asks_for_no_more_verdicts(tmp_path):
+    first, second, _ = ALL["litellm.jsonl"]
+    calls = [
+        row | {"request_id": f"{row['request_id']}{number}"} for row in (first, second) for number in "12"
+    ]
+    join = {
+        "path": str(tmp_path / save(tmp_path, "v.csv", "request_id,passed\na1,1\nb2,0")),
+        "by": "request_id",
+    }
+    look = worksheet.quick_look(tmp_path / save(tmp_path, "a.jsonl", calls), join=join, graded="sample")
+    assert [(arm.delivered.value, arm.charge_per_pass.value) for arm in look.arms.values()] == [(0.5, 1)]

@@ -277,3 +277,29 @@ def test_each_systems_attempts_count_from_one_however_it_is_named(keys, tmp_path
     table = table_of(tmp_path, [export(*spans)], "spans.jsonl", **keys)
     assert numbers(table, "attempt", "generate")[-6:] == [1, 1, 1, 2, 2, 2]
     assert numbers(table, "attempt", "call") == numbers(table, "attempt", "generate")
+
+
+def test_a_rule_that_names_no_call_does_not_hide_the_judge(tmp_path):
+    assert codes(traced(tmp_path, *judged(), grading_when={"model": "other"})) == ["unaccounted"]
+    assert refused(tmp_path, *judged(), grading_when={"modle": "j"}).code == "missing-column"
+    spans = [
+        root("a"),
+        span("a", "call", "root", chat(1, 1)),
+        span("a", "j", "root", chat(1, 1, model="big-0613")),
+    ]
+    assert "Did you mean `big-0613`" in refused(tmp_path, *spans, grading_when={"model": "big"}).message
+
+
+@pytest.mark.parametrize(
+    ("more", "output", "uncounted"),
+    [
+        ({"gen_ai.usage.reasoning.output_tokens": 900}, 910, False),
+        ({"gen_ai.usage.reasoning.output_tokens": 5, "llm.token_count.total": 115}, 15, False),
+        ({"gen_ai.usage.reasoning.output_tokens": 5, "llm.token_count.total": 110}, 10, False),
+        ({"gen_ai.usage.total_tokens": 1010}, 10, True),
+    ],
+)
+def test_thinking_that_a_span_counts_beside_its_output_is_not_lost(more, output, uncounted, tmp_path):
+    table = traced(tmp_path, root("a"), span("a", "call", "root", chat(100, 10) | more))
+    assert numbers(table, "output_tokens") == [output]
+    assert table.other_usage == (["usage.uncounted_tokens"] if uncounted else [])

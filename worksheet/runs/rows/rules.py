@@ -3,9 +3,7 @@
 import numpy as np
 
 from worksheet.display import plural
-from worksheet.runs import traces
 from worksheet.runs.cells import from_labels, from_numbers
-from worksheet.runs.columns import column_name
 from worksheet.runs.rows.calls import by_attempt
 from worksheet.runs.rows.conditions import in_words, matching, recorded_cost, refuse_misspelling
 from worksheet.runs.table import Table
@@ -18,9 +16,8 @@ def with_grading(table: Table) -> Table:
     if not rule:
         return table
     note = ReadAs(key="grading_when", text=f"Calls where {in_words(rule)} are grading, and are not charged.")
-    is_traced = all(batch.files[0].format in traces.FORMATS for batch in table.batches)
-    if is_traced and not any(column_name(name) in table.batches[0].joined for name in rule):
-        return table.noting(note)  # their reader has applied the rule, to the spans beneath as well
+    if all(batch.is_grading_marked for batch in table.batches):
+        return table.noting(note)
     grading = matching(table, rule, "grading_when") == 1
     codes, names = table.labels("stage")
     if "grade" not in names:

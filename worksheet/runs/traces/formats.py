@@ -45,6 +45,9 @@ _MARKS = (
     ("openai-batch", "custom_id", "response.status_code"),
     ("openai-batch", "custom_id", "response", "error.code"),
     ("anthropic-batch", "custom_id", "result.type"),
+    # A batch's requests, which are often kept beside its results.
+    ("openai-batch", "custom_id", "method", "url", "body"),
+    ("anthropic-batch", "custom_id", "params.messages"),
 )
 _STARTS_WITH_OBJECT = re.compile(rb"\s*(\[\s*)?\{")
 _TOKEN = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|[{}]')

@@ -21,23 +21,37 @@ _JUDGE_NAME = re.compile(r"(?<![a-z])(judge[dr]?|grade[rs]?|grading|scorer|evalu
 _NOTHING_GRADES = {"span": ["none"]}
 
 
-def grading_spans(spans: Spans, source: RunSource, rules: LabelRules) -> Indexes:
-    """For each span, the span that makes it grading: itself, an ancestor, or NONE."""
-    by_format = spans.nearest(spans.kind == GRADING)
-    columns = {column_name(name): _cells(spans, column_name(name), rules) for name in source.grading_when}
-    # A rule that names a joined column is applied to the rows, after the join.
+def named_as_grading(spans: Spans, source: RunSource, rules: LabelRules) -> Flags | None:
+    """The spans that `grading_when` names, or None if that is left to the rows.
+
+    The rows have columns that the spans lack, such as a join's, and a misspelling is found there.
+    """
+    rule = source.grading_when
+    if rule == _NOTHING_GRADES:
+        return np.zeros(len(spans), bool)
+    columns = {column_name(name): _cells(spans, column_name(name), rules) for name in rule}
     if not columns or any(cells is None for cells in columns.values()):
-        return by_format
+        return None
     batch = Batch(spans.files[:1], columns, np.arange(len(spans), dtype=np.int32))
-    matches = Table([batch], RunSource(path=source.path)).matches(source.grading_when) == 1
-    if "span" in columns and not matches.any() and source.grading_when != _NOTHING_GRADES:
+    matches: Flags = Table([batch], RunSource(path=source.path)).matches(rule) == 1
+    if matches.any():
+        return matches
+    if "span" in columns:
         names = spans.name.values[:999].to_pylist()
-        wanted = source.grading_when.get("span")
+        wanted = rule.get("span")
         hint = did_you_mean(wanted[0], names) if isinstance(wanted, list) else ""
         cause = f"`grading_when` fits no span. The spans are called {listing(map(quoted, names), most=12)}."
         remedy = f"{hint} Correct it, or remove it."
         raise WorksheetError(spans.finding("bad-value", cause, 0, remedy.strip()))
-    by_rule = spans.nearest(matches)
+    return None
+
+
+def grading_spans(spans: Spans, named: Flags | None) -> Indexes:
+    """For each span, the span that makes it grading: itself, an ancestor, or NONE."""
+    by_format = spans.nearest(spans.kind == GRADING)
+    if named is None:
+        return by_format
+    by_rule = spans.nearest(named)
     return np.where(by_rule == NONE, by_format, by_rule)
 
 
@@ -53,10 +67,8 @@ def _cells(spans: Spans, name: str, rules: LabelRules) -> Cells | None:
     return None
 
 
-def unmarked_judges(spans: Spans, own_calls: Flags, source: RunSource) -> list[Finding]:
+def unmarked_judges(spans: Spans, own_calls: Flags) -> list[Finding]:
     """A blocker if calls that would be charged lie beneath a span that is named like a judge."""
-    if source.grading_when:
-        return []
     names = spans.name.values.to_pylist()
     codes = [code for code, name in enumerate(names) if _JUDGE_NAME.search(name.lower())]
     if not codes:

@@ -9,7 +9,7 @@ from worksheet.runs.cells import Cells, blanks, from_numbers
 from worksheet.runs.numerals import Floats
 from worksheet.runs.traces import naming
 from worksheet.runs.traces.attempts import TracedAttempts
-from worksheet.runs.traces.grading import grading_spans, unmarked_judges
+from worksheet.runs.traces.grading import grading_spans, named_as_grading, unmarked_judges
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
@@ -32,7 +32,8 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
     rules = LabelRules(source)
     spans = Spans(recordings)
     naming.date_failed_calls(spans)
-    attempts = TracedAttempts(spans, grading_spans(spans, source, rules), naming.attempt_labels(rules))
+    named = named_as_grading(spans, source, rules)
+    attempts = TracedAttempts(spans, grading_spans(spans, named), naming.attempt_labels(rules))
     task_labels = naming.task_labels(attempts, rules)
     scores, score_findings = gather_scores(recordings, attempts)
     if not source.pass_when and "passed" not in rules.mapped:
@@ -54,7 +55,9 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
         columns["stage"] = rows.stages(as_candidates=is_regrouped)
     findings = [found for recording in recordings for found in recording.findings]
     findings += [*attempts.findings, *attempts.cut_short(), *score_findings, *verdicts.findings]
-    findings += [*_replays(attempts), *unmarked_judges(spans, attempts.calls & attempts.is_own, source)]
+    findings += _replays(attempts)
+    if named is None and not (source.grading_when and source.join):  # a join may yet mark the judge
+        findings += unmarked_judges(spans, attempts.calls & attempts.is_own)
     lines = spans.line[rows.span]
     return TraceBatch(
         spans.files,
@@ -66,6 +69,7 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
         left_out=_left_out(attempts, ~is_kept),
         read_as=[*task_read_as, *verdicts.read_as],
         model_graded=verdicts.model_graded,
+        is_grading_marked=named is not None,
         attempt_codes=None if is_regrouped else rows.attempt,
         is_candidate=rows.stage == GENERATE,
         origins=verdicts.origins,

@@ -1,10 +1,13 @@
 """What every reader gives: the spans of traces, the calls that they record, and scores."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
 import msgspec
 
+from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Amount
 
 Value = str | float | bool
@@ -87,6 +90,12 @@ def all_pass(trace: str, name: str, parts: list[Score]) -> Score:
     elif None not in verdicts:
         overall.value = True
     return overall
+
+
+def trace_ids(report: msgspec.Struct) -> Iterator[str]:
+    """Ids for the cases of a report that has none. Any copy gives the same ids, so it is not counted again."""
+    content = digest(msgspec.json.encode(report, order="sorted").decode())
+    return (f"{content[1:13]}-{number}" for number in count(1))
 
 
 def seconds_at(moment: datetime | None) -> float | None:

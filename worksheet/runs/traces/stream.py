@@ -36,7 +36,6 @@ class Stream:
         self.size = 0
         self.findings: list[Finding] = []
         self._advance = advance
-        self._traces = 0
         self._kept_size = 0
 
     def records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
@@ -86,11 +85,6 @@ class Stream:
     def run_name(self) -> str:
         """For a report that does not say what it ran: its file's name, with the folder that it is in."""
         return "/".join(PurePath(self.file.name).with_suffix("").parts[-2:])
-
-    def new_trace(self) -> str:
-        """An id for a trace that has none. A copy of the file gives the same ids, so it is not counted again."""
-        self._traces += 1
-        return f"{self.file.digest()[:12]}-{self._traces}"
 
     def is_time_to_keep(self, spans: int) -> bool:
         """Whether to make columns of the spans read since it last was. Until then they hold their prompts."""

@@ -22,6 +22,7 @@ from worksheet.runs.traces.model import (
     TraceSpan,
     all_pass,
     seconds_at,
+    trace_ids,
 )
 from worksheet.runs.traces.stream import Stream
 
@@ -81,6 +82,7 @@ class _Case(Struct, rename="camel"):
     input_token_count: Amount | None = None
     output_token_count: Amount | None = None
     completion_time: Amount | None = None
+    run_duration: float | None = None  # tells a run from another with the same results
     metrics_data: list[_Metric] | None = None
     metadata: dict[str, Any] | None = None
     tags: list[str] | None = None
@@ -103,8 +105,9 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
         model = settings.get("hyperparameters.model")
         run_name = digest(repr(sorted(settings.items())))[:9] if settings else stream.run_name
         settings |= plain_labels({"system": run.identifier or model, RUN: run_name})
+        traces = trace_ids(run)
         for case in (*run.test_cases, *run.conversational_test_cases):
-            root = _root(case, stream.new_trace())
+            root = _root(case, next(traces))
             root.labels = settings | (root.labels or {})
             yield root
             yield from _work(case, root, None if model is None else str(model))

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec import Raw, Struct
 
 from worksheet.runs.json_text import Amount
@@ -14,7 +15,7 @@ from worksheet.runs.traces.labels import LabelRules, answer_labels, plain_labels
 from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score, SpanColumns
 from worksheet.runs.traces.recording import USAGE
 from worksheet.runs.traces.stream import Stream
-from worksheet.runs.traces.usage import read_usage, total_cost
+from worksheet.runs.traces.usage import make_whole, read_usage, total_cost
 
 # What each attribute tells: a field of `Call`, or something else that is looked for below.
 _MEANINGS = {
@@ -46,6 +47,7 @@ _MEANINGS = {
         "gen_ai.usage.details.reasoning_tokens",
         "llm.token_count.completion_details.reasoning",
     ],
+    "total_tokens": ["gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total"],
     "cost": ["operation.cost", "gen_ai.usage.cost", "llm.cost.total"],
     "response_id": ["gen_ai.response.id"],
     "service_tier": ["openai.response.service_tier", "anthropic.response.service_tier"],
@@ -78,7 +80,6 @@ _LIBRARIES = (
     *("final_result", "model_name", "agent_name"),
 )
 _USAGE = ("gen_ai.usage.", "llm.token_count.")
-_SUMS = ("total", "total_tokens")
 _KINDS = dict.fromkeys(("chat", "text_completion", "generate_content", "embeddings"), CALL)
 _KINDS |= dict.fromkeys(("LLM", "EMBEDDING", "generation", "embedding"), CALL)
 _KINDS |= dict.fromkeys(("EVALUATOR", "evaluator"), GRADING)
@@ -86,7 +87,8 @@ _EMBEDDINGS = ("embeddings", "EMBEDDING", "embedding")
 LANGFUSE_GRADING = "experiment-item-evaluation"  # the span above an experiment's evaluators
 _ERROR = (2, "STATUS_CODE_ERROR")
 _PARENT_IS_REMOTE = 0x200
-_CALL_SHAPES: dict[str, Any] = dict.fromkeys(USAGE, list[Amount | None])
+_AMOUNTS = list[Amount | None]
+_CALL_SHAPES: dict[str, Any] = dict.fromkeys(USAGE, _AMOUNTS)
 _CALL_SHAPES |= dict.fromkeys(("model", "response_id", "service_tier"), list[str | None])
 
 # The values that spans, events or resources have for each name, by their positions.
@@ -292,17 +294,31 @@ class _Chunk:
         calls = {name: self._checked(name, call_spans) for name in _CALL_SHAPES}
         calls["recorder"] = [self.waiting.recorders[position] for position in call_spans]
         calls["calls"] = [1.0] * len(call_spans)
+        if said["total_tokens"]:
+            self._hold_to_totals(calls, call_spans)
         return calls
+
+    def _hold_to_totals(self, calls: dict[str, list[Any]], call_spans: list[int]) -> None:
+        """A total above the input and output shows a recorder that left something out of them."""
+        totals = self._checked("total_tokens", call_spans)
+        counted = np.array(calls["input_tokens"], float) + np.array(calls["output_tokens"], float)
+        for place in np.flatnonzero(np.array(totals, float) > counted).tolist():
+            call = Call(**{name: calls[name][place] for name in USAGE})
+            self._label(call_spans[place], make_whole(call, totals[place]))
+            calls["input_tokens"][place] = call.input_tokens
+            calls["output_tokens"][place] = call.output_tokens
 
     def _checked(self, name: str, call_spans: list[int]) -> list[Any]:
         """One field of each call, as the kind of value that it must be."""
         values = list(map(self.said[name].get, call_spans))
+        shape = _CALL_SHAPES.get(name, _AMOUNTS)
         try:
-            checked: list[Any] = msgspec.convert(values, _CALL_SHAPES[name], strict=False)
+            checked: list[Any] = msgspec.convert(values, shape, strict=False)
         except msgspec.ValidationError:
             for position, value in zip(call_spans, values, strict=True):  # to name its line and its field
                 self.stream.line = self.waiting.lines[position]
                 msgspec.convert({name: value}, Call, strict=False)
+                msgspec.convert([value], shape, strict=False)
             raise
         return checked
 
@@ -372,5 +388,5 @@ def _label_of(key: str, rules: LabelRules) -> str | None:
         return key
     if key in _MEANING_OF or key in _LABEL_OF:
         return _LABEL_OF.get(key)
-    is_other_usage = key.startswith(_USAGE) and not key.endswith(_SUMS) and "usage.details." not in key
+    is_other_usage = key.startswith(_USAGE) and "usage.details." not in key
     return key if is_other_usage or not key.startswith(_LIBRARIES) else None

@@ -4,11 +4,22 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
-from worksheet.runs.json_text import NULL, Amount
+from worksheet.runs.json_text import Amount
 from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, CODE, MODEL, RUN, UNSTATED, Call, Score, TraceSpan, all_pass
+from worksheet.runs.traces.model import (
+    CALL,
+    CODE,
+    MODEL,
+    RUN,
+    UNSTATED,
+    Call,
+    Score,
+    TraceSpan,
+    all_pass,
+    trace_ids,
+)
 from worksheet.runs.traces.stream import Stream
 
 _POSITIONAL_NAME = re.compile(r"Case \d+")
@@ -36,8 +47,8 @@ class _Result(Struct):
 class _Case(Struct):
     name: str
     source_case_name: str | None = None
-    inputs: Raw = NULL
-    output: Raw = NULL
+    inputs: Any = None
+    output: Any = None
     metadata: Any = None
     attributes: dict[str, Any] = {}
     metrics: dict[str, Amount] = {}
@@ -65,9 +76,10 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
             )
             remedy = "Export the run's spans as OTLP JSON and read those, where each call is counted once."
             stream.block("double-counted", cause, remedy)
+        traces = trace_ids(report)
         for crashed, cases in ((False, report.cases), (True, report.failures)):
             for case in cases:
-                trace = stream.new_trace()
+                trace = next(traces)
                 yield from _spans(case, trace, report, stream, crashed=crashed)
                 yield from _scores(case, trace)
 
@@ -79,8 +91,8 @@ def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed:
     for name, value in metrics.items():
         if not any(word in name for word in _USAGE_WORDS):
             labels[f"metric.{name}"] = value
-    labels |= question_labels(stream.decode(case.inputs, object))
-    labels |= answer_labels(stream.decode(case.output, object))
+    labels |= question_labels(case.inputs)
+    labels |= answer_labels(case.output)
     name = case.source_case_name or case.name
     labels["task"] = labels.get("fingerprint", name) if _POSITIONAL_NAME.fullmatch(name) else name
     # A report is called after the function that it ran, which says nothing of the model inside.
