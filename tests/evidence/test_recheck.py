@@ -147,7 +147,7 @@ def test_a_graded_sample_gives_the_rate_and_every_row_the_charge():
     [
         ("task,passed,cost", (0, 1), "worse"),
         ("task,passed", (1,), "unclear"),
-        ("task,passed,cost", (1, 0), "holds"),
+        ("task,passed,cost", (1, 0), "unclear"),
     ],
 )
 def test_no_passes_no_charge_and_no_cost(header, row, status):
@@ -448,7 +448,7 @@ def test_a_pilots_billed_share_gives_way_to_the_months_own_count():
     [
         "--invoice lots",
         "--invoice -5",
-        "--invoice 1,040",
+        "--invoice 1.040",
         "--invoice €5",
         "--invoice nan",
         "--month 3",
@@ -460,3 +460,99 @@ def test_bad_options_get_an_error(words):
     sign()
     eight_in_ten("later.csv")
     assert run_json(f"recheck p.html later.csv {words}", 1)["findings"][0]["level"] == "error"
+
+
+def resolved(count, prefix="m"):
+    """8 of 10 are resolved, and 7 of 10 pass."""
+    return [(f"{prefix}{t}", int(t % 10 < 7), "resolved" if t % 10 < 8 else "open") for t in range(count)]
+
+
+PER_RESOLUTION = "offers: {o: {lines: [{each: call, where: {outcome: resolved}, price: 1}]}}"
+
+
+def test_a_graded_sample_of_billed_answers_speaks_for_the_billed_ones():
+    month_under("{lines: [{each: resolution, price: 1}]}")
+    rows = [
+        (task, passed if at < 100 else "", said) for at, (task, passed, said) in enumerate(resolved(1000))
+    ]
+    table("later.csv", "task,passed,outcome", rows)
+    assert recheck(invoice=800, graded="sample").invoice.not_passing == pytest.approx(100)
+
+
+def test_an_invoice_may_group_its_thousands():
+    month_under("{lines: [{each: task, price: 1}]}")
+    assert [recheck(invoice=typed).invoice.billed for typed in ("1,040", "1.040,50")] == [1040, 1040.5]
+
+
+def test_an_invoices_page_says_what_the_sum_rests_on():
+    month_under(
+        "{lines: [{each: resolution, name: solved, price: 1, included: 2000, period: year}]}", months=24
+    )
+    rows = [*resolved(1000), ("m0", 1, "resolved"), ("x", 1, "auto-closed")]
+    table("later.csv", "task,passed,outcome", rows)
+    invoice = run_json("recheck p.html later.csv --invoice 301 --month 14 --used 1500 -o r.md")["invoice"]
+    assert (invoice["expected"], invoice["place"]) == (
+        301,
+        {"month": 14, "used": {"solved": 1500}, "paid": None},
+    )
+    said = " ".join(run("recheck p.html later.csv --invoice 301 --month 26 --used 1500").stdout.split())
+    assert "month 26 of the contract. The signed term ended with month" in said
+    assert "given as 1,500 for solved" in said
+    assert "“open” (200) or “auto-closed” (1)" in said
+    assert "1,001 tasks had 1,002 attempts" in said
+
+
+def test_a_gate_fails_on_data_in_doubt():
+    sign()
+    eight_in_ten("later.csv", tasks=300)
+    assert run_json("recheck p.html later.csv", 1)["status"] == "unclear"
+
+
+def test_a_month_need_not_have_the_columns_that_told_the_pilots_apart():
+    rows = [(*row, vendor, "billing") for vendor in "ab" for row in resolved(400, "t")]
+    table("runs.csv", "Ticket,passed,outcome,Vendor,Queue", rows)
+    keys = "{path: runs.csv, columns: {task: Ticket, system: Vendor, segment: Queue}}"
+    sign(("runs.csv", keys), ("{a: {}}", "{a: {system: a, offer: o}}"), more=PER_RESOLUTION)
+    result = recheck(table("later.csv", "task,passed,outcome", resolved(1000)), invoice=800)
+    assert (result.invoice.expected, result.now.delivered.value) == (800, 0.7)
+
+
+@pytest.mark.parametrize("header", ["task,passed,outcome", "task,A ok,A said", "task,A note,A said"])
+def test_a_month_need_not_have_the_rivals_that_stood_beside_it(header):
+    table("runs.csv", "task,A ok,A said,B ok,B said", [(*row, 0, "open") for row in resolved(400, "t")])
+    sides = "{a: {passed: A ok, outcome: A said}, b: {passed: B ok, outcome: B said}}"
+    edits = ("runs.csv", f"{{path: runs.csv, systems: {sides}}}"), ("{a: {}}", "{a: {system: a, offer: o}}")
+    sign(*edits, more=PER_RESOLUTION)
+    assert recheck(table("later.csv", header, resolved(1000)), invoice=800).invoice.expected == 800
+
+
+def test_a_month_is_read_as_the_signed_vendors_own_file_was():
+    table("runs.csv", "task,ok,outcome", resolved(400, "t"))
+    table("b.csv", "task,good,outcome", resolved(400, "t"))
+    sources = (
+        "[{path: b.csv, columns: {passed: good}, fill: {system: b}}, "
+        "{path: runs.csv, columns: {passed: ok}, fill: {system: a}}]"
+    )
+    sign(("runs.csv", sources), ("{a: {}}", "{a: {system: a, offer: o}}"), more=PER_RESOLUTION)
+    assert recheck(table("later.csv", "task,ok,outcome", resolved(1000))).now.delivered.value == 0.7
+
+
+@pytest.mark.parametrize("joins", [["grades.csv", "people.csv"], ["people.csv", "grades.csv"]])
+def test_a_new_join_takes_the_keys_of_the_signed_one_that_it_resembles(joins):
+    def written(prefix):
+        table("grades.csv", "ref,judge", [(f"{prefix}{t}", 1) for t in range(400)])
+        table("people.csv", "task,human", [(f"{prefix}{t}", int(t % 10 < 8)) for t in range(100)])
+        return [(f"{prefix}{t}", 1) for t in range(400)]
+
+    table("runs.csv", "task,cost", written("t"))
+    keys = "[{path: grades.csv, columns: {task: ref, passed: judge}}, {path: people.csv, columns: {audited: human}}]"
+    sign(("runs.csv", f"{{path: runs.csv, join: {keys}}}"))
+    result = recheck(table("later.csv", "task,cost", written("m")), join=joins)
+    assert result.now.delivered.value == pytest.approx(0.8)
+
+
+def test_the_page_says_when_the_rule_for_a_pass_is_not_the_signed_one():
+    month_under("{lines: [{each: resolution, price: 1}]}")
+    assert "not the signed one" not in run("recheck p.html later.csv").stdout
+    table("later.csv", "task,outcome", [(task, said) for task, _, said in resolved(1000)])
+    assert "not the signed one" in run("recheck p.html later.csv --pass-when outcome=resolved").stdout

@@ -16,8 +16,8 @@ from worksheet.pricing.invoice import YearSoFar, counts_by_year
 from worksheet.pricing.statement import describe
 from worksheet.pricing.tariff import Tariff
 from worksheet.schema.loading import names_currency
-from worksheet.schema.recheck import Invoice
-from worksheet.schema.values import CURRENCY_MARK, Count, Money, Units
+from worksheet.schema.recheck import ContractMonth, Invoice
+from worksheet.schema.values import CURRENCY_MARK, Count, Units
 from worksheet.schema.worksheet import MAX_MONTHS
 
 Number: TypeAlias = float | str | Decimal  # as in a worksheet, so `$1,040` will do
@@ -56,10 +56,14 @@ class TypedInvoice:
         values = estimated.values
         assert values
         if unknown := estimated.figures.charge_unknown:
-            raise _needed("The month's bill cannot be worked out.", unknown)
+            remedy = f"{unknown} A signed offer cannot be edited, so mend the data or sign a new page."
+            raise _needed("The month's bill cannot be worked out.", remedy)
         _refuse_estimates(tariff)
         invoice = invoice_for(values, tariff, so_far, _money("invoice", self.billed, currency), currency)
-        return invoice if graded else invoice.model_copy(update={"not_passing": None})
+        invoice.place = _place(so_far, tariff)
+        if not graded:
+            invoice.not_passing = None
+        return invoice
 
     def _year_so_far(self, tariff: Tariff, currency: str) -> YearSoFar:
         if not (tariff.offer and tariff.offer.needs_months):
@@ -97,6 +101,14 @@ class TypedInvoice:
         return {at: Fraction(_checked("used", given[name], Units)) for at, name in yearly.items()}
 
 
+def _place(so_far: YearSoFar, tariff: Tariff) -> ContractMonth | None:
+    if not (tariff.offer and tariff.offer.needs_months):
+        return None
+    used = {describe(tariff.lines[at]): float(units) for at, units in so_far.used.items()}
+    settles_minimum = so_far.ends_a_year and tariff.yearly_minimum
+    return ContractMonth(month=so_far.month, used=used, paid=float(so_far.paid) if settles_minimum else None)
+
+
 def _used_flags(yearly: dict[int, str]) -> str:
     if len(yearly) == 1:
         return "`--used UNITS`"
@@ -119,7 +131,8 @@ def _money(name: str, typed: Number, currency: str) -> Decimal:
     if mark and not names_currency(mark[0], currency):
         cause = f"`{name}` is `{typed}`, but the contract is in {currency}."
         raise WorksheetError(finding("exchange-needed", cause, remedy=f"Give the amount in {currency}."))
-    return Decimal(_checked(name, typed, Money))
+    # No invoice has a thousandth of a unit, so `1,040` is over a thousand, as it is in a count.
+    return Decimal(_checked(name, CURRENCY_MARK.sub("", str(typed).strip()) or typed, Units))
 
 
 def _checked(name: str, typed: Number, kind: Any) -> Any:

@@ -4,22 +4,30 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from worksheet.api.arguments import RunData, is_frame, run_paths
+from worksheet.api.later_keys import PASS_RULES, Keys, LaterKeys
 from worksheet.api.opening import Source, load
 from worksheet.api.study import Study
 from worksheet.engine.dataset import named_systems
 from worksheet.evidence.differences import changed_data, changed_fields
-from worksheet.evidence.signed import Keys, Signed, later_keys, without_verdicts
+from worksheet.evidence.signed import Signed
 from worksheet.findings import WorksheetError
 from worksheet.pricing.meters import rows_billed
 from worksheet.runs import Table
+from worksheet.runs.gathering import Gatherer
+from worksheet.runs.in_use import NOTHING
 from worksheet.runs.sources import Progress, Reader
+from worksheet.schema import loading
 from worksheet.schema.offer import Line
 from worksheet.schema.result import ReadAs, value_of
 from worksheet.schema.sheet import Sheet
+from worksheet.schema.source import Files, RunSource
+
+_FRAME = "DataFrame"  # the path that stands for one
 
 
 def worksheet_at_hand(signed: Signed, given: Source | None) -> Sheet:
@@ -47,34 +55,37 @@ def read_later(
     options: Mapping[str, Any],
     progress: Progress | None,
     *,
-    ungraded: bool = False,
+    graded: bool = True,
 ) -> Study:
-    """The signed arm alone, on every task of the later data. In `ungraded` data, nothing passes."""
+    """The signed arm alone, on every task of the later data. Unless that is `graded`, nothing passes."""
     frame = runs if is_frame(runs) else None
-    paths = ["DataFrame"] if frame is not None else [path.as_posix() for path in run_paths("runs", runs)]
+    paths = [_FRAME] if frame is not None else [path.as_posix() for path in run_paths("runs", runs)]
     arm = at_hand.stated.arms.get(signed.arm, signed.stated.arms[signed.arm])
-    keys = later_keys(at_hand.stated.runs_of(arm), paths, options)
-    if ungraded:
-        keys = without_verdicts(keys)
+    source = at_hand.stated.runs_of(arm) or RunSource(path=[_FRAME])
+    later = LaterKeys(source, arm.system or [], paths, options)
     try:
-        reader, table = _read(signed, keys, frame, progress)
+        reader, table = _read(signed, later.keys(graded=graded), frame, progress)
     except WorksheetError:
-        # A new audit is welcome, but the signed one's column need not be there.
-        columns = dict(keys.get("columns", {}))
-        if "audited" in options.get("columns", {}) or not columns.pop("audited", None):
-            raise
-        keys |= {"columns": columns}
-        reader, table = _read(signed, keys, frame, progress)
+        # Fitting the keys reads every file once more, so it waits until they have failed.
+        fitted = later.keys(graded=graded, columns_in=partial(_columns_in, frame))
+        reader, table = _read(signed, fitted, frame, progress)
 
-    notes = []
-    if other := _stands_in(signed, named_systems(table)):
-        notes.append(ReadAs(key="system", text=other))
-    sheet = _counting_resolutions(signed.sheet_for(reader.sheet.stated.runs, any_system=bool(other)), table)
+    stand_in = _stands_in(signed, named_systems(table))
+    sheet = signed.sheet_for(reader.sheet.stated.runs, any_system=bool(stand_in))
+    sheet = _counting_resolutions(sheet, table)
     study = Study.read_whole(replace(reader, sheet=sheet))
     study.raise_errors()
+    read_as = list(study.account.read_as)
+    if stand_in:
+        read_as.append(ReadAs(key="system", text=stand_in))
+    if graded and _passes_otherwise(signed, table.source):
+        text = "The rule for a pass is not the signed one, so the rates may not measure the same thing."
+        read_as.append(ReadAs(key="pass_when", text=text))
     if any(line.billed for offer in sheet.stated.offers.values() for line in offer.lines):
-        notes.append(ReadAs(key="billed", text="The vendor is taken to bill the same share as in the pilot."))
-    return replace(study, account=study.account._replace(read_as=[*study.account.read_as, *notes]))
+        read_as.append(
+            ReadAs(key="billed", text="The vendor is taken to bill the same share as in the pilot.")
+        )
+    return replace(study, account=study.account._replace(read_as=read_as))
 
 
 def signed_study(signed: Signed, at_hand: Sheet, progress: Progress | None) -> Study | None:
@@ -98,6 +109,24 @@ def _read(signed: Signed, keys: Keys, frame: Any, progress: Progress | None) -> 
     table = reader.for_arm(signed.arm, reader.sheet.stated.arms[signed.arm])
     assert table is not None
     return reader, table
+
+
+def _columns_in(frame: Any, keys: Keys) -> set[str]:
+    files = {key: value for key, value in keys.items() if key in Files.model_fields}
+    frames = {} if frame is None else {_FRAME: frame}
+    try:
+        return Gatherer(Path(), frames, NOTHING, None).columns(loading.run_source(keys["path"], files))
+    except WorksheetError:
+        return set()  # the reading that follows says what is wrong
+
+
+def _passes_otherwise(signed: Signed, later: RunSource) -> bool:
+    """Whether the later data has a rule for a pass that none of the signed sources had."""
+    source = signed.stated.runs_of(signed.stated.arms[signed.arm])
+    if source is None:
+        return False
+    rules = [part.model_dump(include=set(PASS_RULES)) for part in source.parts]
+    return any(part.model_dump(include=set(PASS_RULES)) not in rules for part in later.parts)
 
 
 def _stands_in(signed: Signed, present: list[str]) -> str | None:

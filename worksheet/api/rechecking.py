@@ -10,6 +10,7 @@ import numpy as np
 from worksheet.api.arguments import FilePath, RunData, path_argument
 from worksheet.api.invoices import Number, TypedInvoice
 from worksheet.api.later_data import read_later, signed_study, worksheet_at_hand
+from worksheet.api.later_keys import VERDICT_KEYS
 from worksheet.api.opening import Source
 from worksheet.api.study import Study
 from worksheet.checks.case import Case
@@ -32,7 +33,7 @@ from worksheet.engine.task_list import TaskList
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.mix import mix_problems
 from worksheet.estimate.pairs import Pair
-from worksheet.evidence.signed import VERDICT_KEYS, Signed
+from worksheet.evidence.signed import Signed
 from worksheet.findings import Finding, WorksheetError, accepted, finding, gravest_first
 from worksheet.results import RecheckedArm
 from worksheet.runs.digests import shown_task
@@ -87,9 +88,9 @@ def rechecked(
         if any(found.code != "missing-column" for found in error.findings):
             raise
     else:
-        if _graded_tasks(_recording(every_row, signed.arm)):
+        if _recording(every_row, signed.arm).graded_tasks:
             return _judged(signed, at_hand, every_row, invoice, progress)
-    return _invoice_alone(signed, at_hand, read(ungraded=True), invoice)
+    return _invoice_alone(signed, at_hand, read(graded=False), invoice)
 
 
 def _speaks_of_verdicts(options: Mapping[str, Any]) -> bool:
@@ -104,7 +105,7 @@ def _invoice_alone(signed: Signed, at_hand: Sheet, ungraded: Study, invoice: Typ
     now = ArmResult(**arrangement, basis="measured", tasks=billed.tasks)
     result = Recheck(
         **_sources(signed, study),
-        findings=gravest_first(study.found.findings),
+        findings=gravest_first([*study.found.findings, *study.estimate(signed.arm).findings]),
         status="unclear",
         graded_tasks=0,
         changes=unjudged_changes(signed.figures, signed.stated.uncertainty),
@@ -179,8 +180,7 @@ def _compared(signed: Signed, before: Study | None, later: Study, now: Estimated
         then = uncorrected.figures if uncorrected else on_the_graders_word(then)
         then = then.model_copy(update={"audit": signed.figures.audit})
         figures = figures.model_copy(update={"limits": {}})  # the limits are on corrected figures
-    if now.tariff.quotes_a_batch and figures.tasks != then.tasks:
-        unknown = "The signed quote was for one batch, and this one is of another size."
+    if unknown := _why_no_charge(then, now):
         money = dict.fromkeys(("charge", "charge_per_task", "charge_per_pass", "total_cost"))
         figures = figures.model_copy(update=money | {"charge_unknown": unknown})
     recording = _recording(later, signed.arm)
@@ -192,7 +192,17 @@ def _compared(signed: Signed, before: Study | None, later: Study, now: Estimated
         new, base = (arm.values for arm in arms)
         assert new and base
         pair = Pair(new, base)
-    return Runs(then, figures, signed.stated.uncertainty, _graded_tasks(recording), pair)
+    return Runs(then, figures, signed.stated.uncertainty, recording.graded_tasks, pair)
+
+
+def _why_no_charge(signed: ArmResult, now: EstimatedArm) -> str | None:
+    """Why a later charge that could be worked out is still not one to compare."""
+    if now.tariff.quotes_a_batch and now.figures.tasks != signed.tasks:
+        return "The signed quote was for one batch, and this one is of another size."
+    is_metered = any(line.meter for line in now.tariff.lines)
+    if is_metered and now.rates and not any(now.rates) and signed.charge_per_task:
+        return "All of the later usage is recorded as 0, as a harness writes what it cannot count or price."
+    return None
 
 
 def _at_change_confidence(study: Study, signed: Signed) -> EstimatedArm:
@@ -217,15 +227,6 @@ def _can_pair(before: Recording, later: Recording) -> bool:
     if before.graded_sample or later.graded_sample:
         return False
     return _task_names(before) == _task_names(later) and _ask_the_same(before, later)
-
-
-def _graded_tasks(recording: Recording) -> int:
-    """In a sample, a task that broke or went unanswered fails by itself, and nobody graded it."""
-    attempts = recording.attempts
-    has_verdict = ~np.isnan(attempts.passed)
-    if has_verdict[attempts.could_pass].all():
-        return len(recording.tasks)
-    return len(np.unique(attempts.task_of_row[attempts.rows[has_verdict & attempts.could_pass]]))
 
 
 def _one_is_audited(signed: Signed, now: EstimatedArm) -> bool:

@@ -20,7 +20,14 @@ from worksheet.cli.common import (
     write_page,
 )
 from worksheet.cli.reading_flags import reading_options, require_runs
-from worksheet.findings import WorksheetError, with_remedy
+from worksheet.findings import Finding, WorksheetError, with_remedy
+
+_FLAGS_THAT_HELP = {
+    "missing-column": "`--column OURS=THEIRS`, `--join FILE` for verdicts, or `--where '{}'` to lift a filter",
+    "join-mismatch": "`--graded sample`",
+    "unscored": "`--graded sample`",
+    "mixed-systems": "`--column OURS=THEIRS`",
+}
 
 
 @click.command()
@@ -58,6 +65,7 @@ def recheck(
     """Hold later run data, or an invoice, against a signed page.
 
     It exits 1 if success or the charge is worse, or if the invoice is more than 1% above the contract.
+    With no invoice, it also exits 1 if the later data has a blocker.
 
     \b
     worksheet recheck page.pdf nightly/
@@ -80,7 +88,7 @@ def recheck(
 
         show_page(recheck_page(result.sheet.stated, result))
         print_findings(result.findings)
-    sys.exit(result.fails)
+    sys.exit(int(result.fails))
 
 
 @contextmanager
@@ -89,12 +97,13 @@ def _keys_as_flags() -> Iterator[None]:
     try:
         yield
     except WorksheetError as error:
-        hint = "For `recheck`, such keys are flags: `--graded sample`, `--join FILE`, `--column OURS=THEIRS`."
-        findings = [
-            with_remedy(found, hint) if "`runs" in found.remedy and not found.suggested else found
-            for found in error.findings
-        ]
-        raise WorksheetError(*findings) from None
+        raise WorksheetError(*map(_with_flags, error.findings)) from None
+
+
+def _with_flags(found: Finding) -> Finding:
+    if found.suggested or found.code not in _FLAGS_THAT_HELP:
+        return found
+    return with_remedy(found, f"With `recheck`, keys are flags: {_FLAGS_THAT_HELP[found.code]}.")
 
 
 def _usage(words: tuple[str, ...]) -> str | dict[str, str] | None:

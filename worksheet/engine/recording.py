@@ -43,6 +43,26 @@ class Recording:
         return self.graded_sample or self.attempts.table_is_audited
 
     @cached_property
+    def is_graded(self) -> Bools:
+        """For each of `tasks`, whether an answer to it has a verdict."""
+        return self._has_any(self.attempts.could_pass & ~np.isnan(self.attempts.passed))
+
+    @cached_property
+    def is_answered(self) -> Bools:
+        """For each of `tasks`, whether it has an answer. One that has none fails without being graded."""
+        return self._has_any(self.attempts.could_pass)
+
+    @property
+    def graded_tasks(self) -> int:
+        """How many tasks have a verdict. Of a sample, those that fail by themselves are not counted."""
+        if np.array_equal(self.is_graded, self.is_answered):
+            return len(self.tasks)
+        return int(self.is_graded.sum())
+
+    def _has_any(self, candidates: Bools) -> Bools:
+        return np.isin(self.tasks, self.attempts.task_of_row[self.attempts.rows[candidates]])
+
+    @cached_property
     def other_work(self) -> OtherWork:
         """The rows that are not candidates, tied to what they were for."""
         return other_work(self.attempts)

@@ -1,5 +1,6 @@
 """A month's run data as the invoice that it implies. Every row counts, as the vendor did all of that work."""
 
+from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
@@ -12,13 +13,15 @@ from worksheet.estimate.estimated_arm import TaskValues
 from worksheet.estimate.rounding import tidy
 from worksheet.findings import WorksheetError
 from worksheet.pricing.invoice import YearSoFar, line_items, top_ups
-from worksheet.pricing.meters import blank_column, row_units
+from worksheet.pricing.meters import blank_column, row_units, rows_billed
 from worksheet.pricing.tariff import Tariff, simplest_fraction
+from worksheet.runs.digests import shown_task
 from worksheet.schema.offer import Line
-from worksheet.schema.recheck import Invoice
+from worksheet.schema.recheck import Invoice, UnbilledOutcome
 from worksheet.stats.arrays import Floats, Ints, sum_by
 
 INVOICE_TOLERANCE = 0.01
+_MOST_OUTCOMES = 5
 
 
 def invoice_for(
@@ -43,11 +46,13 @@ def invoice_for(
     return Invoice(
         currency=currency,
         tasks=int(runs.sum()),
+        attempts=len(recording.attempts.rows),
         expected=expected,
         billed=float(billed),
         difference=tidy(float(Fraction(billed) - Fraction(str(expected)))),
         overbilled=round(float(billed) - expected * (1 + INVOICE_TOLERANCE), 2) > 0,
         lines=lines,
+        unbilled=_unbilled(tariff, recording),
         not_passing=tidy(not_passing),
     )
 
@@ -71,6 +76,32 @@ def _positions(recording: Recording, rows: Ints) -> Ints:
 
 
 def _share_not_passing(line: Line, units: Floats, values: TaskValues) -> float:
+    """In a graded sample, the billed tasks that have a verdict speak for the billed ones that have none.
+
+    The vendor bills the answers that it thinks good, so the rate over all tasks would overstate their failures.
+    """
     if line.each == "pass" or line.is_fee or not units.sum():
         return 0.0
-    return float(units @ (1 - values.measurement.selected) / units.sum())
+    recording, failing = values.measurement.recording, 1 - values.measurement.selected
+    graded = recording.is_graded
+    if units[graded].sum():
+        ungraded = recording.is_answered & ~graded
+        failing = np.where(ungraded, np.average(failing[graded], weights=units[graded]), failing)
+    return float(units @ failing / units.sum())
+
+
+def _unbilled(tariff: Tariff, recording: Recording) -> list[UnbilledOutcome]:
+    """The outcomes that no price per outcome matches, commonest first. A vendor may have renamed one."""
+    table, rows = recording.table, recording.attempts.rows
+    wheres = [rows_billed(line, table) for line in tariff.lines if line.bills_outcomes and not line.internal]
+    columns = {column for where in wheres for column in where}
+    if len(columns) != 1:
+        return []
+    (column,) = columns
+    is_billed = np.any([table.matches(where)[rows] == 1 for where in wheres], axis=0)
+    codes, names = table.labels(column)
+    counts = Counter(names[code] for code in codes[rows[~is_billed]] if code >= 0)
+    return [
+        UnbilledOutcome(column=column, value=shown_task(value), attempts=count)
+        for value, count in counts.most_common(_MOST_OUTCOMES)
+    ]

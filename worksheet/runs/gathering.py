@@ -70,6 +70,11 @@ class Gatherer:
         except NoRunData as error:
             raise WorksheetError(*error.findings) from None
 
+    def columns(self, source: RunSource) -> set[str]:
+        """The columns that any of the files has, before the source's keys rename them."""
+        batches = self._batches(source, self._files(source), lambda batch: [batch])
+        return {name for batch in batches for name in batch.columns}
+
     def _files(self, source: RunSource) -> list[_Found]:
         files: dict[tuple[str, str], _Found] = {}
         absent: list[Finding] = []

@@ -56,16 +56,37 @@ class TaskChange(Figures):
     extra_charge: float | None = Field(description="How much more it costs now.")
 
 
+class UnbilledOutcome(Figures):
+    """An outcome for which the contract charges nothing."""
+
+    column: str = Field(description="The column that the price reads.")
+    value: str = Field(description="What it says on these attempts.")
+    attempts: int = Field(description="How many there are.")
+
+
+class ContractMonth(Figures):
+    """Where an invoice stands in a contract whose bills depend on that, as the user gave it."""
+
+    month: int = Field(description="The month of the contract, counted from 1.")
+    used: dict[str, float] = Field(
+        description="By yearly line, the units of the contract year's earlier months."
+    )
+    paid: float | None = Field(description="The year's earlier invoices, if a yearly minimum is settled now.")
+
+
 class Invoice(Figures):
     """A vendor's bill for one month, held against the contract."""
 
     currency: str = Field(description="The offer's currency, which every sum here is in.")
     tasks: int = Field(description="The month's tasks.")
+    attempts: int = Field(description="The attempts at them, all of which count.")
+    place: ContractMonth | None = Field(None, description="Its place in the contract, where that matters.")
     expected: float = Field(description="What the contract gives for this data.")
     billed: float = Field(description="What the vendor billed.")
     difference: float = Field(description="`billed` less `expected`.")
     overbilled: bool = Field(description="The bill is more than 1% above the contract.")
     lines: list[BillItem] = Field(description="`expected`, itemised.")
+    unbilled: list[UnbilledOutcome] = Field(description="Under a price per outcome, the commonest free ones.")
     not_passing: float | None = Field(
         description="The part of `expected` for answers that did not pass, if any were graded."
     )
@@ -116,5 +137,12 @@ class Recheck(Figures):
 
     @property
     def fails(self) -> bool:
-        """Something is worse, or the invoice is too high. The command then exits 1."""
-        return self.status == "worse" or bool(self.invoice and self.invoice.overbilled)
+        """Something is worse, or the invoice is too high. With no invoice, data in doubt fails too."""
+        if self.status == "worse":
+            return True
+        return self.invoice.overbilled if self.invoice else self.is_in_doubt
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """The later data has a fault that would stop a page from being signed."""
+        return any(found.level == "blocker" for found in self.findings)

@@ -41,14 +41,14 @@ class Bill:
     vendors_currency: str
     in_whole_units: bool = False
 
-    def table(self, corner: Entry) -> PageTable:
+    def table(self, corner: Entry, charged: str = "Billed") -> PageTable:
         """Its rows and their total."""
         rows = [self._row(item) for item in self.items if item.quantity or item.amount]
         printed = sum(self._rounded(item.amount) for item in self.items)
         if gap := round(self._rounded(self.total) - printed, 2):
             rows.append(self._sum_row("rounding", gap))
         rows.append(replace(self._sum_row("Total", self.total), key=True))
-        head = [corner, *map(Entry, ("Used", "Billed", "Price", "Amount"))]
+        head = [corner, *map(Entry, ("Used", charged, "Price", "Amount"))]
         if all(item.quantity == item.billed for item in self.items):  # "Used" would only repeat "Billed".
             del head[1]
             rows = [replace(row, entries=[row.entries[0], *row.entries[2:]]) for row in rows]

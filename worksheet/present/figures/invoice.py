@@ -1,9 +1,12 @@
 """A vendor's invoice against the contract: the answer, its chart and its lines."""
 
+from collections.abc import Iterator
+
 from worksheet import display
 from worksheet.present.content import Bar, BarChart, Entry, KeyFigure, Note, PageTable, Tone, TopBlock
 from worksheet.present.figures.bills import Bill
 from worksheet.present.nouns import Noun
+from worksheet.present.phrases import named
 from worksheet.present.rounding import rough_money
 from worksheet.schema.recheck import Invoice
 from worksheet.schema.result import LeftOut
@@ -42,7 +45,27 @@ def invoice_bars(invoice: Invoice) -> BarChart | None:
 def invoice_table(invoice: Invoice) -> PageTable:
     """The contract's sum, line by line."""
     corner = Entry("The month, by the contract")
-    return Bill(invoice.lines, invoice.expected, invoice.currency, invoice.currency).table(corner)
+    bill = Bill(invoice.lines, invoice.expected, invoice.currency, invoice.currency)
+    return bill.table(corner, charged="Chargeable")  # here, "Billed" is what the vendor asked for
+
+
+def invoice_basis(invoice: Invoice, noun: Noun, signed_months: int | None) -> Iterator[str]:
+    """What the contract's sum rests on besides the prices, which is where a vendor will dispute it."""
+    if place := invoice.place:
+        said = [f"This is taken for month {place.month} of the contract."]
+        if signed_months and place.month > signed_months:
+            said.append(f"The signed term ended with month {signed_months}.")
+        if used := [f"{display.count(units)} for {named(line)}" for line, units in place.used.items()]:
+            said.append(f"The contract year’s earlier use is given as {display.listing(used, len(used))}.")
+        if place.paid is not None:
+            said.append(f"The year’s earlier invoices are given as {_exact(place.paid, invoice)}.")
+        yield " ".join(said)
+    if invoice.unbilled:
+        outcomes = [f"“{display.clipped(each.value, 40)}” ({each.attempts:,})" for each in invoice.unbilled]
+        column = display.clipped(invoice.unbilled[0].column, 40)
+        yield f"No price per outcome applies where “{column}” is {display.listing(outcomes, len(outcomes), 'or')}."
+    if invoice.attempts > invoice.tasks:
+        yield f"The {noun.count(invoice.tasks)} had {invoice.attempts:,} attempts, and all of them are counted."
 
 
 def _headline(invoice: Invoice) -> str:

@@ -22,7 +22,7 @@ from worksheet.present.content import (
 from worksheet.present.figures.bars import failures_at, range_key, whisker_of
 from worksheet.present.figures.costs import scaled
 from worksheet.present.figures.entries import NOT_APPLICABLE, gain_entry, money_entry, rate_entry
-from worksheet.present.figures.invoice import invoice_bars, invoice_block, invoice_table
+from worksheet.present.figures.invoice import invoice_bars, invoice_basis, invoice_block, invoice_table
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import left_out_note
@@ -38,6 +38,7 @@ _TONES: dict[RecheckStatus, Tone] = {"holds": "good", "unclear": "caution", "wor
 _MOST_SEGMENTS = 5
 _MOST_TASKS = 5
 _SHOWN_TASKS = 1000  # where the worksheet gives no volume
+_IN_DOUBT = Note("the later data has a fault, named below, so nothing is shown to hold.", "In doubt:")
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,30 @@ def _invoice_first(stated: Worksheet, recheck: Recheck, invoice: Invoice) -> Top
     """The invoice leads, and the signed figures follow as notes."""
     uncounted = [part for part in recheck.left_out if part.why != "holdout"]
     block = invoice_block(invoice, task_noun(stated), uncounted)
-    notes = [
-        Note("the data has no verdicts, so success and the charge per pass are unknown.", "Not checked:")
-    ]
+    notes = list(block.notes)
     if recheck.graded_tasks:
-        figures = _top_block(stated, recheck)
-        notes = [Note(figures.lede, figures.headline), *figures.notes]
-    return replace(block, tone="bad" if recheck.fails else block.tone, notes=[*block.notes, *notes])
+        said = joined(_lede(stated, recheck), _cost_of_being_worse(stated, recheck))
+        notes += [Note(said, _headline(recheck)), *_open_questions(stated, recheck)]
+    else:
+        unknown = "the data has no verdicts, so success and the charge per pass are unknown."
+        notes.append(Note(unknown, "Not checked:"))
+        if recheck.is_in_doubt:
+            notes.append(_IN_DOUBT)
+    tone = block.tone
+    if recheck.fails:
+        tone = "bad"
+    elif recheck.is_in_doubt:
+        tone = "caution"
+    return replace(block, tone=tone, notes=notes)
+
+
+def _cost_of_being_worse(stated: Worksheet, recheck: Recheck) -> str | None:
+    """The invoice takes the large figures, so this gives the loss in money."""
+    if recheck.status != "worse" or not (recheck.signed.total_cost and recheck.now.total_cost):
+        return None
+    money = _Money(stated)
+    now, signed = (money.text(money.all_in(each).value) for each in (recheck.now, recheck.signed))
+    return f"With its failures it costs {now} {money.words}, against {signed}."
 
 
 def _headline(recheck: Recheck) -> str:
@@ -134,12 +152,11 @@ def _lede(stated: Worksheet, recheck: Recheck) -> str:
 def _key_figures(stated: Worksheet, recheck: Recheck) -> list[KeyFigure]:
     """All in where both runs have that, else the bill, else the rate."""
     money, both = _Money(stated), (recheck.signed, recheck.now)
-    what, (signed, now) = f"bill {money.words}", map(money.bill, both)
+    what = f"bill {money.words}"
+    signed, now = (money.bill(option) for option in both)
     if all(option.total_cost for option in both):
-        what, (signed, now) = (
-            f"{ALL_IN_COST.lower()} {money.words}",
-            (value_of(money.all_in(each)) for each in both),
-        )
+        what = f"{ALL_IN_COST.lower()} {money.words}"
+        signed, now = (money.all_in(option).value for option in both)
     if signed is None or now is None:
         rate = recheck.changes.delivered
         return [
@@ -185,8 +202,8 @@ def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
     if charge and charge.missed_limit:
         most = display.stated_money(budget.max_charge_per_pass or 0, recheck.currency)
         yield Note(f"a pass had to cost at most {most}, and now costs more.", "Limit missed:")
-    if any(found.level == "blocker" for found in recheck.findings):
-        yield Note("the later data has a fault, named below, so nothing is shown to hold.", "In doubt:")
+    if recheck.is_in_doubt:
+        yield _IN_DOUBT
         return
     if delivered.status == "unclear" and delivered.change:
         fall = display.points(-(delivered.change.low or 0), 0)
@@ -314,12 +331,19 @@ def _task_name(task: TaskChange) -> str:
 
 
 def _basis(stated: Worksheet, recheck: Recheck) -> Iterator[Note | str | None]:
+    if recheck.invoice:
+        yield from invoice_basis(recheck.invoice, task_noun(stated), _signed_months(stated))
     if recheck.graded_tasks:
         yield from _how_compared(stated, recheck)
     if recheck.page.draft:
         yield "The earlier page was a draft, with no signature lines."
     yield left_out_note(recheck.left_out, recheck.currency)
     yield from (Note(display.quoted(each.text), optional=each.key == "columns") for each in recheck.read_as)
+
+
+def _signed_months(stated: Worksheet) -> int | None:
+    schedule = Schedule.of(stated.workflow)
+    return schedule.months if schedule else None
 
 
 def _how_compared(stated: Worksheet, recheck: Recheck) -> Iterator[str]:
@@ -339,7 +363,7 @@ def _how_compared(stated: Worksheet, recheck: Recheck) -> Iterator[str]:
     else:
         yield f"The signed figures were {signed.basis}, not measured."
     if recheck.graded_tasks < recheck.now.tasks:
-        yield f"The rate comes from the {recheck.graded_tasks:,} that were graded, and the charge from all of them."
+        yield f"The rate comes from the {recheck.graded_tasks:,} graded answers, and the charge from all the work."
     if recheck.by_grader:
         audited = (
             "The later answers were not audited" if signed.audit else "The signed answers were not audited"
