@@ -36,9 +36,9 @@ offers:
     yearly_minimum: 60000
     lines:
       - {each: resolution, name: resolutions, price: 0.99}
-  trial:                # what each vendor asks during a pilot
+  trial:                # what a pilot costs with any vendor, our checking included
     lines:
-      - {each: task, price: 1}
+      - {each: task, price: 4}
   people:
     lines:
       - {each: task, name: our time, price: 6, internal: true}

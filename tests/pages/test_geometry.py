@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
+import worksheet
+from tests.making import EXAMPLES
 from tests.pages import made_up
 from tests.pages.made_up import LONG, every_finding, make_plan, make_ranking, make_result, make_sheet, names
 from tests.pages.printed import assert_well_set, text_of
@@ -52,7 +54,23 @@ def test_every_kind_of_page_is_well_set(make, arms, scale, paper):
 def test_a_sweep_is_one_page_and_lists_its_best_and_its_ends(count, best):
     made = write_out(sweep_page(make_sheet(["ranked"]).stated, made_up.make_sweep(count, best)), form="pdf")
     assert_well_set(made)
-    assert {1, best or 1, count} <= {int(n) for n in re.findall(r"(?m)^(\d+)\b(?!%|\.)", text_of(made))}
+    lines = PdfReader(BytesIO(made)).pages[0].extract_text()
+    assert {1, best or 1, count} <= {int(n) for n in re.findall(r"(?m)^(\d+)(?: |$)", lines)}
+
+
+@pytest.mark.parametrize("paper", ["a4", "letter"])
+def test_a_crowded_top_block_stays_in_the_top_quarter(paper):
+    sheet = worksheet.load(EXAMPLES / "vendors" / "worksheet.yaml")
+    result = worksheet.evaluate(sheet, failure_cost=7)
+    page = PdfReader(BytesIO(render_page(result.sheet, result, form="pdf", paper=paper))).pages[0]
+    above = []
+
+    def keep(text, drawing, placed, *_):
+        if drawing[5] + drawing[3] * placed[5] > 0.75 * page.mediabox.height:
+            above.append(text)
+
+    page.extract_text(visitor_text=keep)
+    assert "in place of the worksheet’s." in "".join(above) and "Tickets that pass" not in "".join(above)
 
 
 @pytest.mark.parametrize("make", [make_result, make_ranking, make_plan])

@@ -33,6 +33,7 @@ from worksheet.present.content import Entry, LineChart, Note, Page, PageTable, P
 
 _GUTTER = WIDTH - 2 * COLUMN
 _SLACK = 3
+_SMALLEST_FOR_THE_TOP = 8.5  # Smaller type would cost a reader more than a longer top block does.
 
 
 class Cut(IntEnum):
@@ -152,13 +153,19 @@ class Setting:
         return PAPERS[self.paper][1] - 2 * MARGIN - foot - _SLACK
 
     @property
-    def height(self) -> float:
-        """The height of all that stands above the signatures."""
+    def top_height(self) -> float:
+        """The height of the title and the top block."""
         page, scale = self.page, self.scale
         height = _lines(page.kicker, WIDTH - (120 if page.draft else 0), scale.small)
         height += _lines(page.title, WIDTH, self.title_size, bold=True)
         if page.top:
             height += _top_block(page.top, scale)
+        return height
+
+    @property
+    def height(self) -> float:
+        """The height of all that stands above the signatures."""
+        page, scale, height = self.page, self.scale, self.top_height
         height += sum(_run_on(alert, WIDTH - 8, scale) for alert in page.alerts)
         if page.bars:
             height += _heading(page.bars.title, WIDTH, scale) + scale.small * LEADING + 2 * scale.padding
@@ -182,9 +189,15 @@ def signature_caption(approver: str) -> str:
 
 
 def settings_that_fit(page: Page, paper: Paper) -> Iterator[Setting]:
-    """Best first. One may still spill where another font stands in for a missing character."""
+    """Best first: the largest type that keeps the top block in the top quarter, with nothing cut.
+
+    One may still spill where another font stands in for a missing character.
+    """
     for cut, size in _ORDER:
         setting = _setting(page, cut, size, paper)
+        top_is_too_long = MARGIN + setting.top_height > PAPERS[paper][1] / 4
+        if top_is_too_long and size > _SMALLEST_FOR_THE_TOP:
+            continue
         if setting.height <= setting.room:
             yield setting
 

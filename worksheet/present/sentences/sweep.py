@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from worksheet import display
-from worksheet.decision.goals import qualifies
+from worksheet.decision.goals import badness, qualifies
 from worksheet.decision.sweep import Swept
 from worksheet.findings import Finding
 from worksheet.present import phrases
@@ -79,6 +79,9 @@ def _best_in_words(swept: Swept, setting: str) -> str:
     among = "" if all(qualifies(arm.figures, goal) for arm in judged.arms) else " of those that qualify"
     called = _words_by_name(swept.points)
     words = f"Using {called[leader.name]} gives {phrases.BEST_AT[goal]}{among}: it {delivers}."
-    if swept.earlier_as_good:
-        words += f" The evidence cannot separate it from {called[swept.earlier_as_good.name]}."
-    return words
+    earlier = swept.earlier_as_good
+    if earlier is None:
+        return words
+    if badness(earlier.figures, goal) < badness(leader.figures, goal):
+        return f"{words} Using {called[earlier.name]} looks better, but may miss a limit."
+    return f"{words} The evidence cannot separate it from {called[earlier.name]}."
