@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,31 +11,8 @@ from pathlib import Path
 
 from tests.making import ROOT
 
-LAYERS = [
-    "version",
-    "findings",
-    "display",
-    "files",
-    "jobs",
-    "spreadsheet",
-    "stats",
-    "schema",
-    "runs",
-    "pricing",
-    "engine",
-    "estimate",
-    "decision",
-    "tuning",
-    "auditing",
-    "present",
-    "checks",
-    "starting",
-    "evidence",
-    "pages",
-    "results",
-    "api",
-    "cli",
-]
+ARCHITECTURE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+LAYERS = re.findall(r"(?m)^\| `(\w+)(?:/|\.py)` \|", ARCHITECTURE)
 
 
 def modules():
@@ -56,6 +34,11 @@ def test_imports_point_one_way():
         names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         used = {[*name.split("."), "api"][1] for name in names if name.split(".")[0] == "worksheet"}
         assert used <= set(LAYERS[: LAYERS.index(layer) + 1]), path
+
+
+def test_the_files_that_the_architecture_names_exist():
+    for name in re.findall(r"`([\w/]+(?:/|\.py))`", ARCHITECTURE):
+        assert (ROOT / "worksheet" / name).exists() or (ROOT / name).exists(), name
 
 
 def test_only_the_command_line_prints_or_exits():
