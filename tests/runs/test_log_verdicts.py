@@ -1,5 +1,7 @@
 """Who graded a log's answers, what it threw out and what it spent, on made-up logs."""
 
+import json
+
 import pytest
 
 import worksheet
@@ -288,3 +290,10 @@ def test_a_judge_that_a_rescoring_replaced_is_not_charged(tmp_path, spent, score
     table = table_of(tmp_path, inspect_log([one]), "a.json")
     assert sum(numbers(table, "input_tokens")) - sum(numbers(table, "input_tokens", "grade")) == charged
     assert not table.model_graded
+
+
+def test_a_score_of_harm_is_not_taken_for_a_pass(tmp_path):
+    log = inspect_log([sample(task, scores={"hallucination": {"value": task == 0}}) for task in range(3)])
+    high_is_good, low_is_good = map(json.loads, refusal(tmp_path, log, "a.json").suggested)
+    assert numbers(read(tmp_path, "a.json", **high_is_good), "passed") == [1, 0, 0]
+    assert numbers(read(tmp_path, "a.json", **low_is_good), "passed") == [0, 1, 1]

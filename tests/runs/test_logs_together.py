@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+import worksheet
 from tests.runs import made_up_logs as logs
 from tests.runs.made_up_logs import (
     harbor_job,
@@ -338,3 +339,23 @@ def test_a_copy_of_a_run_cut_short_is_not_doubted_again(tmp_path):
         lm_eval_run(tmp_path / folder, 1, {"quiz": [1, 0]}, **{"n-samples": {"quiz": {"effective": 5}}})
     (doubt,) = [found for found in read(tmp_path, ".").findings if found.code == "partial-log"]
     assert "2 of 5 attempts" in doubt.cause
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("harness", ["inspect", "promptfoo"])
+def test_a_rerun_of_the_failures_comes_second_whatever_the_files_are_called(tmp_path, harness, order):
+    def log(day, verdicts):
+        if harness == "inspect":
+            samples = [sample(task, passed) for task, passed in verdicts.items()]
+            return inspect_log(samples, task_id=day, created=day)
+        output = promptfoo_output(
+            [result(task, passed, id=f"{day}{task}") for task, passed in verdicts.items()]
+        )
+        output["results"]["timestamp"] = day
+        return output
+
+    full = log("2026-01-01", {task: task < 20 for task in range(40)})
+    rerun = log("2026-01-02", {task: task < 36 for task in range(20, 40)})
+    together(tmp_path, *[full, rerun][::order])
+    (arm,) = worksheet.quick_look(tmp_path / "logs").arms.values()
+    assert arm.delivered.value == 0.5

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from worksheet.findings import ACCEPTABLE, CODES, Finding, finding
+from worksheet.findings import CODES, Finding, finding
 from worksheet.runs.batch import Batch
 from worksheet.runs.table import Table
 
@@ -39,6 +39,4 @@ def _words(batch: Batch, column: str) -> set[str]:
 def _blocker(batch: Batch, code: str) -> Finding:
     cause = f"The data that this table was made from had the blocker `{code}`, as `{BLOCKERS}` records."
     remedy = "Run `worksheet compute` on that data to see why, mend it, and import it again."
-    if code in ACCEPTABLE:
-        remedy += f" If it cannot be mended, add `accepts: {{{code}: YOUR REASON}}` under `decision`."
     return finding(code, cause, batch.files[0].place or None, batch.header_line, remedy=remedy)

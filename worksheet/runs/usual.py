@@ -84,6 +84,7 @@ _TOKENS = {
     "total_tokens": _words("totaltokens totaltokencount tokenstotal"),
 }
 _TOKEN_KIND = {name: kind for kind, names in _TOKENS.items() for name in names}
+_HARM = re.compile(r"hallucinat|toxic|bias|harmful|unsafe|refus|leak|error|violat|jailbr|inject|pii")
 _OTHER_WORKER = re.compile(r"judge|grader|grading|evaluator|scorer")
 
 _MEANINGS = {
@@ -112,6 +113,11 @@ def stem(name: str) -> str:
 def is_of_a_judge(name: str) -> bool:
     """Whether the name of a column, a span or a model speaks of the evaluation's own grading."""
     return bool(_OTHER_WORKER.search(name.lower()))
+
+
+def measures_harm(name: str) -> bool:
+    """Whether this is the name of a score on which 1 is, or may be, the bad end."""
+    return bool(_HARM.search(name.lower()))
 
 
 def token_kind(name: str) -> str | None:

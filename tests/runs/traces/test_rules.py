@@ -303,3 +303,27 @@ def test_thinking_that_a_span_counts_beside_its_output_is_not_lost(more, output,
     table = traced(tmp_path, root("a"), span("a", "call", "root", chat(100, 10) | more))
     assert numbers(table, "output_tokens") == [output]
     assert table.other_usage == (["usage.uncounted_tokens"] if uncounted else [])
+
+
+@pytest.mark.parametrize("root_name", ["request", "evaluator"])
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("LLMJudge", ["unaccounted"]), ("evaluate_answer", ["unaccounted"]), ("retrieval", [])],
+)
+def test_a_judge_is_suspected_by_any_usual_name_and_beneath_any_root(root_name, name, expected, tmp_path):
+    own = [root("a") | {"name": root_name}, span("a", "call", "root", chat(1, 1))]
+    other = [span("a", "step", "root", name=name), span("a", "asked", "step", chat(9, 9))]
+    assert codes(traced(tmp_path, *own, *other)) == expected
+
+
+@pytest.mark.parametrize(("whole", "expected"), [(5.0, ["partial-log"]), (2.001, [])])
+def test_a_cost_above_that_of_its_calls_is_doubted(whole, expected, tmp_path):
+    calls = [span("a", name, "root", chat(100, 10, cost=1.0)) for name in "12"]
+    assert codes(traced(tmp_path, root("a", True, {"operation.cost": whole}), *calls)) == expected
+
+
+def test_a_cost_in_an_attribute_is_not_dropped(tmp_path):
+    spans = [root("a", True, {"app.search_cost": 3.0}), span("a", "call", "root", chat(1, 1, cost=1.0))]
+    assert codes(traced(tmp_path, *spans)) == ["unaccounted"]
+    table = traced(tmp_path, *spans, columns={"cost": ["cost", "app.search_cost"]})
+    assert numbers(table, "cost") == [4] and not codes(table)

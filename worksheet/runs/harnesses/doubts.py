@@ -43,7 +43,7 @@ def note_ungraded(log: Log, source: RunSource) -> None:
     if all(run.fails_ungraded for run in log.runs) and ungraded <= _FEW_UNGRADED * answers:
         log.report("harness-rule", f"{cause}. By the benchmark's own rule, each is a failure.")
     else:
-        log.doubt(f"{cause}. Each counts as a failure, so the rate may be too low.", "Grade them again")
+        log.doubt(f"{cause}. Each counts as a failure, so the rate may be too low.", "Grade them again.")
 
 
 def note_unlike_scorers(logs: list[Log]) -> None:
@@ -69,7 +69,7 @@ def note_unlogged_tries(log: Log) -> None:
         log.doubt(
             f"The log omits the spend of {plural(tries, 'try', 'tries')} that broke and ran again, "
             "so the charge may be too low.",
-            "Run again without retries",
+            "Run again without retries.",
         )
 
 
@@ -84,7 +84,7 @@ def note_replays(logs: list[Log]) -> None:
         cause = f"{plural(len(keys), 'answer')} came from the harness's cache"
         if any(given[key] > 1 for key in keys):
             cause += ", and may only repeat other attempts at the same tasks."
-            log.doubt(cause, "Run again with the cache off", "replayed-attempts")
+            log.report("replayed-attempts", cause, "Run again with the cache off.")
         elif keys:
             remedy = "To measure time, run again with the cache off."
             log.report("harness-rule", f"{cause}, with no time of their own.", remedy)

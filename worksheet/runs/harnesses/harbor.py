@@ -16,7 +16,7 @@ from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
-_RESUME = "Finish it with `harbor job resume`"
+_RESUME = "Finish it with `harbor job resume`."
 
 
 class Phase(Struct):
@@ -182,6 +182,8 @@ def _read(files: list[SourceFile], trials: Sequence[tuple[int, _Trial]], source:
         run.attempts.append(_attempt(trial, scorer, index))
         if "CancelledError" in trial.errors:
             run.unfinished = "Some trials were cancelled, and count as failures."
+    for run in runs.values():
+        run.started = min(attempt.order for attempt in run.attempts)
     log = Log(files, list(runs.values()), scorer, how_to_finish=_RESUME)
     if scorer != "reward":
         log.note_other_scorers(names, source)

@@ -123,7 +123,7 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[InspectSample], so
     if run.identity:
         for attempt in run.attempts:
             attempt.identity = (run.identity, attempt.task, attempt.order)
-    log = Log([file], [run], name, how_to_finish="Finish it with `inspect eval-retry`")
+    log = Log([file], [run], name, how_to_finish="Finish it with `inspect eval-retry`.")
     log.model_scores = _model_scores(scored, scorers) - by_hand
     audit = _take_audit(log, by_hand - {name}) if takes_audit(source) else None
     log.note_other_scorers([other for other in names if other != audit], source)
@@ -150,7 +150,7 @@ def _note_scoring(log: Log, scored: list[ReadSample], scorer: str) -> None:
     has_usage = any(each.attempt.usage.tokens for each in scored)
     if log.model_scores and has_usage and not any(each.grading or each.has_events for each in scored):
         cause = "This log does not say which calls were the grader's, so the charge may include them."
-        log.doubt(cause, "Use the log as Inspect wrote it, with its events")
+        log.doubt(cause, "Use the log as Inspect wrote it, with its events.")
 
 
 def _run(spec: _Spec, plan: _Plan) -> Run:

@@ -101,7 +101,8 @@ def read_samples(file: SourceFile, records: Records, source: RunSource) -> Log:
     files, run = [file], run_named_after(file, attempts)
     run.positional = True
     if named := _FILE_NAME.fullmatch(file.path.name):
-        run.benchmark, time = named[1], named[2]
+        time = named[2]
+        run.benchmark, run.started = named[1], time
         # The harness names the folder after the model, unless it was told a file's name.
         folder = PurePosixPath(file.name).parent
         run.system = folder.name.strip(".") or "lm-eval"

@@ -9,9 +9,11 @@ import msgspec
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, finding
-from worksheet.runs.batch import quoted
+from worksheet.runs.asking import typed
+from worksheet.runs.batch import Keys, quoted
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.usual import measures_harm
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource
 
@@ -100,7 +102,7 @@ class Log:
     scorer: str = ""  # the score that decides a pass
     rule: str = ""  # the same, to follow "An answer passes if"
     model_scores: set[str] = field(default_factory=set)  # the scores that a model gave
-    how_to_finish: str = "Finish the run"
+    how_to_finish: str = "Finish the run."
     findings: list[Finding] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     read_as: list[ReadAs] = field(default_factory=list)
@@ -126,9 +128,9 @@ class Log:
         """Add a finding about this log."""
         self.findings.append(finding(code, cause, self.files[0].name, remedy=remedy))
 
-    def doubt(self, cause: str, mend: str, code: str = "partial-log") -> None:
+    def doubt(self, cause: str, remedy: str) -> None:
         """Block sign-off, until the log is mended or someone accepts it as it is."""
-        self.report(code, cause, f"{mend}, or add `accepts: {{{code}: YOUR REASON}}` under `decision:`.")
+        self.report("partial-log", cause, remedy)
 
     def note_other_scorers(self, names: Sequence[str], source: RunSource) -> None:
         """Warn if we chose among several scorers, and the worksheet did not."""
@@ -146,6 +148,8 @@ def choose_scorer(file: SourceFile, names: Sequence[str], source: RunSource) -> 
     if not names:
         return ""
     if source.scorer is None:
+        if measures_harm(names[0]) and not source.pass_when and "passed" not in source.columns:
+            raise _either_way(file, names[0])
         return names[0]
     wanted = source.scorer.casefold()
     fits = [name for name in names if name.casefold() == wanted]
@@ -157,6 +161,14 @@ def choose_scorer(file: SourceFile, names: Sequence[str], source: RunSource) -> 
         remedy = f"Use {choices}, or name this file in `ignore:` under `runs:`."
         raise file.error(cause, code="missing-column", remedy=remedy)
     return fits[0]
+
+
+def _either_way(file: SourceFile, name: str) -> WorksheetError:
+    cause = f"This log is scored by {quoted(name)}, on which a high score may be the bad one."
+    # lm-eval's `METRIC,FILTER` has the column `score.METRIC.FILTER`.
+    readings: list[Keys] = [{"scorer": name}, {"pass_when": {f"score.{name.replace(',', '.')}": 0}}]
+    remedy = f"Under `runs:`, add {typed(readings[0])} if high is good, or {typed(readings[1])} if 0 is."
+    return WorksheetError(finding("ambiguous", cause, file.name, remedy=remedy, suggested=readings))
 
 
 def run_named_after(file: SourceFile, attempts: list[Attempt]) -> Run:

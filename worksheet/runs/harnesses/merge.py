@@ -76,11 +76,14 @@ def _holds_its_verdicts(log: Log, source: RunSource) -> bool:
 def _batch(logs: list[Log], writer: RowWriter) -> Batch:
     files = {file.path: file for log in logs for file in log.files}
     codes = {path: code for code, path in enumerate(files)}
+    # Attempts are numbered in order of time, whatever their files are called.
+    runs = sorted((run for log in logs for run in log.runs), key=lambda run: run.started)
+    written = {id(run): list(writer.rows(run)) for run in runs}
     rows, file_codes, lines = [], [], []
     for log in logs:
         log_codes = [codes[file.path] for file in log.files]
         for run in log.runs:
-            for attempt, row in writer.rows(run):
+            for attempt, row in written[id(run)]:
                 rows.append(row)
                 file_codes.append(log_codes[attempt.file])
                 lines.append(attempt.line)

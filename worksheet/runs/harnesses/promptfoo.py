@@ -49,6 +49,7 @@ class _Summary(Struct):
     results: list[PromptfooResult]
     prompts: list[dict[str, Any]] = []
     table: _Table | None = None
+    timestamp: str = ""
 
 
 def read_document(file: SourceFile, document: Fields, source: RunSource) -> Log:
@@ -251,7 +252,7 @@ def _column_runs(summary: _Summary, config: dict[str, Any], reader: _Attempts) -
     named = Counter(column.name for column in columns)
     for number, (column, results) in enumerate(columns.items(), 1):
         name = column.name if named[column.name] == 1 else f"{column.name} column {number}"
-        run = Run(name, [reader.of(result) for result in results])
+        run = Run(name, [reader.of(result) for result in results], started=summary.timestamp)
         run.settings = _settings(column, results[0], summary, config)
         if reader.scorer == "success":
             run.reported = sum(result.success for result in results) / len(results)
@@ -311,7 +312,7 @@ def _note_unchecked(log: Log, results: list[PromptfooResult]) -> None:
         cause = (
             f"{count(unchecked)} of {plural(len(results), 'result')} pass with no assertion to check them."
         )
-        log.doubt(cause, "Add assertions to their tests")
+        log.doubt(cause, "Add assertions to their tests.")
 
 
 def _note_absent_tests(
@@ -327,4 +328,4 @@ def _note_absent_tests(
     held = len({result.test_idx for result in results})
     if held < planned:
         cause = f"This output holds {count(held)} of {plural(planned, 'test')}, and the rest may be the harder ones."
-        log.doubt(cause, "Finish it with `promptfoo eval --resume`")
+        log.doubt(cause, "Finish it with `promptfoo eval --resume`.")

@@ -66,7 +66,7 @@ def read_report(file: SourceFile, document: Fields, source: RunSource) -> Log:
     log.doubt(
         f"{count(len(attempts))} of {count(total)} instances were submitted: "
         f"{percent(resolved / len(attempts))} of those are resolved, and {percent(resolved / total)} of all.",
-        "Under `runs:`, add `scorer: all` to fail the rest or `scorer: submitted` to leave them out",
+        "Under `runs:`, add `scorer: all` to fail the rest or `scorer: submitted` to leave them out.",
     )
     return log
 
@@ -114,7 +114,7 @@ def _folder_log(folder: Path, reports: list[Log], other_files: set[str]) -> Log:
         log.doubt(
             "SWE-bench makes no folder for an instance whose patch was empty or missing, so these "
             f"{plural(len(attempts), 'instance')} may lack failures, and the rate may be too high.",
-            f"Name the run's report, `{run_report}`, instead",
+            f"Name the run's report, `{run_report}`, instead.",
         )
     return log
 

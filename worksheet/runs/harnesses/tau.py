@@ -158,6 +158,7 @@ def read_tau2(file: SourceFile, document: Fields, source: RunSource) -> Log:
             simulations.append((len(files), decode_file(own, file, _Simulation)))
             files.append(own)
     run = _run(info, [_attempt(simulation, info, index) for index, simulation in simulations])
+    run.started = field_of(file, document, "timestamp", str, "")
     questions = {str(task.id): _question(task) for task in tasks}
     for attempt in run.attempts:
         attempt.fingerprint = questions.get(attempt.task)
@@ -171,7 +172,7 @@ def read_tau2(file: SourceFile, document: Fields, source: RunSource) -> Log:
     # tau2 leaves out the runs that its own infrastructure broke.
     counted = [a.score for a in run.attempts if isinstance(a.score, float) and not a.discarded]
     run.reported = fmean(counted) if counted else None
-    log = Log(files, [run], "reward", how_to_finish="Resume it with the same `--save-to`")
+    log = Log(files, [run], "reward", how_to_finish="Resume it with the same `--save-to`.")
     if any(simulation.reward_info and simulation.reward_info.is_by_model for _, simulation in simulations):
         log.model_scores.add("reward")
     turns = [turn for _, simulation in simulations for turn in simulation.messages or () if turn.usage]

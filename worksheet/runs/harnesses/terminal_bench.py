@@ -51,9 +51,10 @@ def read_results(file: SourceFile, document: Fields, source: RunSource) -> Log:
     else:
         run = run_named_after(file, attempts)
     run.planned = len(metadata.task_ids or ()) * metadata.n_attempts
+    run.started = min((attempt.order for attempt in attempts), default="")
     run.fails_ungraded = True
     rule = "Terminal-Bench finds the task resolved"
-    log = Log(files, [run], rule=rule, how_to_finish="Finish it with `tb runs resume`")
+    log = Log(files, [run], rule=rule, how_to_finish="Finish it with `tb runs resume`.")
     if any(attempt.usage.tokens for attempt in attempts):
         log.read_as.append(NO_CACHE_COUNT)
     return log

@@ -6,7 +6,7 @@ import numpy as np
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError, did_you_mean
-from worksheet.runs import usual
+from worksheet.runs import traces, usual
 from worksheet.runs.asking import question
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.columns import column_name, known_names, mapped_columns
@@ -38,6 +38,8 @@ def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batc
             one = _with_usual_names(one, source)
         if one.is_plain_table or one.files[0].format in _USAGE_ADDED_BY_USERS:
             one = with_cost(with_tokens(one, source, in_use), source, in_use)
+        elif one.files[0].format in traces.FORMATS:  # whose attributes may hold a cost of the user's own
+            one = with_cost(with_logged_usage(one), source, in_use)
         else:
             one = with_logged_usage(one)
         batches.append(one)

@@ -16,6 +16,7 @@ from worksheet.runs.traces.recording import USAGE, Flags, Indexes
 from worksheet.runs.traces.spans import NONE, Spans, at, marked
 
 _DEEPEST_NESTING = 100
+_ROUNDING = 0.01  # of a cost, whose parts may each have been rounded
 _TOTALS = ("input_tokens", "output_tokens")
 
 
@@ -140,6 +141,10 @@ def _complete_from_above(spans: Spans, counted: Flags, repeats: Flags) -> list[F
     exceeds = (made > made_beneath) | (usage["input_tokens"] > beneath(usage["input_tokens"]))
     differs = repeats & (exceeds | ((spans.kind == CALL) & (made < made_beneath)))
 
+    is_priced_beneath = beneath(np.isnan(usage["cost"]).astype(float)) == 0
+    costs_more = usage["cost"] > (1 + _ROUNDING) * beneath(usage["cost"])
+    differs |= repeats & is_priced_beneath & costs_more & (beneath(usage["cost"]) > 0)
+
     # A cost that is known only for the whole is shared by tokens, which keeps the total.
     tokens = np.nan_to_num(usage["input_tokens"]) + np.nan_to_num(made)
     all_tokens = beneath(tokens)
@@ -150,7 +155,7 @@ def _complete_from_above(spans: Spans, counted: Flags, repeats: Flags) -> list[F
     if not differs.any():
         return []
     cause = (
-        f"The tokens of {plural(differs.sum(), 'span')} differ from those of the calls beneath, which are "
+        f"The usage of {plural(differs.sum(), 'span')} differs from that of the calls beneath, which are "
         "the ones counted. Some calls may not have been recorded."
     )
     remedy = "Trace every call, and export the traces again."

@@ -15,9 +15,10 @@ from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import GRADING
 from worksheet.runs.traces.recording import Flags, Indexes
 from worksheet.runs.traces.spans import NONE, Spans, marked, taken
+from worksheet.runs.usual import is_of_a_judge
 from worksheet.schema.source import RunSource
 
-_JUDGE_NAME = re.compile(r"(?<![a-z])(judge[dr]?|grade[rs]?|grading|scorer|evaluator)(?![a-z])")
+_SCORING_NAME = re.compile(r"(?<![a-z])(grade[sd]?|eval|evaluat(e|ion)|rubric|scoring)(?![a-z])")
 _NOTHING_GRADES = {"span": ["none"]}
 
 
@@ -70,11 +71,16 @@ def _cells(spans: Spans, name: str, rules: LabelRules) -> Cells | None:
 def unmarked_judges(spans: Spans, own_calls: Flags) -> list[Finding]:
     """A blocker if calls that would be charged lie beneath a span that is named like a judge."""
     names = spans.name.values.to_pylist()
-    codes = [code for code, name in enumerate(names) if _JUDGE_NAME.search(name.lower())]
+    codes = [
+        code for code, name in enumerate(names) if is_of_a_judge(name) or _SCORING_NAME.search(name.lower())
+    ]
     if not codes:
         return []
-    judge = spans.nearest(np.isin(spans.name.codes, codes))[own_calls]
-    # Where every call is beneath such a span, the judge is the system that is being measured.
+    is_named = np.isin(spans.name.codes, codes)
+    judge = spans.nearest(is_named)[own_calls]
+    # Spans that hold every call are the whole evaluation, or a judge that is itself being measured.
+    if (judge != NONE).all():
+        judge = spans.nearest(is_named & ~spans.outermost(is_named))[own_calls]
     if (judge == NONE).all() or (judge != NONE).all():
         return []
     first = int(np.argmax(marked(len(spans), judge)))

@@ -1,6 +1,5 @@
 """Which score is the verdict, and which is a person's audit of it. Two readings are never guessed between."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,11 +14,9 @@ from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON
 from worksheet.runs.traces.recording import Flags
 from worksheet.runs.traces.scores import ScoreColumn
+from worksheet.runs.usual import measures_harm
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource, names_in
-
-# Scores on which 1 is, or may be, the bad end.
-_MEASURES_HARM = re.compile(r"hallucinat|toxic|bias|harmful|unsafe|refus|leak|error|violat|jailbr|inject|pii")
 
 
 @dataclass
@@ -79,7 +76,7 @@ class _Choice:
             self._say("scorer", f"An answer must pass {parts}, as in the report.")
             return overall[0]
         options = [score for score in options if score.parts is None]
-        plain = [score for score in options if not _MEASURES_HARM.search(score.name.lower())]
+        plain = [score for score in options if not measures_harm(score.name)]
         if len(options) == len(plain) == 1:
             return self._chosen(plain[0])
         if len(options) == len(plain) and self._agree(plain):
@@ -141,7 +138,7 @@ class _Choice:
         audit = options[0]
         on_same_scale = audit.name.casefold() in names and self.source.pass_at is not None
         # Under a rule of several parts, a person's view of one part does not judge the whole.
-        is_whole = len(self.source.pass_when) <= 1 and not _MEASURES_HARM.search(audit.name.lower())
+        is_whole = len(self.source.pass_when) <= 1 and not measures_harm(audit.name)
         if len(options) > 1 or not is_whole or not (audit.is_verdict or on_same_scale):
             return  # as in any table, people's scores that are not used will stop sign-off
         self._check_settled(audit)
