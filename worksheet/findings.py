@@ -56,6 +56,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "self-graded",
         "unaudited-grader",
         "unfit-sample",
+        "doubted-labels",
         "incomplete",
     ),
     "warning": (
@@ -89,6 +90,7 @@ ACCEPTABLE = (
     "mixed-models",
     "outcome-filter",
     "unaudited-grader",
+    "doubted-labels",
 )
 _LEVELS = {code: level for level, codes in CODES.items() for code in codes}
 _GRAVITY = {code: position for position, code in enumerate(_LEVELS)}

@@ -120,7 +120,8 @@ def test_a_judge_that_favours_one_system_does_not_get_it_chosen():
     assert (audit.answers, audit.wrong, audit.by_grader.value, audit.false_fails.value) == (300, 90, 0.9, 0)
     wilson = stats.binomtest(90, 270).proportion_ci(method="wilson")
     assert list(dict(audit.false_passes).values()) == pytest.approx([1 / 3, *wilson])
-    assert (pair.gain.value, pair.wins - pair.losses) == pytest.approx((-0.2, -200), abs=1)
+    assert pair.gain.value == pytest.approx(-0.2)
+    assert (pair.wins, pair.ties, pair.losses, pair.elo) == (None,) * 4  # no one task's outcome is known
 
 
 def test_the_audits_doubt_reaches_every_sum_of_money():

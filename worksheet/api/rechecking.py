@@ -159,8 +159,8 @@ def _judged(
         now=compared.now,
         segments=segment_changes(compared),
         tasks=task_changes(by_task) if by_task else [],
-        tasks_lost=by_task.losses if by_task else None,
-        tasks_gained=by_task.wins if by_task else None,
+        tasks_lost=pair.record.losses if pair and pair.record else None,
+        tasks_gained=pair.record.wins if pair and pair.record else None,
         invoice=invoice.held_against(every_row) if invoice else None,
     )
     return RecheckedArm.of(result, later.sheet, [signed.path, *filter(None, [at_hand.path])])

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from worksheet.engine.numbering import then_by
-from worksheet.estimate.correction import Correction, selections
+from worksheet.estimate.correction import Correction
+from worksheet.estimate.traits import traits
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints, ranks, sum_by
-from worksheet.stats.audit_design import allocate, crowds, error_spread
+from worksheet.stats.audit_design import allocate, crowds, error_spread, is_lopsided
 
 _SEED = 0
 _RULED_OUT = 0.3  # how much the doubt about an arm matters once it is out of the running
@@ -37,7 +38,7 @@ class Deliverable:
     verdict: Floats
     audited: Floats
     stakes: Floats  # for each arm: the answer's share of what it delivers, times how much the arm matters
-    kinds: Ints  # by each trait that earlier labels may have followed
+    kinds: Ints  # by each trait that earlier labels have followed
 
     @property
     def is_checked(self) -> Bools:
@@ -70,9 +71,10 @@ def deliverable_answers(arms: list[Contender]) -> Deliverable:
         system[at] = start + 1 + recording.table.labels("system").codes[attempts.rows]
         repeat[at], verdict[at], audited[at] = attempts.numbers("repeat"), attempts.passed, attempts.audited
         stakes[position, at] = answers.weights * (1 if arm.is_open else _RULED_OUT)
-        traits = [recording.task_list.segments.codes[task[at]] + 1]
-        traits += [trait for _, trait in selections(recording, measurements)]
-        for trait in traits:
+        segments = recording.task_list.segments.codes[task[at]] + 1
+        for trait in [segments, *(each.kinds for each in traits(recording, measurements))]:
+            if not is_lopsided(answers, trait):
+                continue
             of_all = np.zeros(size)
             of_all[at] = trait
             kinds = ranks(then_by(kinds, of_all))

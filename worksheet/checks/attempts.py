@@ -1,43 +1,32 @@
 """Signs that the recorded attempts are not what the figures take them for. Each check is one function."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from worksheet.checks.case import Case
 from worksheet.display import listing, percent
-from worksheet.engine.attempts import Attempts
 from worksheet.findings import Finding, accepted
-from worksheet.stats.quantiles import BEYOND_CHANCE
 
 
 def order_effect(case: Case) -> Iterator[Finding]:
     """If later attempts learn from earlier ones, their mean is not the chance of one attempt."""
     for values in case.each_recording:
         recording = values.measurement.recording
-        trend = 0.0 if recording.ordered else _trend(recording.attempts)
-        if abs(trend) <= BEYOND_CHANCE:
+        if not recording.place_predicts_passing:
             continue
-        cause = f"Later attempts of `{values.name}` pass {'more' if trend > 0 else 'less'} often than earlier ones."
+        how = "more" if recording.attempts.trend > 0 else "less"
+        cause = f"Later attempts of `{values.name}` pass {how} often than earlier ones."
         remedy = (
             "Under `runs`, set `sampling: ordered` if they are retries, "
             "or `sampling: independent` if the file was merely sorted."
         )
         found, source = case.about(values.name, "order-effect", cause, remedy), case.source_of(values.name)
         if source and "sampling" in source.model_fields_set:
-            found = accepted(found, "The worksheet states that the attempts are independent.")
+            found = accepted(
+                found, "The worksheet states that they are independent, so their order is not used."
+            )
         yield found
-
-
-def _trend(attempts: Attempts) -> float:
-    """The link between place and passing within tasks, in standard errors of a shuffle."""
-    if attempts.sizes.max() < 2 or np.isnan(attempts.passes).any():
-        return 0.0
-    sizes, passes = attempts.sizes, attempts.passes
-    excess = np.einsum("i,i", attempts.position, attempts.passed) - (passes * (sizes - 1) / 2).sum()
-    variance = (passes * (sizes - passes) * (sizes + 1) / 12).sum()
-    return float(excess / math.sqrt(variance)) if variance else 0.0
 
 
 def replayed_attempts(case: Case) -> Iterator[Finding]:

@@ -41,13 +41,16 @@ def few_tasks(case: Case) -> Iterator[Finding]:
 def no_failures(case: Case) -> Iterator[Finding]:
     """A flawless record is no promise."""
     flawless = [values for arm, values in case.measured if value_of(arm.figures.delivered) == 1]
-    if flawless:
-        names = listing(f"`{values.name}`" for values in flawless)
-        cause = (
-            f"{names} never failed, but by the rule of three up to "
-            f"{percent(min(3 / flawless[0].sample.n, 1))} of new tasks could, at a cost not seen here."
-        )
-        yield case.about(flawless[0].name, "no-failures", cause, "Try harder tasks.")
+    if not flawless:
+        return
+    first, names = flawless[0], listing(f"`{values.name}`" for values in flawless)
+    if any(any(values.passes.doubt) for values in flawless):
+        most = max(1 - values.rate.low for values in flawless)
+        cause = f"{names} failed on no answer that was checked, but up to {percent(most)} of new tasks could"
+    else:
+        most = min(3 / first.sample.n, 1)
+        cause = f"{names} never failed, but by the rule of three up to {percent(most)} of new tasks could"
+    yield case.about(first.name, "no-failures", f"{cause}, at a cost not seen here.", "Try harder tasks.")
 
 
 def selector_hurts(case: Case) -> Iterator[Finding]:

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from worksheet.checks.case import Case
 from worksheet.display import listing
-from worksheet.estimate.correction import Correction, selections
+from worksheet.estimate.correction import Correction
+from worksheet.estimate.traits import traits
 from worksheet.findings import Finding
 from worksheet.stats.audit_design import is_lopsided
 
 _DRAW_A_SAMPLE = "Have people check a sample: `worksheet audit WORKSHEET -o sample.xlsx` draws one."
-_MOST = 0.5
 _ONLY_CORRECTIONS = 8  # a grader that is right half of the time is wrong this often in a row 1 time in 256
 
 
@@ -43,29 +41,13 @@ def unfit_sample(case: Case) -> Iterator[Finding]:
             continue
         if fault := _fault(correction, case):
             if correction.uses_audit:
-                sample, remedy = "checked", _DRAW_A_SAMPLE
+                sample, remedy = (
+                    "checked",
+                    f"{_DRAW_A_SAMPLE} Labels that were not drawn at random can be left out.",
+                )
             else:
                 sample, remedy = "graded", "Grade a random sample of all its answers."
             cause = f"The {sample} answers cannot stand for `{arm.name}`: {fault}."
-            yield case.about(arm.name, "unfit-sample", cause, remedy)
-
-
-def audit_without_blanks(case: Case) -> Iterator[Finding]:
-    """A `no` that means "not checked" would be read as a failure, on every row that nobody looked at."""
-    for arm, values in case.measured:
-        audit = arm.figures.audit
-        if not (arm.delivering and values.correction and audit and audit.false_passes):
-            continue
-        has_blanks = np.isnan(values.correction.answers.deliverable().audited).any()
-        if not has_blanks and (audit.false_passes.low or 0) > _MOST:
-            cause = (
-                f"`audited` has no blank for `{arm.name}` and fails most of the grader's passes, "
-                'as if "no" meant that an answer was not checked.'
-            )
-            remedy = (
-                "Give a person's verdict on the checked answers, and leave the others blank. "
-                "If people did check them all, make their verdicts the `passed` column."
-            )
             yield case.about(arm.name, "unfit-sample", cause, remedy)
 
 
@@ -73,9 +55,9 @@ def _fault(correction: Correction, case: Case) -> str | None:
     if segments := correction.passed_over():
         return f"they crowd into some segments, and none is from {listing(segments)}"
     measurements = {arm.name: values.measurement for arm, values in case.measured}
-    for chooser, kinds in selections(correction.recording, measurements):
-        if is_lopsided(correction.answers, kinds):
-            return f"they lean to what {chooser}, and it can deliver other answers"
+    for trait in traits(correction.recording, measurements):
+        if is_lopsided(correction.answers, trait.kinds):
+            return f"they lean to {trait.name}"
     audit = correction.audit
     if audit and audit.wrong == audit.answers >= _ONLY_CORRECTIONS and any(correction.delivered.doubt):
         return "every one contradicts the grader, as if `audited` had been left blank wherever people agreed"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from worksheet.checks.case import Case
+from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
-from worksheet.engine.selectors import signal_column
+from worksheet.engine.selectors import signal_column, signal_for
 from worksheet.findings import Finding
 from worksheet.runs import column_name
 from worksheet.schema.source import RunSource, names_in
@@ -14,6 +15,7 @@ from worksheet.stats.arrays import Bools, Floats
 
 # With fewer passes or fails, or pairs of the two, a good selector could sort them all by luck.
 _LEAST_OF_EACH, _LEAST_PAIRS = 10, 900
+_LEAST_POOLS = 50
 
 
 def label_leak(case: Case) -> Iterator[Finding]:
@@ -22,17 +24,46 @@ def label_leak(case: Case) -> Iterator[Finding]:
         arrangement = values.measurement.arrangement
         if not arrangement.deployable or arrangement.selector.label_access != "none":
             continue
-        recording, source = values.measurement.recording, case.source_of(arm.name)
-        for column in filter(None, (arrangement.column, arrangement.selector.weight)):
-            # An answer that is a number has no better end.
-            is_answer = arrangement.rule == "majority" and column == arrangement.column
-            if how := leak_in(column, recording, source, None if is_answer else arrangement.direction):
-                cause = f"`{arm.name}` claims no access to the labels, but its signal `{column}` {how}."
-                remedy = (
-                    "Set `label_access` to `production` if the live system has this check, "
-                    "or else to `evaluation-only`."
-                )
-                yield case.about(arm.name, "label-leak", cause, remedy, "selector")
+        measurement = values.correction.recorded if values.correction else values.measurement
+        for leak in _leaks(measurement, case.source_of(arm.name)):
+            cause = f"`{arm.name}` claims no access to the labels, but its signal {leak}."
+            remedy = (
+                "Set `label_access` to `production` if the live system has this check, "
+                "or else to `evaluation-only`."
+            )
+            yield case.about(arm.name, "label-leak", cause, remedy, "selector")
+
+
+def _leaks(measurement: Measurement, source: RunSource | None) -> Iterator[str]:
+    """Each of the selector's columns that gives the verdict away, and how."""
+    arrangement, recording = measurement.arrangement, measurement.recording
+    column, weight = arrangement.column, arrangement.selector.weight
+    if not column:
+        return
+    if arrangement.rule == "majority":  # an answer that is a number has no better end
+        how = leak_in(column, recording, source, None)
+    else:
+        how = leak_in(column, recording, source, arrangement.direction) or _leak_within_pools(measurement)
+    if how:
+        yield f"`{column}` {how}"
+    if weight and (how := leak_in(weight, recording, source, arrangement.direction)):
+        yield f"`{weight}` {how}"
+
+
+def _leak_within_pools(measurement: Measurement) -> str | None:
+    """A mark, a rank or a blank can follow the verdict in every pool, and not sort the rows as a whole."""
+    arrangement, recording = measurement.arrangement, measurement.recording
+    mixed_pools = float((measurement.oracle - measurement.pass_all).sum())
+    if not (mixed_pools >= _LEAST_POOLS and np.allclose(measurement.selected, measurement.oracle)):
+        return None
+    if arrangement.rule != "recorded":
+        attempts = recording.attempts
+        signal, passed = signal_for(arrangement, recording).values, attempts.passed == 1
+        weakest_pass = np.minimum.reduceat(np.where(passed, signal, np.inf), attempts.starts[:, 0])
+        strongest_fail = np.maximum.reduceat(np.where(passed, -np.inf, signal), attempts.starts[:, 0])
+        if (weakest_pass <= strongest_fail).any():
+            return None
+    return f"picks a pass in all {mixed_pools:,.0f} pools that hold both a pass and a fail"
 
 
 def leak_in(column: str, recording: Recording, source: RunSource | None, direction: int | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from worksheet.checks import attempts, claims, figures, grader, label_leak, offers, sign_off
+from worksheet.checks import attempts, claims, figures, grader, label_leak, labels, offers, sign_off
 from worksheet.checks.case import Case, Check
 from worksheet.findings import ACCEPTABLE, Finding, accepted, gravest_first, with_remedy
 
@@ -15,7 +15,8 @@ ABOUT_THE_DATA: tuple[Check, ...] = (
     attempts.no_rubric,
     grader.unaudited_grader,
     grader.unfit_sample,
-    grader.audit_without_blanks,
+    labels.audit_without_blanks,
+    labels.doubted_labels,
     offers.token_price_unit,
     offers.allowance_period,
     figures.few_tasks,

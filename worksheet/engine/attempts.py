@@ -1,5 +1,6 @@
 """A run table's candidates, grouped by task and repeat and put in pool order."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -11,6 +12,7 @@ from worksheet.display import listing, plural
 from worksheet.engine.numbering import then_by
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import Table
+from worksheet.runs.columns import CANNOT_PASS
 from worksheet.runs.digests import shown_task
 from worksheet.stats.arrays import Bools, Floats, Ints, ranks, sum_by
 
@@ -88,6 +90,16 @@ class Attempts:
         return self.by_cell(self.passed)
 
     @cached_property
+    def trend(self) -> float:
+        """The link between place and passing within tasks, in standard errors of a shuffle."""
+        sizes, passes = self.sizes, self.passes
+        if sizes.max() < 2 or np.isnan(passes).any():
+            return 0.0
+        excess = (self.position * self.passed).sum() - (passes * (sizes - 1) / 2).sum()
+        variance = (passes * (sizes - passes) * (sizes + 1) / 12).sum()
+        return float(excess / math.sqrt(variance)) if variance else 0.0
+
+    @cached_property
     def audited(self) -> Floats:
         """Per candidate: a person's verdict, or NaN."""
         return self.numbers("audited")
@@ -101,7 +113,11 @@ class Attempts:
     def could_pass(self) -> Bools:
         """Per candidate: there is an answer to judge, whatever the grader made of it."""
         answered: Bools = self.ok | (self.passed == 1) | (self.audited == 1)
-        return answered if self.declined is None else answered & ~self.declined
+        if self.declined is not None:
+            answered &= ~self.declined
+        if self.table.has(CANNOT_PASS):
+            answered &= self.numbers(CANNOT_PASS) != 1
+        return answered
 
     @cached_property
     def ok(self) -> Bools:

@@ -87,12 +87,14 @@ def _measured(
     redraws = not recording.ordered and bool((attempts.sizes > recording.wanted(smallest)).any())
     ledger = Ledger.of(recording, selects=largest.chooses, redraws=redraws)
     rules = _rules(ledger, largest, limits)
+    # In a file that was sorted by verdict, the earliest candidate would win every tie for the wrong reason.
+    is_sorted = largest.n > 1 and largest.rule != "recorded" and recording.place_predicts_passing
     tallies = tally_pools(
         attempts,
         rules,
         [each.n for each in at_sizes],
         ordered=recording.ordered,
-        every_order=every_order and redraws,
+        every_order=(every_order and redraws) or is_sorted,
         order_matters=largest.stops or bool(rules.spending and ledger.cache),
         follow_answers=follow_answers or recording.verdicts_in_doubt or bool(np.isnan(attempts.passed).any()),
     )
@@ -177,6 +179,8 @@ def _refuse_unscored(measurement: Measurement) -> None:
         cause = "The answer to task {task} has no `passed`, and nor has any other of its system."
         remedy = "Grade a random sample of each system's answers."
     else:
+        if not (attempts.passed == 0).any():
+            remedy += " If only the passes were marked, add `fill: {passed: no}` under `runs`."
         remedy += " If only a random part was graded, add `graded: sample` under `runs`."
     if unscored.any():
         raise WorksheetError(at_rows(attempts.table, "unscored", cause, attempts.rows[unscored], remedy))

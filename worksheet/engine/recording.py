@@ -13,6 +13,7 @@ from worksheet.engine.task_list import TaskList
 from worksheet.jobs import Once
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
+from worksheet.stats.quantiles import BEYOND_CHANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class Recording:
     def verdicts_in_doubt(self) -> bool:
         """An answer may pass though its `passed` does not say so."""
         return self.graded_sample or self.attempts.table_is_audited
+
+    @property
+    def place_predicts_passing(self) -> bool:
+        """Attempts that should be interchangeable are not, as in a file that was sorted by verdict."""
+        return not self.ordered and abs(self.attempts.trend) > BEYOND_CHANCE
 
     @cached_property
     def is_graded(self) -> Bools:

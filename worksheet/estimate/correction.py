@@ -1,6 +1,5 @@
 """An arm's outcomes once people's verdicts correct the grader's, or a graded sample stands for the rest."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,12 +8,13 @@ import numpy as np
 from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
 from worksheet.estimate.rounding import figure, optional_figure
+from worksheet.estimate.traits import favour
 from worksheet.schema.result import Audit
 from worksheet.stats.arrays import Bools, Floats, Ints
 from worksheet.stats.audit_design import is_lopsided
 from worksheet.stats.correction import Answers, corrected
 from worksheet.stats.passes import Passes
-from worksheet.stats.sample import NOISE, Sample
+from worksheet.stats.sample import Sample
 
 _NEGLIGIBLE = 0.05  # segments with no label may make up this share of an arm's answers
 
@@ -127,8 +127,10 @@ class Correction:
         chances = in_group * attempts.share_of_task[attempts.group] * attempts.could_pass
         tasks = np.searchsorted(self.recording.tasks, attempts.tasks)[attempts.task][attempts.group]
         audited = attempts.audited if self.uses_audit else np.full(len(tasks), np.nan)
-        systems = attempts.system.astype(np.int64)
-        answers = Answers(self.sample, tasks, chances, systems, attempts.passed, audited)
+        # An attempt that broke is among the answers only if its label is a pass, so it stands for no other.
+        stands_alone = ~attempts.ok & (attempts.passed != 1) if self.uses_audit else ~attempts.ok
+        strata = 2 * attempts.system.astype(np.int64) + stands_alone
+        answers = Answers(self.sample, tasks, chances, strata, attempts.passed, audited)
         return self._by_segment(answers)[0]
 
     def _by_segment(self, answers: Answers) -> tuple[Answers, list[int]]:
@@ -161,29 +163,3 @@ def correction_for(
     if recording.graded_sample and np.isnan(recording.attempts.passed).any():
         return Correction(measurement, sample, uses_audit=False)
     return None
-
-
-def favour(measurement: Measurement) -> Ints:
-    """Per candidate: 0 if it is never returned, 2 if more often than an even share, and else 1."""
-    attempts, returned = measurement.recording.attempts, measurement.returned
-    assert returned is not None, "answers are followed wherever verdicts are in doubt"
-    even_share = 1 / attempts.sizes.sum(axis=1)[attempts.group]
-    kinds: Ints = (returned > 0).astype(np.int64) + (returned > even_share + NOISE)
-    return kinds
-
-
-def selections(recording: Recording, arms: Mapping[str, Measurement]) -> Iterator[tuple[str, Ints]]:
-    """Each way in which someone chose among these candidates, with each one's kind by that choice."""
-    attempts = recording.attempts
-    if attempts.records_choices:
-        yield "the data marks as `selected`", (attempts.numbers("selected") == 1).astype(np.int64)
-    for name, measurement in arms.items():
-        theirs = measurement.recording.attempts
-        if (
-            measurement.returned is not None
-            and theirs.table is attempts.table
-            and measurement.arrangement.n > 1
-        ):
-            by_row = np.zeros(len(attempts.table), np.int64)
-            by_row[theirs.rows] = favour(measurement)
-            yield f"`{name}` returns", by_row[attempts.rows]

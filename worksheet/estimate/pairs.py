@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,20 @@ from worksheet.stats.passes import Doubt, Passes
 from worksheet.stats.sample import NOISE, Interval, Sample
 
 LEVEL = 1e-9  # per-task shares this close are a tie
+
+
+class TaskRecord(NamedTuple):
+    """On how many tasks one arm delivers a pass more often than another, as often, and less often."""
+
+    wins: int
+    ties: int
+    losses: int
+
+    @property
+    def elo(self) -> float | None:
+        """The record as a gap on the Elo scale."""
+        for_new, for_base = self.wins + self.ties / 2, self.losses + self.ties / 2
+        return 400 * math.log10(for_new / for_base) if for_new and for_base else None
 
 
 @dataclass(frozen=True)
@@ -61,25 +76,12 @@ class Pair:
         return any(self.new.passes.doubt) or any(self.base.passes.doubt)
 
     @cached_property
-    def wins(self) -> int:
-        """Tasks on which `new` delivers a pass more often."""
-        return self._tasks_ahead(self.extra_passes)
-
-    @cached_property
-    def losses(self) -> int:
-        """Tasks on which it does so less often."""
-        return self._tasks_ahead(-self.extra_passes)
-
-    @property
-    def ties(self) -> int:
-        """Tasks on which the two are level."""
-        return max(self.sample.tasks - self.wins - self.losses, 0)
-
-    @property
-    def elo(self) -> float | None:
-        """Wins, ties and losses as a gap on the Elo scale."""
-        for_new, for_base = self.wins + self.ties / 2, self.losses + self.ties / 2
-        return 400 * math.log10(for_new / for_base) if for_new and for_base else None
+    def record(self) -> TaskRecord | None:
+        """The tasks won, tied and lost, unless what happened on each is only estimated."""
+        if self.is_corrected:
+            return None
+        wins, losses = int((self.extra_passes > LEVEL).sum()), int((self.extra_passes < -LEVEL).sum())
+        return TaskRecord(wins, self.sample.tasks - wins - losses, losses)
 
     def tasks_behind_gain(self, most: int) -> int | None:
         """How few tasks account for the whole gain, if `most` or fewer do."""
@@ -186,12 +188,6 @@ class Pair:
         if self.same_answers:
             return new.sample.gain(new.per_task - base.per_task)
         return new.gain_over(base)
-
-    def _tasks_ahead(self, lead: Floats) -> int:
-        """Where verdicts are estimated, a task counts by the size of its lead, so that the counts give the gain."""
-        if self.is_corrected:
-            return round(float(np.maximum(lead, 0).sum()))
-        return int((lead > LEVEL).sum())
 
     def _doubt(self, own_factor: float, base_factor: float, *, logs: bool = False) -> Doubt:
         """What unchecked answers leave open about a difference that moves with each rate by its factor."""

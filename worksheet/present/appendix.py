@@ -121,17 +121,19 @@ def _pairs(result: Result, pairs: list[Comparison]) -> PageTable:
         before, after = (result.arms[name].charge_per_task for name in (pair.against, pair.arm))
         return extra_pass_entry(pair.gain, pair.charge_per_extra_pass, (before, after), result.currency)
 
+    def record(pair: Comparison) -> Entry:
+        return NOT_APPLICABLE if pair.wins is None else Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}")
+
     def elo(pair: Comparison) -> Entry:
         return NOT_APPLICABLE if pair.elo is None else Entry(f"{round(pair.elo):+,}".replace("-", "−"))
 
     figures = [
         FigureRow(Entry("Gain", "points"), [gain_entry(pair.gain) for pair in pairs]),
         FigureRow(Entry(CHARGE_PER_EXTRA_PASS), [extra_pass(pair) for pair in pairs]),
-        FigureRow(
-            Entry("Won–tied–lost"), [Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}") for pair in pairs]
-        ),
-        FigureRow(Entry("Elo"), [elo(pair) for pair in pairs]),
     ]
+    if any(pair.wins is not None for pair in pairs):
+        figures.append(FigureRow(Entry("Won–tied–lost"), [record(pair) for pair in pairs]))
+        figures.append(FigureRow(Entry("Elo"), [elo(pair) for pair in pairs]))
     corner = Entry(f"Against {pairs[0].against}" if pairs else "")
     return options_down(corner, [Entry(pair.arm) for pair in pairs], figures)
 

@@ -12,6 +12,7 @@ TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens"
 CACHE = ("cached_tokens", "cache_write_tokens")
 AMOUNTS = (*TOKENS, "cost", "seconds", "elapsed")
 POSITIONS = ("repeat", "attempt")
+CANNOT_PASS = "cannot_pass"  # marks an answer that fails `pass_when` whatever a grader would say
 FLAGS = ("passed", "audited", "abstained", "selected")
 SCORES = ("selector_score", "grade")
 IDS = ("task", "system", "model", "segment", "cluster")

@@ -9,7 +9,7 @@ import pyarrow.csv
 
 from worksheet.runs.carried import carried_columns
 from worksheet.runs.cells import FORMULA_START, Cells, from_labels, from_numbers, holds_byte, repeated
-from worksheet.runs.columns import AMOUNTS, POSITIONS, RUN_COLUMNS, SCORES
+from worksheet.runs.columns import AMOUNTS, CANNOT_PASS, POSITIONS, RUN_COLUMNS, SCORES
 from worksheet.runs.digests import digest, shown_task
 from worksheet.runs.table import Table
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SHORT_ANSWER = re.compile(r"[\w.+\-/]{1,16}")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # Without these, a table would be priced or paired otherwise than the data that it came from.
-_ALSO_KEPT = ("calls", "service_tier", "benchmark", "fingerprint")
+_ALSO_KEPT = ("calls", "service_tier", "benchmark", "fingerprint", CANNOT_PASS)
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 

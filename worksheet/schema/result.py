@@ -220,9 +220,11 @@ class Comparison(Figures):
     charge_ratio: Estimate | None = Field(description="Its charge per pass ÷ the other's.")
     charge_per_extra_pass: Estimate | None = Field(description="The extra charge ÷ the extra passes.")
     total_cost_difference: Estimate | None = Field(description="Its total cost per task less the other's.")
-    wins: int = Field(description="Tasks on which it delivers a pass more often.")
-    ties: int = Field(description="Tasks on which the two are level.")
-    losses: int = Field(description="Tasks on which it delivers a pass less often.")
+    wins: int | None = Field(
+        description="Tasks on which it delivers a pass more often; null if verdicts are estimated."
+    )
+    ties: int | None = Field(description="Tasks on which the two are level.")
+    losses: int | None = Field(description="Tasks on which it delivers a pass less often.")
     elo: float | None = Field(description="Wins, ties and losses as a gap on the Elo scale.")
     summary: str = Field(description="The comparison in words.")
     breadth: str | None = Field(description="Whether a gain is broad or comes from a few tasks, in words.")

@@ -13,6 +13,8 @@ _FEW_TASKS = 5
 
 def comparison(pair: Pair, currency: str, noun: Noun = TASK) -> Comparison:
     """A pair as the result holds it."""
+    record = pair.record
+    wins, ties, losses = record or (None, None, None)
     return Comparison(
         arm=pair.new.name,
         against=pair.base.name,
@@ -20,10 +22,10 @@ def comparison(pair: Pair, currency: str, noun: Noun = TASK) -> Comparison:
         charge_ratio=optional_figure(pair.charge_ratio),
         charge_per_extra_pass=optional_figure(pair.charge_per_extra_pass),
         total_cost_difference=optional_figure(pair.total_cost_difference),
-        wins=pair.wins,
-        ties=pair.ties,
-        losses=pair.losses,
-        elo=None if pair.elo is None else tidy(pair.elo),
+        wins=wins,
+        ties=ties,
+        losses=losses,
+        elo=None if record is None or record.elo is None else tidy(record.elo),
         summary=in_words(pair, named(pair.new.name), currency, noun),
         breadth=_breadth(pair, noun),
     )
@@ -71,12 +73,12 @@ def _price(pair: Pair, currency: str, noun: Noun, brief: bool) -> str:
 
 
 def _breadth(pair: Pair, noun: Noun) -> str | None:
-    if pair.gain.value <= 0 or pair.is_corrected:
+    if pair.gain.value <= 0 or pair.record is None:
         return None
     name = named(pair.new.name)
     if few := pair.tasks_behind_gain(_FEW_TASKS):
         return f"{name}’s gain is narrow: without {noun.count(few)} it would vanish."
-    record = f"ahead on {noun.count(pair.wins)} and behind on {pair.losses:,}"
+    record = f"ahead on {noun.count(pair.record.wins)} and behind on {pair.record.losses:,}"
     if pair.gain.low <= 0:
         return f"{name} is {record}."
     return f"{name}’s gain is broad: it is {record}."

@@ -4,10 +4,12 @@ import numpy as np
 
 from worksheet.display import plural
 from worksheet.runs.cells import from_labels, from_numbers
+from worksheet.runs.columns import CANNOT_PASS
 from worksheet.runs.rows.calls import by_attempt
 from worksheet.runs.rows.conditions import in_words, matching, recorded_cost, refuse_misspelling
 from worksheet.runs.table import Table
 from worksheet.schema.result import LeftOut, ReadAs
+from worksheet.stats.arrays import Bools
 
 
 def with_grading(table: Table) -> Table:
@@ -57,9 +59,25 @@ def with_pass_rule(table: Table) -> Table:
     passed = matching(by_attempt(table), source.pass_when, "pass_when")
     refuse_misspelling(table, source.pass_when, "pass_when")
     note = ReadAs(key="pass_when", text=f"An answer passes if {in_words(source.pass_when)}.")
-    return table.with_columns({"passed": from_numbers(np.where(table.candidates, passed, np.nan))}).noting(
-        note
-    )
+    passed = np.where(table.candidates, passed, np.nan)
+    columns = {"passed": from_numbers(passed)}
+    if len(source.pass_when) > 1 and np.isnan(passed[table.candidates]).any():
+        columns[CANNOT_PASS] = from_numbers(_fails_ungraded(by_attempt(table)).astype(float))
+    return table.with_columns(columns).noting(note)
+
+
+def _fails_ungraded(table: Table) -> Bools:
+    """The rows that break a part of the rule which needs no grading, such as a limit on words.
+
+    They have a verdict whether or not they were sampled, so they are no part of a graded sample.
+    """
+    parts = [table.matches({name: wanted}) for name, wanted in table.source.pass_when.items()]
+    blanks = [np.isnan(part[table.candidates]).sum() for part in parts]
+    fails = np.zeros(len(table), bool)
+    for part, blank in zip(parts, blanks, strict=True):
+        if blank < max(blanks) / 2:
+            fails |= part == 0
+    return fails
 
 
 def with_abstentions(table: Table) -> Table:

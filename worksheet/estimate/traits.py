@@ -1,0 +1,61 @@
+"""What whoever chose the answers to check may have gone by, in place of drawing them at random."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from worksheet.engine.measure import Measurement
+from worksheet.engine.recording import Recording
+from worksheet.runs import usual
+from worksheet.stats.arrays import Floats, Ints
+from worksheet.stats.sample import NOISE
+
+# People like to check what a judge was unsure of, and a judge may skip what is long.
+_TELLING = re.compile(r"passed|output_tokens|.*(confidence|certainty|probability)|(judge|grader).*score")
+_QUARTILES = (0.25, 0.5, 0.75)
+
+
+class Trait(NamedTuple):
+    """One way in which candidates differ, with each one's kind as a small whole number."""
+
+    name: str  # completes "The labels lean to ..."
+    kinds: Ints
+
+
+def traits(recording: Recording, arms: Mapping[str, Measurement]) -> Iterator[Trait]:
+    """Each choice that was made among these candidates, and each telling number that they have."""
+    attempts, table = recording.attempts, recording.table
+    if attempts.records_choices:
+        name = "what the data marks as `selected`, and it can deliver other answers"
+        yield Trait(name, (attempts.numbers("selected") == 1).astype(np.int64))
+    for arm, measurement in arms.items():
+        theirs = measurement.recording.attempts
+        if measurement.returned is not None and theirs.table is table and measurement.arrangement.n > 1:
+            by_row = np.zeros(len(table), np.int64)
+            by_row[theirs.rows] = favour(measurement)
+            yield Trait(f"what `{arm}` returns, and it can deliver other answers", by_row[attempts.rows])
+    for column in filter(_TELLING.fullmatch, table.columns):
+        if usual.is_by_people(column) or not table.is_numeric(column):
+            continue
+        values = attempts.take(table.parsed(column).values)  # for `passed`, the score before `pass_at`
+        # What the grader wrote is blank on the answers that it never saw, however they were drawn.
+        is_graded_only = recording.graded_sample and np.isnan(values[np.isnan(attempts.passed)]).all()
+        if not (is_graded_only or np.isnan(values).all()):
+            yield Trait(f"some values of `{column}`", _quartiles(values))
+
+
+def favour(measurement: Measurement) -> Ints:
+    """Per candidate: 0 if it is never returned, 2 if more often than an even share, and else 1."""
+    attempts, returned = measurement.recording.attempts, measurement.returned
+    assert returned is not None, "answers are followed wherever verdicts are in doubt"
+    even_share = 1 / attempts.sizes.sum(axis=1)[attempts.group]
+    kinds: Ints = (returned > 0).astype(np.int64) + (returned > even_share + NOISE)
+    return kinds
+
+
+def _quartiles(values: Floats) -> Ints:
+    """Which quarter of the values each lies in, from 0. Blanks go with the last."""
+    kinds: Ints = np.searchsorted(np.nanquantile(values, _QUARTILES), values)
+    return kinds
