@@ -10,13 +10,13 @@ from worksheet.runs.gathering import Gatherer, Progress
 from worksheet.runs.in_use import NOTHING, InUse
 from worksheet.runs.naming import completed
 from worksheet.runs.naming.tasks import with_task
-from worksheet.runs.naming.verdicts import verdict_columns, with_only_an_audit
+from worksheet.runs.naming.verdicts import with_only_an_audit
 from worksheet.runs.rows.calls import with_calls
 from worksheet.runs.rows.copies import without_copies
 from worksheet.runs.rows.crossing import with_crossings
 from worksheet.runs.rows.filtering import filtered
 from worksheet.runs.rows.groups import ATTEMPT
-from worksheet.runs.rows.joining import is_audit, joined
+from worksheet.runs.rows.joining import is_audit, is_graded, joined
 from worksheet.runs.rows.rules import with_abstentions, with_grading, with_pass_rule, without_stray_grading
 from worksheet.runs.rows.together import together
 from worksheet.runs.table import Table
@@ -54,7 +54,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
     table = Table(without_copies(gatherer.runs(source), source), source)
     audits = []
     for join in source.join:
-        other = _joined_table(join, gatherer, is_graded=_is_graded(table))
+        other = _joined_table(join, gatherer, is_graded=is_graded(table))
         if is_audit(table, other):
             audits.append((other, join))
         else:
@@ -90,11 +90,6 @@ def _joined_table(join: Join, gatherer: Gatherer, *, is_graded: bool) -> Table:
     if is_graded:
         batches = [with_only_an_audit(batch, source) for batch in batches]
     return filtered(_with_task_for(join, Table(batches, source)), join.where)
-
-
-def _is_graded(table: Table) -> bool:
-    has_rule = any(map(table.has, table.source.pass_when))
-    return has_rule or table.has("passed") or any(map(verdict_columns, table.batches))
 
 
 def _with_task_for(join: Join, table: Table) -> Table:

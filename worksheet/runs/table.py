@@ -270,7 +270,7 @@ class Table:
         if name in FLAGS and self._takes_words(name):
             problem, remedy = (
                 "is neither yes nor no.",
-                "Write 1 or 0, yes or no, true or false, or pass or fail.",
+                "Write 1 or 0, yes or no, true or false, or pass or fail, or leave the cell blank if nobody knows.",
             )
         else:
             problem, remedy = (

@@ -1,12 +1,14 @@
 """What `init --from` fills in: arms that compute as they stand, and list prices on request."""
 
 import datetime
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from worksheet.engine.other_work import other_work
 from worksheet.findings import Finding, WorksheetError
 from worksheet.pricing.usage_gaps import STANDARD_TIERS
 from worksheet.schema.loading import seen_from
@@ -37,6 +39,8 @@ def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | Non
         read_as=list(dict.fromkeys(choice.text for table in tables for choice in table.read_as)),
         findings=[found for table in tables for found in table.findings],
     )
+    if priced_on:
+        _refuse_unmarked_judges(start.findings)
     task_sets = [system.tasks for system in look.systems]
     most_tasks = max(task_sets, key=len)
     for system, tasks in zip(look.systems, task_sets, strict=True):
@@ -55,6 +59,15 @@ def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | Non
                 arm["offer"] = system.name
             arms[name] = arm
     return start
+
+
+def _refuse_unmarked_judges(findings: list[Finding]) -> None:
+    """Until it is known which calls are a judge's, it is not known whose list price the system pays."""
+    doubts = [
+        found for found in findings if any("grading_when" in json.loads(keys) for keys in found.suggested)
+    ]
+    if doubts:
+        raise WorksheetError(*doubts)
 
 
 def _runs_keys(source: RunSource, guessed: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -109,7 +122,8 @@ def _list_offer(system: System, date: datetime.date) -> list[str]:
     from worksheet.pricing.list_prices import list_price  # the price list takes a while to load
 
     table, rows = system.attempts.table, system.attempts.rows
-    models = table.labels_among("model", rows) or [system.name]
+    calls = np.append(rows, other_work(system.attempts).for_candidates.rows)
+    models = table.labels_among("model", calls) or [system.name]
     tiers = set(table.labels_among("service_tier", rows))
     has_tokens = table.numbers("input_tokens")[rows] > 0  # a call that failed names no tier
     is_batch = tiers == {"batch"} and table.rows_labelled("service_tier", "batch")[rows][has_tokens].all()

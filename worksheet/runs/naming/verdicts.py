@@ -36,6 +36,7 @@ _BY_A_JUDGE = re.compile(r"judg|grade|eval|rating")
 _EXPECTED = re.compile(
     r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|label|target"
 )
+_AGREES = re.compile(r"agree|concur|overrid|overturn|(judge|grader)_(is_|was_)?(correct|right|wrong)")
 _AUDIT_NAMES = ("audit", "human", "humanaudit")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _MOST_SUGGESTED = 4
@@ -109,8 +110,10 @@ def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
 
 
 def with_only_an_audit(batch: Batch, source: RunSource) -> Batch:
-    """In a joined table with no grader's verdict, people's verdicts under another name become `audited`."""
-    if {"passed", "audited"} & set(batch.columns) or verdict_columns(batch):
+    """In a table that is joined to graded runs, people's verdicts under another name become `audited`."""
+    if batch.origins.get("audited") == ["passed"]:
+        return batch.without(["passed"])
+    if "audited" in batch.columns or set(verdict_columns(batch)) - {"passed"}:
         return batch
     sure = [name for name in readable(batch) if _is_audit(batch, name)]
     return taking(batch, {"audited": sure[0]}, source) if len(sure) == 1 else batch
@@ -129,7 +132,13 @@ def _other_word(batch: Batch, name: str, reading: Keys) -> WorksheetError:
 def _unused_audit(batch: Batch, name: str) -> Finding:
     cause = f"{quoted(batch.spelt(name))} may hold people's verdicts, which would correct the grader's."
     readings: list[Keys] = [{"columns": {"audited": name}}, {"ignore": [name]}]
-    if yes_or_no_share(batch, name) < 1:
+    if _AGREES.search(name):
+        cause = (
+            f"{quoted(batch.spelt(name))} may say whether people agreed with the grader. To correct the grader, "
+            "give their own verdict on each of those answers in a column `audited`."
+        )
+        readings = readings[1:]
+    elif yes_or_no_share(batch, name) < 1:
         cause += " They are used only as yes or no, in a column `audited`."
         readings = readings[1:]
     return asking(batch, "unaccounted", cause, readings)
@@ -232,7 +241,7 @@ def _passing_words(batch: Batch, name: str, source: RunSource) -> list[str]:
 
 
 def _is_audit(batch: Batch, name: str) -> bool:
-    is_named = usual.is_by_people(name) and bool(_SAYS_VERDICT.search(name))
+    is_named = usual.is_by_people(name) and bool(_SAYS_VERDICT.search(name)) and not _AGREES.search(name)
     return (is_named or usual.stem(name) in _AUDIT_NAMES) and yes_or_no_share(batch, name) == 1
 
 

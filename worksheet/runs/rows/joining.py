@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import usual
-from worksheet.runs.asking import suggesting, to_add
+from worksheet.runs.asking import suggesting, to_add, typed
 from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
 from worksheet.runs.cells import Cells, as_text, blanks, from_labels, from_numbers
 from worksheet.runs.checks import check_currency
 from worksheet.runs.columns import AMOUNTS, FLAGS, POSITIONS, RUN_COLUMNS, SCORES, column_name, mapped_columns
 from worksheet.runs.digests import shown_task
+from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
 from worksheet.runs.rows.calls import VERDICT_ROW
 from worksheet.runs.rows.conditions import known_part
 from worksheet.runs.rows.groups import (
@@ -37,6 +38,12 @@ Rows = NDArray[np.bool_]
 _CALL_IDS = ("request_id", "trace_id", "custom_id")
 
 
+def is_graded(runs: Table) -> bool:
+    """Whether the runs have verdicts of their own, under any usual name."""
+    has_rule = any(map(runs.has, runs.source.pass_when))
+    return has_rule or runs.has("passed") or any(map(verdict_columns, runs.batches))
+
+
 def is_audit(runs: Table, other: Table) -> bool:
     """Whether all that a join brings is people's verdicts. Its other columns were there for them to read."""
     if not other.has("audited") or "passed" in other.columns:
@@ -46,14 +53,14 @@ def is_audit(runs: Table, other: Table) -> bool:
 
 def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = None) -> Table:
     """`runs` with the columns of `other`. `unfiltered` has the rows that `where` has dropped since."""
-    match = _Match(runs, other, _keys(runs, other, join))
+    match = _Match(runs, other, join, _keys(runs, other, join))
     problems = [
         *match.repeated_partners(),
         *match.unmatched_runs(),
         *match.unmatched_others(unfiltered or runs),
     ]
     if problems := problems or match.shared_verdicts():
-        raise WorksheetError(*(_by_shared_id(runs, other, join, problems[0]) or problems))
+        raise WorksheetError(*(_by_shared_id(match, problems[0]) or problems))
     columns = {name: match.column(name) for name in match.brought}
     if "cost" in columns and not other.has("currency") and (currency := check_currency(other)):
         columns["currency"] = from_labels(np.zeros(len(runs), np.int32), [currency])
@@ -73,6 +80,7 @@ def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = Non
 class _Match:
     runs: Table
     other: Table
+    join: Join
     by: list[str]
 
     @cached_property
@@ -151,11 +159,16 @@ class _Match:
             "Add the column that tells them apart to `by:`. "
             "If these rows are calls, make them the `path:` and join the verdicts to them."
         )
+        if self.other.has("audited"):
+            remedy = (
+                "Keep one verdict for each answer, or add the column that tells the answers apart to `by:`."
+            )
         return [self._mismatch(self.other, again, cause, remedy)]
 
     def unmatched_runs(self) -> list[Finding]:
         source = self.runs.source
-        if self.brought == ["audited"] or source.graded == "sample":
+        checks_a_sample = self.other.has("audited") and self.runs.has("passed")
+        if self.brought == ["audited"] or checks_a_sample or source.graded == "sample":
             return []
         # An attempt that broke has no verdict anywhere, and fails.
         needs_partner = self.is_answer & self.runs.rows_labelled("status", "ok")
@@ -170,7 +183,20 @@ class _Match:
         readings = self._as_grading(alone)
         if readings:
             remedy = f"Such rows look like a judge's calls. {to_add(readings)}"
+        elif name := self._second_verdict():
+            mapping = {"columns": self.join.columns | {"audited": name}}
+            readings = [_with_keys(self.runs, self.join, mapping)]
+            remedy = f"If that file has people's check of the grader, add {typed(mapping)} under `join:`."
+            remedy += " If it has the grading, add the row, or `graded: sample` under `runs:`."
         return [suggesting(self._mismatch(self.runs, alone, cause, remedy), readings)]
+
+    def _second_verdict(self) -> str | None:
+        """The other side's column that may hold people's verdicts, where our rows have the grader's."""
+        if not is_graded(self.runs):
+            return None
+        batch = self.other.batches[0]
+        names = [name for name in self.brought if name in batch.columns and may_be_verdict(batch, name)]
+        return batch.spelt(max(names, key=usual.is_by_people)) if names else None
 
     def _as_grading(self, rows: Codes) -> list[Keys]:
         """The rule that makes grading of these rows, if they are all named after a judge."""
@@ -256,18 +282,27 @@ class _Match:
         return table.finding("join-mismatch", cause, int(rows[0]), remedy)
 
 
-def _by_shared_id(runs: Table, other: Table, join: Join, problem: Finding) -> list[Finding]:
+def _by_shared_id(match: _Match, problem: Finding) -> list[Finding]:
     """Where the usual columns do not match the rows, and both sides have the id of a call: the offer to use it."""
-    shared = [name for name in _CALL_IDS if runs.has(name) and other.has(name)]
-    if join.by or not shared:
+    shared = _shared_ids(match.runs, match.other)
+    if match.join.by or not shared or match.by == shared[:1]:
         return []
-    joins = [each.model_dump(mode="json", exclude_defaults=True) for each in runs.source.join]
-    joins[runs.source.join.index(join)]["by"] = shared[0]
     remedy = f"Both sides have {quoted(shared[0])}, so add `by: {shared[0]}` under `join:`."
-    suggested = [{"join": joins}]
+    suggested = [_with_keys(match.runs, match.join, {"by": shared[0]})]
     return [
         finding(problem.code, problem.cause, problem.file, problem.line, remedy=remedy, suggested=suggested)
     ]
+
+
+def _shared_ids(runs: Table, other: Table) -> list[str]:
+    return [name for name in _CALL_IDS if runs.has(name) and other.has(name)]
+
+
+def _with_keys(runs: Table, join: Join, keys: Keys) -> Keys:
+    """The key `join`, with these keys added to one of its files."""
+    joins = [each.model_dump(mode="json", exclude_defaults=True) for each in runs.source.join]
+    joins[runs.source.join.index(join)] |= keys
+    return {"join": joins}
 
 
 def _deciding_columns(runs: Table, other: Table) -> list[str]:
@@ -284,6 +319,8 @@ def _keys(runs: Table, other: Table, join: Join) -> list[str]:
     by = [column_name(name) for name in join.by]
     if not by:
         by = [name for name in ATTEMPT if other.has(name) and (runs.has(name) or name == "attempt")]
+    if not join.by and by in ([], ["attempt"]):
+        by = _shared_ids(runs, other)[:1]
     if not by or by == ["attempt"]:
         shared = [name for name in other.columns if runs.has(name)]
         cause = (
