@@ -161,6 +161,21 @@ def test_a_second_round_mends_an_audit_that_missed_a_segment():
     assert "unfit-sample" not in codes(worksheet.evaluate(parse(TWO), runs))
 
 
+def test_a_second_round_evens_out_labels_that_followed_the_judges_confidence():
+    runs = answers().assign(judge_confidence=lambda rows: rows["task"] * 37 % 100)
+    truth = runs["answer"] == "right"
+    runs["audited"] = truth.where(runs["judge_confidence"] < 8)
+    assert "unfit-sample" in codes(worksheet.evaluate(parse(TWO), runs))
+    form = drawn(TWO, runs, 200).astype({"task": int}).set_index(["task", "system"])
+    is_drawn = runs.set_index(["task", "system"]).index.isin(form.index)
+    runs["audited"] = truth.where(runs["audited"].notna() | is_drawn)
+    assert "unfit-sample" not in codes(worksheet.evaluate(parse(TWO), runs))
+
+
+def test_a_digest_is_not_shown_as_the_answer():
+    assert "answer" not in drawn(TWO, answers().assign(answer="#5cc15d0dff6c1e26"), 4)
+
+
 def test_arms_with_files_of_their_own_share_one_sample():
     for name, rows in answers(50).groupby("system"):
         rows.drop(columns="system").to_csv(f"{name}.csv", index=False)

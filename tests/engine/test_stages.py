@@ -165,6 +165,29 @@ def test_a_score_that_decides_the_verdict_is_a_leak(runs, more, leaks):
     assert ("label-leak" in codes(evaluate(sheet, runs))) == leaks
 
 
+@pytest.mark.parametrize(
+    ("rule", "signal"),
+    [
+        ("highest-score", lambda runs: {"selector_score": runs["passed"] + runs["task"]}),
+        ("highest-score", lambda runs: {"selector_score": runs["selector_score"].where(runs["passed"])}),
+        ("recorded", lambda runs: {"selected": runs.index.isin(runs.groupby("task")["passed"].idxmax())}),
+    ],
+)
+def test_a_signal_that_knows_the_verdict_within_each_pool_is_a_leak(rule, signal):
+    sheet = f"arms: {{a: {{n: 4, selector: {{rule: {rule}, label_access: none}}}}}}"
+    for tasks, leaks in (100, True), (20, False):
+        runs = scored(1, tasks)
+        assert ("label-leak" in codes(evaluate(sheet, runs.assign(**signal(runs))))) == leaks
+
+
+@pytest.mark.parametrize("rule", ["first", "highest-score", "first-accepted", "majority"])
+def test_a_file_sorted_by_verdict_wins_no_ties_in_a_whole_pool(rule):
+    runs = scored(1).sort_values(["task", "passed"], ascending=False)
+    runs = runs.assign(attempt=np.arange(200) % 4, selector_score=1, answer=np.arange(200))
+    sheet = f"runs: {{path: a.csv, sampling: independent}}\narms: {{a: {{n: 4, selector: {{rule: {rule}}}}}}}"
+    assert evaluate(sheet, runs).arms["a"].delivered.value == pytest.approx(runs["passed"].mean())
+
+
 def test_until_pass_needs_its_access_to_the_check_stated():
     findings = evaluate("arms: {a: {n: 2, selector: {rule: until-pass}}}", scored(1)).findings
     assert "label_access" in next(found.remedy for found in findings if found.code == "incomplete")

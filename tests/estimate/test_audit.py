@@ -316,3 +316,105 @@ def test_a_sweep_is_corrected_at_every_size():
     assert [each.delivered.value for each in audited] == pytest.approx(
         [each.delivered.value for each in true]
     )
+
+
+def checked_at_random(true=0.6, false_pass=0.3, false_fail=0.05, seed=0, tasks=1000):
+    """A fifth of the answers have a label. `true` is kept for the tests to spoil the labels with."""
+    random = np.random.default_rng(seed)
+    right, luck = random.random(tasks) < true, random.random(tasks)
+    passed = np.where(right, luck > false_fail, luck < false_pass)
+    runs = pd.DataFrame({"task": range(tasks), "passed": passed, "noise": random.random(tasks)})
+    return runs.assign(audited=pd.Series(right * 1.0).where(random.random(tasks) < 0.2)), right
+
+
+@pytest.mark.parametrize(
+    "meaning",
+    [
+        lambda runs: runs["audited"] * 0 + 1,  # was checked
+        lambda runs: runs["audited"].where(runs["audited"] == 1),  # only right answers are ticked
+        lambda runs: runs["audited"].where(runs["audited"] == 0),  # only wrong ones are marked
+        lambda runs: runs["audited"].where(runs["passed"], 1 - runs["audited"]),  # agrees with the grader
+        lambda runs: 1 - runs["audited"],  # is wrong
+    ],
+)
+def test_labels_that_mean_something_else_are_not_signed(meaning):
+    runs, _ = checked_at_random()
+    runs["audited"] = meaning(runs)
+    findings = evaluate("arms: {a: {}}", runs).findings
+    assert [found.level for found in findings if found.code == "doubted-labels"] == ["blocker"]
+    findings = evaluate(
+        "arms: {a: {}}\ndecision: {accepts: {doubted-labels: They are verdicts}}", runs
+    ).findings
+    assert [found.level for found in findings if found.code == "doubted-labels"] == ["warning"]
+
+
+@pytest.mark.parametrize("grader", [(0.6, 0.3, 0.05), (0.9, 0, 0.35), (0.3, 0.7, 0), (0.9, 0.1, 0.1)])
+def test_a_harsh_or_lenient_grader_casts_no_doubt_on_the_labels(grader):
+    runs, _ = checked_at_random(*grader)
+    runs = runs.assign(judge_confidence=runs["noise"], output_tokens=(runs["noise"] * 7919 % 500).round())
+    assert not {"doubted-labels", "unfit-sample"} & codes(evaluate("arms: {a: {}}", runs))
+
+
+@pytest.mark.parametrize("name", ["agree", "human_agrees", "human_judge_correct"])
+def test_a_column_of_agreement_is_never_offered_as_the_audit(name):
+    runs, _ = checked_at_random()
+    runs[name] = runs["audited"].where(runs["passed"], 1 - runs.pop("audited"))
+    result = evaluate("arms: {a: {}}", runs)
+    assert result.arms["a"].audit is None
+    [found] = [each for each in result.findings if each.code == "unaccounted"]
+    assert "audited:" not in found.remedy
+
+
+def test_labels_on_one_part_of_the_rule_do_not_switch_the_other_off():
+    runs, _ = checked_at_random()
+    runs = runs.rename(columns={"passed": "correct"}).assign(words=runs["noise"] * 400)
+    sheet = "runs: {path: a.csv, pass_when: {correct: true, words: {up_to: 300}}}\narms: {a: {}}"
+    assert "doubted-labels" in codes(evaluate(sheet, runs))
+    whole = runs["audited"] * (runs["words"] <= 300)
+    assert "doubted-labels" not in codes(evaluate(sheet, runs.assign(audited=whole)))
+
+
+def test_labels_on_what_the_judge_was_unsure_of_are_no_sample():
+    runs, right = checked_at_random()
+    runs["audited"] = pd.Series(right).where(runs["noise"] < 0.2)
+    assert "unfit-sample" in codes(evaluate("arms: {a: {}}", runs.assign(judge_confidence=runs["noise"])))
+    score = 0.5 + np.where(runs["passed"], 0.5, -0.5) * runs["noise"]
+    sheet = "runs: {path: a.csv, pass_at: 0.5}\narms: {a: {}}"
+    assert "unfit-sample" in codes(evaluate(sheet, runs.assign(passed=score)))
+
+
+def test_a_label_on_an_attempt_that_broke_stands_for_no_other():
+    wrong = [{"passed": 0, "audited": 0}] * 5 + [{"passed": 0}] * 75
+    broke = [{"status": "timeout", "audited": 1}] * 5 + [{"status": "timeout"}] * 15
+    runs = pd.DataFrame(wrong + broke).assign(task=range(100))
+    assert evaluate("arms: {a: {}}", runs).arms["a"].delivered.value == 0.05
+
+
+def test_a_judge_that_skipped_the_long_answers_graded_no_sample():
+    runs = production().assign(output_tokens=lambda rows: 100 + rows["task"])
+    assert "unfit-sample" in codes(evaluate(SAMPLE + "arms: {a: {}}", runs))
+    only_where_graded = production().assign(judge_confidence=lambda rows: rows["passed"] / 2)
+    assert "unfit-sample" not in codes(evaluate(SAMPLE + "arms: {a: {}}", only_where_graded))
+
+
+@pytest.mark.parametrize("grade_the_long", [True, False])
+def test_answers_that_fail_without_grading_do_not_drag_the_sample_down(grade_the_long, tmp_path):
+    runs = production().rename(columns={"passed": "correct"})
+    runs["words"] = np.where(runs["task"] % 10 < 2, 400, 100)
+    runs["correct"] = runs["correct"].where(grade_the_long | (runs["words"] < 300))
+    rule = {"pass_when": {"correct": True, "words": {"up_to": 300}}, "graded": "sample"}
+    worksheet.import_runs(runs, tmp_path / "runs.csv", **rule)
+    for look in (
+        worksheet.quick_look(runs, **rule),
+        worksheet.quick_look(tmp_path / "runs.csv", graded="sample"),
+    ):
+        (arm,) = look.arms.values()
+        assert arm.delivered.value == pytest.approx(0.8 * 0.5)
+
+
+def test_a_flawless_sample_promises_only_what_its_size_can():
+    runs = production().assign(passed=lambda rows: np.where(rows["task"] < 20, 1, np.nan))
+    [found] = [
+        each for each in evaluate(SAMPLE + "arms: {a: {}}", runs).findings if each.code == "no-failures"
+    ]
+    assert "16.1%" in found.cause  # Wilson's limit for 20 of 20

@@ -117,3 +117,21 @@ def test_the_offered_keys_lead_from_a_spend_log_to_its_verdicts(tmp_path):
         keys |= reading
     table = table_of(tmp_path, content, **keys)
     assert (numbers(table, "cost", "generate"), numbers(table, "passed", "generate")) == ([1, 2], [1, 0])
+
+
+JUDGED = "task,trace_id,passed\na,t1,1\nb,t2,1\nc,t3,0\n"
+
+
+@pytest.mark.parametrize("name", ["correct", "passed"])
+def test_labels_on_some_traces_are_offered_as_the_audit(tmp_path, name):
+    save(tmp_path, "labels.csv", f"trace_id,{name}\nt2,no\n")
+    (reading,) = refusal(tmp_path, JUDGED, join="labels.csv").suggested
+    table = table_of(tmp_path, JUDGED, **json.loads(reading))
+    assert (numbers(table, "passed"), numbers(table, "audited")) == ([1, 1, 0], [None, 0, None])
+
+
+def test_labels_may_repeat_the_graders_verdict_but_not_another_runs(tmp_path):
+    save(tmp_path, "labels.csv", "task,passed,human_passed\nb,1,no\n")
+    assert numbers(table_of(tmp_path, JUDGED, join="labels.csv"), "audited") == [None, 0, None]
+    save(tmp_path, "labels.csv", "task,passed,human_passed\nb,0,no\n")
+    assert "disagree" in refusal(tmp_path, JUDGED, join="labels.csv").cause

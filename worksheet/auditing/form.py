@@ -8,7 +8,7 @@ import numpy as np
 from worksheet.auditing.drawing import Deliverable
 from worksheet.display import printable
 from worksheet.runs import Table
-from worksheet.runs.digests import shown_task
+from worksheet.runs.digests import is_digest, shown_task
 from worksheet.spreadsheet import Cell, Tab, workbook_bytes
 from worksheet.stats.arrays import Ints
 
@@ -45,7 +45,8 @@ def _row(table: Table, row: int, place: int) -> dict[str, str]:
     for name, unnumbered in ("repeat", ""), ("attempt", str(place + 1)):
         number = table.numbers(name)[row]
         cells[name] = unnumbered if np.isnan(number) else f"{number:.15g}"
-    cells |= {name: _text(table, name, row) for name in table.columns if _WORTH_READING.fullmatch(name)}
+    readable = {name: _text(table, name, row) for name in table.columns if _WORTH_READING.fullmatch(name)}
+    cells |= {name: text for name, text in readable.items() if not is_digest(text)}
     if cells["task"] != task and task not in cells.values():
         cells["task_text"] = task
     found = table.finding("bad-value", "", row)

@@ -1,6 +1,7 @@
 """Digests that stand in for text that must not leave the run data: prompts and completions."""
 
 import hashlib
+import re
 
 _LONGEST_NAME = 64
 _LONGEST_ID = 160
@@ -13,6 +14,11 @@ _SENTENCE_ENDS = ("?", "!", ".", "\uff1f", "\uff01", "\u3002")
 def digest(text: str) -> str:
     """A short name for this text, the same in every file and release."""
     return "#" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def is_digest(text: str) -> bool:
+    """Whether this text stands in for another."""
+    return bool(re.fullmatch("#[0-9a-f]{16}", text))
 
 
 def shown_task(task: str) -> str:

@@ -8,6 +8,8 @@ import pytest
 
 from tests.runs.reading import numbers, read, refusal, save, table_of, texts
 from tests.runs.traces.made_up_traces import attributes, chat, export, root, span
+from worksheet.api.reading import starter
+from worksheet.findings import WorksheetError
 
 JUDGE = {"grading_when": {"span": "judge"}}
 
@@ -327,3 +329,23 @@ def test_a_cost_in_an_attribute_is_not_dropped(tmp_path):
     assert codes(traced(tmp_path, *spans)) == ["unaccounted"]
     table = traced(tmp_path, *spans, columns={"cost": ["cost", "app.search_cost"]})
     assert numbers(table, "cost") == [4] and not codes(table)
+
+
+def test_a_system_never_gets_its_judges_list_price(tmp_path):
+    spans = [
+        root("a", at=(0, 10)),
+        span("a", "call", "root", chat(100, 10, model="gpt-4o-mini"), at=(1, 3)),
+        span("a", "judge", "root", name="judge", at=(4, 8)),
+        span("a", "asked", "judge", chat(50, 5, model="gpt-4.1"), at=(4, 8)),
+    ]
+    traced(tmp_path, *spans)
+
+    def start(**keys):
+        return starter(
+            [tmp_path / "spans.jsonl"], tmp_path, list_prices=True, quotes=False, progress=None, **keys
+        )[0]
+
+    with pytest.raises(WorksheetError, match="grading_when"):
+        start()
+    assert "List price of openai/gpt-4o-mini" in start(**JUDGE)
+    assert "List price" not in start(grading_when={"span": "none"})

@@ -39,7 +39,7 @@ def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[
         *_weighting(stated, result),
         *success_rule(stated),
         _grader(stated, result, subject),
-        *(Note(read.text) for read in result.read_as if read.key not in _PLUMBING),
+        *(Note(display.quoted(read.text)) for read in result.read_as if read.key not in _PLUMBING),
         left_out_note(result.left_out, result.currency),
         *_gaps(stated, result),
         *_unknowns(result),

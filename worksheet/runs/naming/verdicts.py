@@ -267,4 +267,5 @@ def _may_be_audit(batch: Batch, name: str) -> bool:
     both = ~np.isnan(theirs) & ~np.isnan(graders)
     if len(np.unique(theirs[both])) < 2 or filled(batch, name) < 5:
         return False
-    return usual.is_by_people(name) or bool(np.mean(theirs[both] == graders[both]) >= 0.65)
+    is_telling = usual.is_by_people(name) or _AGREES.search(name)
+    return bool(is_telling or np.mean(theirs[both] == graders[both]) >= 0.65)
