@@ -16,6 +16,8 @@ from worksheet.runs.sources import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
+    from worksheet.starting.starting_point import StartingPoint
+
 
 @dataclass(frozen=True)
 class Imported:
@@ -44,24 +46,16 @@ def import_runs(
     return Imported(path, len(table), table.findings)
 
 
-def starter(
-    runs: Sequence[Path],
-    folder: Path,
-    *,
-    list_prices: bool,
-    quotes: bool,
-    progress: Progress | None,
-    **options: Any,
-) -> tuple[str, list[Finding]]:
-    """The text of a worksheet for this run data, to be saved in `folder`, and the data's findings."""
+def starting_point_for(
+    runs: Sequence[Path], folder: Path, *, list_prices: bool, progress: Progress | None, **options: Any
+) -> "StartingPoint":
+    """What this run data shows of a worksheet that is to be saved in `folder`."""
     from worksheet.starting.first_look import first_look
-    from worksheet.starting.starter import worksheet_for
     from worksheet.starting.starting_point import starting_point
 
     source, _ = named_runs(runs, options)
     look = first_look(source, Path(), progress=progress)
-    start = starting_point(look, folder, datetime.date.today() if list_prices else None)
-    return worksheet_for(start, quotes=quotes), start.findings
+    return starting_point(look, folder, datetime.date.today() if list_prices else None)
 
 
 def _table(runs: RunData, options: dict[str, Any], progress: Progress | None) -> readers.Table:

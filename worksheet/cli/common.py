@@ -138,8 +138,10 @@ def print_findings(findings: Iterable[Finding]) -> None:
 def print_suggestions(findings: Iterable[Finding]) -> None:
     """The commands that would settle these findings, each on a line that can be pasted."""
     commands = suggested_commands(findings)
-    if commands:
-        say("Run this:" if len(commands) == 1 else "Run the one that says what your data means:", err=True)
+    if len(commands) == 1:
+        say("If this says what your data means, run it:", err=True)
+    elif commands:
+        say("Run the one that says what your data means:", err=True)
     for command in commands:
         say(f"  {command}", err=True, bold=True)
 

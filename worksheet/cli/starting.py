@@ -4,7 +4,7 @@ import shlex
 import sys
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -23,6 +23,9 @@ from worksheet.cli.reading_flags import Keys, as_flags, reading_options, with_su
 from worksheet.display import listing
 from worksheet.files import write_whole
 from worksheet.findings import Finding, WorksheetError
+
+if TYPE_CHECKING:
+    from worksheet.starting.starting_point import StartingPoint
 
 
 class _Kind(NamedTuple):
@@ -101,8 +104,12 @@ def init(
         written = _example_files(example, file)
         then = f"worksheet render {file} -o page.pdf"
     elif has_runs:
-        text, findings = _from_runs(runs, file.parent, list_prices, reading, quotes=quotes, can_ask=can_ask)
-        written = {file: text.encode()}
+        from worksheet.starting.starter import worksheet_for
+
+        start = _from_runs(runs, file.parent, list_prices, reading, can_ask=can_ask)
+        written, findings = {file: worksheet_for(start, quotes=quotes).encode()}, start.findings
+        for sentence in start.not_compared:
+            say(f"{sentence} A comment under `arms` says how to bring it in.", err=True)
         then = f"worksheet compute {file}, and fill in the blanks to sign it off"
         if quotes:
             then = f"{_KINDS['quotes'].next_step} {file}"
@@ -122,17 +129,15 @@ def init(
 
 
 def _from_runs(
-    runs: tuple[Path, ...], folder: Path, list_prices: bool, reading: Keys, *, quotes: bool, can_ask: bool
-) -> tuple[str, list[Finding]]:
-    """The worksheet's text and the data's findings. In a terminal, each doubt becomes a question."""
-    from worksheet.api.reading import starter
+    runs: tuple[Path, ...], folder: Path, list_prices: bool, reading: Keys, *, can_ask: bool
+) -> "StartingPoint":
+    """What the data shows of the worksheet. In a terminal, each doubt becomes a question."""
+    from worksheet.api.reading import starting_point_for
 
     while True:
         try:
             with progress_bar() as progress:
-                return starter(
-                    runs, folder, list_prices=list_prices, quotes=quotes, progress=progress, **reading
-                )
+                return starting_point_for(runs, folder, list_prices=list_prices, progress=progress, **reading)
         except WorksheetError as error:
             doubt = next((found for found in error.findings if found.suggested), None)
             answered = _answered(doubt, reading) if doubt and can_ask else reading

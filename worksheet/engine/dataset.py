@@ -58,13 +58,16 @@ def named_systems(table: Table) -> list[str]:
     """The table's systems, once it is clear that no candidate would be left out by choosing among them."""
     present, candidates = table.systems, table.rows_labelled("stage", "generate")
     if not candidates.any():
-        remedy = "Leave `stage` blank, or write `generate`, on the attempts."
+        remedy = (
+            "Leave `stage` blank, or write `generate`, on the attempts. "
+            "If the column means something else, add `ignore: [stage]` under `runs`."
+        )
         raise WorksheetError(table.finding("bad-value", "No row is a candidate.", 0, remedy))
     if present and len(unnamed := np.flatnonzero(candidates & (table.labels("system").codes < 0))):
         cause = "This attempt at task {task} has no `system`, though others have."
         raise WorksheetError(at_rows(table, "bad-value", cause, unnamed, "Fill it in."))
     spelt: dict[str, str] = {}
-    for system in present:
+    for system in table.labels("system").names:  # other work under a misspelt name would be charged to all
         first = spelt.setdefault(system.casefold(), system)
         if first != system:
             cause = f"`system` is `{system}` here and `{first}` above."

@@ -119,7 +119,10 @@ def _grades(table: Table, rows: Ints, rubric: Rubric) -> Floats:
     else:
         grades = table.numbers("grade")[rows]
         wrong = (grades < 0) | (grades > 1)
-        problem, remedy = "is not from 0 to 1.", "Rescale it, or add `success.rubric`."
+        problem, remedy = (
+            "is not from 0 to 1.",
+            "Rescale it, add `success.rubric`, or name it in `runs.ignore`.",
+        )
     if wrong.any():
         raise WorksheetError(
             *table.bad_values("grade", np.sort(rows[wrong]).astype(np.intp), f"{problem} {remedy}")

@@ -201,6 +201,13 @@ class Batch:
         header = self.headers.get(name, name)
         return header if column_name(header) == name else name
 
+    def heading(self, name: str) -> str:
+        """What the file calls the column that one of ours was taken from."""
+        first, *others = self.origins.get(name, [name])
+        if others or not (self.is_plain_table or name in self.joined):
+            return name
+        return self.headers.get(first, first)
+
     def sampled(self, names: Iterable[str]) -> str:
         """Columns with their first few values, by which a reader will know them: `ok` (yes, no)."""
         names = list(names)

@@ -1,6 +1,5 @@
 """The errors that need only the cells. Each check returns its findings."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -11,14 +10,14 @@ from numpy.typing import NDArray
 from worksheet.display import SIGNS, listing
 from worksheet.findings import Finding, WorksheetError
 from worksheet.jobs import do_each
-from worksheet.runs.asking import suggesting, to_add
+from worksheet.runs.asking import question, suggesting, to_add
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS
+from worksheet.runs.rows.strays import refuse_strays
 from worksheet.runs.table import Table
 from worksheet.schema.loading import names_currency
 from worksheet.schema.values import LARGEST
 
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|summe|gesamt|overall|(?-i:Average|AVERAGE)", re.IGNORECASE)
 _FLAG_REMEDIES = {
     "selected": "Mark the delivered row 1 and the others 0.",
     "audited": "Write the person's verdict as yes or no, and leave the other rows blank.",
@@ -37,9 +36,9 @@ def check_cells(table: Table) -> None:
         _one_currency,
         *(partial(_amount, name) for name in AMOUNTS if table.has(name)),
         *(partial(_position, name) for name in POSITIONS if table.has(name)),
-        _totals,
     ]
     problems, errors = do_each(lambda check: check(table), checks, rows=len(table))
+    refuse_strays(table)  # such a row is the cause of whatever is wrong with its cells
     if findings := [*errors, *chain.from_iterable(problems.values())]:
         raise WorksheetError(*findings)
 
@@ -54,7 +53,25 @@ def check_currency(table: Table) -> str | None:
     """The currency of `cost`, if the data names one. Two are an error."""
     if findings := _one_currency(table):
         raise WorksheetError(*findings)
-    return next(iter(_currencies(table)), None)
+    currency = next(iter(_currencies(table)), None)
+    if currency and _sign_of(currency) != "$":
+        _refuse_unnamed_currency(table, currency)
+    return currency
+
+
+def _refuse_unnamed_currency(table: Table, currency: str) -> None:
+    """That one file is in yen says nothing of a file that names no currency, as dollars seldom are named."""
+    if table.source.fill.get("currency") or len(table.batches) == 1:
+        return
+    for batch in table.batches:
+        costs = batch.numbers("cost", words=False)
+        if "currency" not in batch.columns and not costs.currencies and (costs.values > 0).any():
+            cause = f"These costs name no currency, and others are in {quoted(currency)}. Convert any that differ."
+            raise question(batch, cause, [{"fill": {"currency": currency}}])
+
+
+def _sign_of(currency: str) -> str:
+    return SIGNS.get(currency.upper(), currency.upper().replace("US$", "$"))
 
 
 def _currencies(table: Table) -> dict[str, int]:
@@ -69,7 +86,7 @@ def _currencies(table: Table) -> dict[str, int]:
         typed |= {name: int(np.argmax(codes == code)) for code, name in enumerate(names[:10])}
     by_sign: dict[str, tuple[str, int]] = {}
     for name, row in sorted(typed.items(), key=lambda item: item[1]):
-        by_sign.setdefault(SIGNS.get(name.upper(), name.upper().replace("US$", "$")), (name, row))
+        by_sign.setdefault(_sign_of(name), (name, row))
     return dict(by_sign.values())
 
 
@@ -87,15 +104,6 @@ def _tasks(table: Table) -> list[Finding]:
     more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
     remedy = "Name the task on every row, and delete totals and notes."
     return [table.finding("bad-value", f"`task` is blank on this row{more}.", int(rows[0]), remedy, "task")]
-
-
-def _totals(table: Table) -> list[Finding]:
-    """A spreadsheet's last row would otherwise count as one more task, and double the bill."""
-    codes, names = table.labels("task")
-    last_rows = np.cumsum([len(batch) for batch in table.batches if len(batch)]) - 1
-    rows = [row for row in last_rows if codes[row] >= 0 and _TOTAL.fullmatch(names[codes[row]])]
-    remedy = "Delete the row or, if it is a task, rename it."
-    return table.bad_values("task", np.array(rows, np.intp), "looks like a row of totals.", remedy)
 
 
 def _not_verdicts(table: Table, name: str) -> NDArray[np.intp]:

@@ -85,5 +85,6 @@ def header_position(rows: Sequence[Sequence[object]], source: RunSource) -> int:
     for position, row in enumerate(rows):
         if known_names(row, source) >= 2:
             return position
-    filled = [sum(bool(str(cell).strip()) for cell in row) for row in rows]
+    # The first cell of a header may be blank, over the rows' names.
+    filled = [sum(bool(str(cell).strip()) for cell in row[1:]) for row in rows]
     return filled.index(max(filled))

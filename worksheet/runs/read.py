@@ -16,6 +16,7 @@ from worksheet.runs.rows.copies import without_copies
 from worksheet.runs.rows.crossing import with_crossings
 from worksheet.runs.rows.filtering import filtered
 from worksheet.runs.rows.groups import ATTEMPT
+from worksheet.runs.rows.identity import with_identity_checked
 from worksheet.runs.rows.joining import is_audit, is_graded, joined
 from worksheet.runs.rows.rules import with_abstentions, with_grading, with_pass_rule, without_stray_grading
 from worksheet.runs.rows.together import together
@@ -68,7 +69,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
         table = with_calls(table, in_use)
     table = with_abstentions(with_pass_rule(table))
     check_cells(table)
-    table = _numbered(with_crossings(table, in_use))
+    table = with_identity_checked(_numbered(with_crossings(table, in_use)))
     # People saw the answers as the finished table names them, so their verdicts are matched last.
     for other, join in audits:
         table = joined(table, other, join, unfiltered)

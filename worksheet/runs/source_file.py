@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import hashlib
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ MOST_EXPANSION = 500
 ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MOST_COLUMNS = 20_000
 MOST_CELLS = 500_000_000
+
+_TEXT_MARKS = re.compile(rb"[\n\r,;\t]")
 
 
 class NoRunData(WorksheetError):
@@ -88,10 +91,13 @@ class SourceFile:
         if encoding is None:
             return self.content()
         try:
-            return self.content().decode(encoding).removeprefix("\ufeff").encode()
+            text = self.content().decode(encoding).removeprefix("\ufeff").encode()
         except UnicodeError as error:
-            remedy = "Correct `encoding`, or save the file again as UTF-8."
-            raise self.error(f"This file is not {encoding} text.", remedy=remedy) from error
+            raise self._not_in(encoding) from error
+        # Almost any bytes decode in some encodings, but what comes out is then not lines of text.
+        if text and (b"\0" in text[:100] or not _TEXT_MARKS.search(text)):
+            raise self._not_in(encoding)
+        return text
 
     def digest(self) -> str:
         """The hash of the bytes that `content` gave or, for a file that is streamed, of the file now."""
@@ -121,15 +127,7 @@ class SourceFile:
         try:
             yield
         except UnicodeError as error:
-            remedy = (
-                'Save it again as UTF-8 ("CSV UTF-8" in a spreadsheet), or give its `encoding` under `runs:`. '
-                'Excel on Windows writes `cp1252` for "CSV", and `utf-16` for "Unicode text".'
-            )
-            usual = [{"encoding": "cp1252"}, {"encoding": "utf-16"}]
-            found = finding(
-                "unreadable", "This file is not UTF-8 text.", self.name, remedy=remedy, suggested=usual
-            )
-            raise WorksheetError(found) from error
+            raise self._not_in("UTF-8") from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.damaged("its compressed data is cut short or corrupt") from error
         except RecursionError as error:
@@ -143,6 +141,15 @@ class SourceFile:
     def damaged(self, cause: str, line: int | None = None) -> WorksheetError:
         """This file is not what its format requires."""
         return self.error(f"This file is damaged: {cause}.", line, remedy="Copy or export it again.")
+
+    def _not_in(self, encoding: str) -> WorksheetError:
+        remedy = (
+            'Save it again as UTF-8 ("CSV UTF-8" in a spreadsheet), or give its `encoding` under `runs:`. '
+            'Excel on Windows writes `cp1252` for "CSV", and `utf-16` for "Unicode text".'
+        )
+        usual = [{"encoding": name} for name in ("cp1252", "utf-16") if name != encoding]
+        cause = f"This file is not {encoding} text."
+        return WorksheetError(finding("unreadable", cause, self.name, remedy=remedy, suggested=usual))
 
     def _gunzipped(self) -> bytes:
         pieces, size = [], 0

@@ -43,6 +43,10 @@ _USUAL = {
         "200",
     ),
 }
+_AWAITING = re.compile(
+    r"pending|awaiting|queued|running|progress|review|to.?do|tbd|(un|not.(yet.)?)(graded|scored|checked|run|started)"
+)
+_BROKEN = re.compile(r"err|fail|time|crash|limit|exceed|max|length|truncat|refus")
 
 
 class Labels(NamedTuple):
@@ -171,27 +175,27 @@ class Table:
 
     def finding(self, code: str, cause: str, row: int, remedy: str = "", column: str = "") -> Finding:
         """A finding at the file and line that this row came from, or its `column` if a join brought that."""
-        batch, position = self._place(row)
+        batch, position = self.batch_at(row)
         return batch.finding(code, cause, position, remedy, column)
 
     def place(self, row: int) -> Place:
         """The file and line that this row came from."""
-        batch, position = self._place(row)
+        batch, position = self.batch_at(row)
         return batch.place(position)
 
     def bad_values(
-        self, column: str, rows: NDArray[np.intp], problem: str, remedy: str = ""
+        self, column: str, rows: NDArray[np.integer], problem: str, remedy: str = ""
     ) -> list[Finding]:
         """One finding for all of `rows`, at the first: "`cost` is `-1`, which PROBLEM"."""
         if not len(rows):
             return []
-        batch, position = self._place(int(rows[0]))
+        batch, position = self.batch_at(int(rows[0]))
         typed = batch.cells(column)[position].as_py()
         if typed is None:
             typed = self._fill.get(column, "")
         elif isinstance(typed, float):
             typed = f"{typed:.15g}"
-        cause = f"`{column}` is {quoted(typed)}, which {problem}"
+        cause = f"{quoted(batch.heading(column))} is {quoted(typed)}, which {problem}"
         if len(rows) > 1:
             cause += f" (This row and {len(rows) - 1:,} more.)"
         return [batch.finding("bad-value", cause, position, remedy, column)]
@@ -239,7 +243,8 @@ class Table:
         in_order = pc.unique(pa.array(codes[self.candidates])).to_pylist()
         return [names[code] for code in in_order if code >= 0]
 
-    def _place(self, row: int) -> tuple[Batch, int]:
+    def batch_at(self, row: int) -> tuple[Batch, int]:
+        """The batch that holds this row, and the row's position in it."""
         index = int(np.searchsorted(self._starts, row, side="right")) - 1
         return self.batches[index], int(row - self._starts[index])
 
@@ -257,11 +262,23 @@ class Table:
         if name == "passed" and self._pass_at is not None:
             values = np.where(np.isnan(values), np.nan, _reaches(values, self._pass_at))
         if name == "passed" and self.has("status"):
-            broken = self.rows_labelled("stage", "generate") & ~self.rows_labelled("status", "ok")
-            values = np.where(broken & np.isnan(values), 0.0, values)
+            values = np.where(self._broke_before_grading(values), 0.0, values)
         if name in self._fill:
             values = np.where(np.isnan(values), self._fill_number(name), values)
         return np.where(np.isnan(values), 0.0, values) if name in CACHE else values
+
+    def _broke_before_grading(self, passed: Floats) -> NDArray[np.bool_]:
+        """The attempts with no verdict whose status says why. People also write `pending` or `closed` there."""
+        ungraded = self.candidates & ~self.rows_labelled("status", "ok") & np.isnan(passed)
+        if not ungraded.any() or not all(batch.is_plain_table for batch in self.batches):
+            return ungraded
+        codes, names = self.labels("status")
+        awaits = np.array([bool(_AWAITING.search(name)) for name in names])
+        has_passes = np.bincount(codes, passed == 1, len(names)) > 0
+        is_mostly_graded = 2 * np.bincount(codes, ungraded, len(names)) < np.bincount(codes, None, len(names))
+        sounds_broken = np.array([bool(_BROKEN.search(name)) for name in names])
+        is_sound = awaits | (has_passes & is_mostly_graded & ~sounds_broken)
+        return np.asarray(ungraded & ~is_sound[codes])
 
     def _readable(self, name: str) -> Floats:
         parsed = self.parsed(name)
@@ -365,14 +382,18 @@ def _reaches(values: Floats, bound: float) -> NDArray[np.bool_]:
 def _files_of(batches: list[Batch]) -> tuple[list[SourceFile], NDArray[np.int32]]:
     """Each file once, with its count of rows, and each row's index among them."""
     files = {file.place: file for batch in batches for file in batch.files}
-    if len(files) == 1:
-        rows = sum(map(len, batches))
+    if len(batches) == 1 and len(files) == 1:
+        rows = len(batches[0])
         return [replace(file, rows=rows) for file in files.values()], np.broadcast_to(np.int32(0), rows)
     index = {place: position for position, place in enumerate(files)}
     parts = [np.array([index[file.place] for file in b.files], np.int32)[b.codes()] for b in batches]
-    codes = _joined(parts)
-    counts = np.bincount(codes, minlength=len(files)).tolist()
-    return [replace(file, rows=count) for file, count in zip(files.values(), counts, strict=True)], codes
+    # Systems that are side by side have the very same rows, which count once.
+    alike = {
+        (batch.files[0].place, batch.rows.tobytes()): part for batch, part in zip(batches, parts, strict=True)
+    }
+    counts = np.bincount(_joined(list(alike.values())), minlength=len(files)).tolist()
+    counted = [replace(file, rows=count) for file, count in zip(files.values(), counts, strict=True)]
+    return counted, _joined(parts)
 
 
 def _guessed_in_all(batches: list[Batch]) -> Keys:

@@ -20,8 +20,8 @@ _UNITS = {
     "cost": {
         "micros|microdollars?|micro_?usd": Fraction(1, 10**6),
         "millicents?": Fraction(1, 10**5),
-        "cents?|ct|¢|pence": Fraction(1, 100),
-        "per_(?:1k|1,?000|thousand)(?:_(?:tasks|calls|requests|runs|queries))?": Fraction(1, 1000),
+        "cents?|ct|¢|pence|p(?=\\))": Fraction(1, 100),
+        "(?:per_|(?<=/))(?:1k|1,?000|thousand)(?:_(?:tasks|calls|requests|runs|queries))?": Fraction(1, 1000),
         _THOUSANDS: Fraction(1000),
         "dollars?": Fraction(1),
     },
@@ -30,7 +30,17 @@ _UNITS = {
 # A unit stands apart, or follows one of these words directly, as in `latencyMs`.
 _BEFORE = r"(?:^|[_.(\[/]+|(?<=latency)|(?<=duration)|(?<=time)|(?<=elapsed)|(?<=cost)|(?<=tokens))(?:in_)?"
 _AFTER = r"[)\]]?(?=$|[_(\[])"
-_CURRENCY = re.compile(rf"(?:{_BEFORE}|(?<=cost)|(?=[$€£¥]))({CURRENCY}){_AFTER}", re.IGNORECASE)
+_CURRENCY_WORDS = {
+    "euro": "EUR",
+    "euros": "EUR",
+    "pounds": "GBP",
+    "yen": "JPY",
+    "yuan": "CNY",
+    "rupees": "INR",
+}
+_CURRENCY = re.compile(
+    rf"(?:{_BEFORE}|(?<=cost)|(?=[$€£¥]))({'|'.join(_CURRENCY_WORDS)}|{CURRENCY}){_AFTER}", re.IGNORECASE
+)
 
 
 def unit_size(name: str, quantity: str) -> Fraction:
@@ -44,7 +54,9 @@ def unit_size(name: str, quantity: str) -> Fraction:
 def currency_in(name: str) -> str | None:
     """The currency's code or sign in a name such as `Cost (EUR)`."""
     found = _CURRENCY.search(name)
-    return found[1].upper() if found else None
+    if not found:
+        return None
+    return _CURRENCY_WORDS.get(found[1], found[1].upper())
 
 
 def without_unit(name: str, quantity: str) -> str:

@@ -44,6 +44,10 @@ ATTEMPTS = _words(
 MAYBE_ATTEMPTS = _words(
     "epoch seed run runnumber runindex runidx sample sampleidx try replicate trialid attemptid rolloutid"
 )
+# Several values of these on one task are several verdicts on one answer.
+JUDGEMENTS = _words(
+    "metric metricname criterion check scorer evaluator grader judge judgemodel rater annotator reviewer"
+)
 CALLS = _words("call callid callindex callnumber step stepid stepindex turn turnid span spanid")
 
 COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost")
@@ -57,6 +61,15 @@ _SYSTEM = re.compile(
     re.IGNORECASE,
 )
 _PEOPLE = re.compile(r"(^|[._])(human|manual|expert|annotator|sme|people)|(human|manual|expert)$")
+_FAILURE = re.compile(
+    r"(^|[._])(not_|fail|error|wrong|incorrect|invalid|unsafe|unresolved|unsolved|unsuccessful|toxic|harmful|"
+    r"hallucinat|refus|reject|escalat|handed|timed?_?out|crash|violat|flagged)"
+)
+_NO_FAILURE = re.compile(
+    r"(^|[._])(no|non|not|without)_(?!correct|pass|ok|success|resolved|solved)|_free$|pass.?fail"
+)
+# `cost_per_1k` is more often the price of a thousand tokens than of a thousand tasks.
+_PER_THOUSAND = re.compile(r"(per_|/)(1k|1,?000|thousand)\)?$")
 
 _TOKENS = {
     "input_tokens": _words(
@@ -133,6 +146,8 @@ def token_kind(name: str) -> str | None:
 
 def is_cost(name: str) -> bool:
     """Whether this is a usual name for a row's whole cost, in any currency or unit."""
+    if _PER_THOUSAND.search(name):
+        return False
     return stem(name) == "usd" or stem(without_unit(name, "cost")) in COSTS
 
 
@@ -146,6 +161,11 @@ def are_systems(names: Iterable[str]) -> bool:
     """Whether at least half of these are named after well-known models, or are a baseline."""
     distinct = set(names)
     return 2 * sum(bool(_SYSTEM.search(name)) for name in distinct) >= len(distinct)
+
+
+def says_failure(name: str) -> bool:
+    """Whether a yes in this column is bad news, as under `failed` or `hallucinated`."""
+    return bool(_FAILURE.search(name)) and not _NO_FAILURE.search(name)
 
 
 def is_by_people(name: str) -> bool:

@@ -286,7 +286,7 @@ class DataFile(Figures):
 
     name: str = Field(description="Its path, relative to the worksheet.")
     format: str = Field(description="The format that it was read as.")
-    rows: int = Field(description="Rows that it gave.")
+    rows: int = Field(description="Rows that it gave. A joined file gives columns, and no rows.")
     sha256: str = Field("", description="The hash of its bytes, taken when it was read.")
 
 

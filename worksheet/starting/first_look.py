@@ -1,19 +1,20 @@
 """The worksheet that run files imply: for each system a one-shot arm, and an arm for its whole pool."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from worksheet.display import SIGNS
+from worksheet.display import SIGNS, plural
 from worksheet.engine.attempts import Attempts, gather
 from worksheet.engine.dataset import named_systems
 from worksheet.engine.early_stopping import early_stop
 from worksheet.findings import WorksheetError, finding
 from worksheet.runs import Table, read_runs, table_from_frame
+from worksheet.runs.batch import quoted
+from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, reading_key
 from worksheet.schema.arm import MAX_POOL
 from worksheet.schema.result import ReadAs
@@ -23,24 +24,35 @@ from worksheet.schema.worksheet import MAX_ARMS
 if TYPE_CHECKING:
     import pandas as pd
 
+_MANY_TASKS = 20
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class System:
+    """One system's attempts, and the source that gives them."""
+
     name: str
     source: RunSource
     attempts: Attempts
 
-    @property
+    @cached_property
     def tasks(self) -> set[str]:
+        """The names of the tasks that it ran."""
         names = self.attempts.table.labels("task").names
         return {names[code] for code in self.attempts.tasks}
+
+    def ran_same_tasks(self, other: "System") -> bool:
+        """Within one table the codes say so, and no name need be looked up."""
+        if self.attempts.table is other.attempts.table:
+            return np.array_equal(np.sort(self.attempts.tasks), np.sort(other.attempts.tasks))
+        return self.tasks == other.tasks
 
     @cached_property
     def retries(self) -> bool:
         """Whether the records end at a pass, and the user has not said that they are independent."""
         if "sampling" in self.source.model_fields_set and self.source.sampling == "independent":
             return False
-        return bool(early_stop(self.attempts))
+        return bool(early_stop(self.attempts)) or _reruns_some_failures(self.attempts)
 
     def arms(self, default: RunSource) -> dict[str, dict[str, Any]]:
         """One attempt and, where tasks have more, the whole pool."""
@@ -68,16 +80,21 @@ class System:
 
 @dataclass
 class FirstLook:
+    """The systems that some run data holds."""
+
     source: RunSource
     systems: list[System] = field(default_factory=list)
     tables: dict[str, Table] = field(default_factory=dict)  # for a `Reader`, so that nothing is read twice
 
     @property
     def currency(self) -> str:
+        """The code of the currency that the costs name, or else USD."""
         codes = {sign: code for code, sign in SIGNS.items()}
         marks = (system.attempts.table.cost_currency for system in self.systems)
         mark = next(filter(None, marks), "USD")
-        return codes.get(mark, mark.upper() if mark.isalpha() and len(mark) == 3 else "USD")
+        if mark.isalpha() and len(mark) == 3:
+            return mark.upper()
+        return codes.get(mark, "USD")
 
     @property
     def guessed(self) -> dict[str, Any]:
@@ -85,7 +102,26 @@ class FirstLook:
         table = self.tables.get(reading_key(self.source))
         return table.guessed if table else {}
 
+    @cached_property
+    def fullest(self) -> System:
+        """The system that ran the most tasks."""
+        return max(self.systems, key=lambda system: len(system.attempts.tasks))
+
+    @cached_property
+    def on_other_tasks(self) -> list[System]:
+        """The systems that did not run the tasks of the fullest, and so cannot be compared with it."""
+        return [system for system in self.systems if not system.ran_same_tasks(self.fullest)]
+
+    def why_not_compared(self, system: System) -> str:
+        """One sentence, with a task that this system lacks."""
+        lacking = sorted(self.fullest.tasks - system.tasks)
+        return (
+            f"{quoted(system.name)} lacks {plural(len(lacking), 'task')} of {quoted(self.fullest.name)}, "
+            f"such as {quoted(shown_task(lacking[0]))}, so the two are not compared."
+        )
+
     def worksheet(self) -> dict[str, Any]:
+        """The keys of a worksheet with every system's arms, and no goal."""
         arms = {name: arm for system in self.systems for name, arm in system.arms(self.source).items()}
         if len(arms) > MAX_ARMS:
             cause = f"These systems make {len(arms)} arms, and the limit is {MAX_ARMS}."
@@ -106,7 +142,21 @@ def first_look(
                 "read in order (`sampling: ordered`), and one attempt means the first."
             )
             system.attempts.table.read_as.append(ReadAs(key="sampling", text=text))
+    for system in look.on_other_tasks:
+        system.attempts.table.read_as.append(ReadAs(key="missing", text=look.why_not_compared(system)))
     return look
+
+
+def _reruns_some_failures(attempts: Attempts) -> bool:
+    """Whether most tasks have one attempt, and the others went on only after a failure.
+
+    A few such tasks prove nothing, but the first attempt is a fair one whichever is true.
+    """
+    sizes = attempts.sizes
+    if sizes.size < _MANY_TASKS or not 0 < np.count_nonzero(sizes > 1) < sizes.size / 2:
+        return False
+    went_on = attempts.position < attempts.for_candidates(sizes) - 1
+    return bool((attempts.passed[went_on] == 0).all())
 
 
 def _look(
@@ -120,22 +170,21 @@ def _look(
             raise
     # Plain tables that share tasks and name no system are one system each.
     look = FirstLook(source)
-    file_names = dict.fromkeys(file.name for file in table.files if file.rows)
-    for own in source.parts if source.sources else _each_alone(source, file_names):
+    for own in _each_alone(source, table):
         look.tables[reading_key(own)] = part = read_runs(own, folder)
         look.systems += _systems(own, part)
     names = [system.name for system in look.systems]
-    look.systems = [
-        System(f"{each.name} ({each.source.path[0]})", each.source, each.attempts)
-        if names.count(each.name) > 1
-        else each
-        for each in look.systems
-    ]
+    for position, system in enumerate(look.systems):
+        if names.count(system.name) > 1:
+            look.systems[position] = replace(system, name=f"{system.name} ({system.source.path[0]})")
     return look
 
 
-def _each_alone(source: RunSource, file_names: Iterable[str]) -> list[RunSource]:
-    return [source.model_copy(update={"path": [name]}) for name in file_names]
+def _each_alone(source: RunSource, table: Table) -> list[RunSource]:
+    if source.sources:
+        return source.parts
+    file_names = dict.fromkeys(file.name for file in table.files if file.rows)
+    return [source.at([name]) for name in file_names]
 
 
 def _systems(source: RunSource, table: Table) -> list[System]:

@@ -24,6 +24,7 @@ class StartingPoint:
     currency: str
     read_as: list[str]
     findings: list[Finding]
+    not_compared: list[str]  # why each system of `other_arms` is there
     arms: dict[str, dict[str, Any]] = field(default_factory=dict)
     other_arms: dict[str, dict[str, Any]] = field(default_factory=dict)  # of systems that ran other tasks
     offer_lines: list[str] = field(default_factory=list)
@@ -38,12 +39,11 @@ def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | Non
         currency=look.currency,
         read_as=list(dict.fromkeys(choice.text for table in tables for choice in table.read_as)),
         findings=[found for table in tables for found in table.findings],
+        not_compared=[look.why_not_compared(system) for system in look.on_other_tasks],
     )
     if priced_on:
         _refuse_unmarked_judges(start.findings)
-    task_sets = [system.tasks for system in look.systems]
-    most_tasks = max(task_sets, key=len)
-    for system, tasks in zip(look.systems, task_sets, strict=True):
+    for system in look.systems:
         offer_lines = []
         if _lacks_cost(system):
             if priced_on and look.currency == "USD":
@@ -51,7 +51,7 @@ def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | Non
             if not offer_lines:
                 start.unpriced.append(system.name)
         start.offer_lines += offer_lines
-        arms = start.arms if tasks == most_tasks else start.other_arms
+        arms = start.other_arms if system in look.on_other_tasks else start.arms
         for name, arm in system.arms(look.source).items():
             if "runs" in arm:
                 arm["runs"] = _runs_keys(arm["runs"], system.attempts.table.guessed, folder)

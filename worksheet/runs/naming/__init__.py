@@ -1,5 +1,6 @@
 """Give a file's columns our names: by the keys, and else by a usual name that leaves no doubt."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,8 @@ from worksheet.findings import WorksheetError, did_you_mean
 from worksheet.runs import traces, usual
 from worksheet.runs.asking import question
 from worksheet.runs.batch import Batch, Keys, quoted
-from worksheet.runs.columns import column_name, known_names, mapped_columns
+from worksheet.runs.cells import as_text
+from worksheet.runs.columns import column_name, known_names, mapped_columns, named_columns
 from worksheet.runs.in_use import NOTHING, InUse
 from worksheet.runs.naming.costs import with_cost
 from worksheet.runs.naming.mapping import mapped, taking, with_decimal_marks, without_ignored
@@ -19,10 +21,13 @@ from worksheet.runs.naming.tokens import with_logged_usage, with_tokens
 from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
 from worksheet.runs.naming.verdicts import verdict_readings, with_audit, with_errors, with_verdict
 from worksheet.runs.table import Table
+from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
 
 _MOST_READINGS = 6
 _USAGE_ADDED_BY_USERS = ("human-eval", "swe-bench")  # these logs count no tokens of their own
+_GLANCE = 20
+_INSTRUCTIONS = re.compile(r"^You are |^(\S+\s+){5}.*[.!?]$|^(\S+\s+){20}")
 
 
 def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batch]:
@@ -30,7 +35,7 @@ def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batc
 
     What a join may yet bring is left for `completed`.
     """
-    batch = with_decimal_marks(without_ignored(batch, source))
+    batch = with_decimal_marks(_without_system_prompt(without_ignored(batch, source), source))
     batches = []
     for one in split_systems(batch, source):
         one = mapped(one, _at_hand(one, source), source)
@@ -79,6 +84,17 @@ def is_run_table(batch: Batch, source: RunSource) -> bool:
     except WorksheetError as error:
         return error.findings[0].code != "missing-column"
     return True
+
+
+def _without_system_prompt(batch: Batch, source: RunSource) -> Batch:
+    """In a record of a chat, `system` holds the instructions, which must not name an arm on a page."""
+    if not batch.is_plain_table or "system" not in readable(batch) or "system" in named_columns(source):
+        return batch
+    texts = as_text(batch.columns["system"][:_GLANCE]).drop_null().to_pylist()
+    if not any(map(_INSTRUCTIONS.search, texts)):
+        return batch
+    note = ReadAs(key="columns", text="`system` holds a prompt, and is read as `system_prompt`.")
+    return batch.with_columns({"system_prompt": batch.columns["system"]}).without(["system"]).noting(note)
 
 
 def _at_hand(batch: Batch, source: RunSource) -> Columns:

@@ -8,7 +8,7 @@ from worksheet.findings import Finding
 from worksheet.runs import usual
 from worksheet.runs.asking import asking, question
 from worksheet.runs.batch import Batch, Keys, quoted
-from worksheet.runs.columns import RUN_COLUMNS, named_columns
+from worksheet.runs.columns import RUN_COLUMNS, meant_for, named_columns
 from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.mapping import taking
 from worksheet.runs.naming.values import holds_amounts, readable
@@ -20,6 +20,8 @@ _MONEY = re.compile(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
 _NOT_A_CHARGE = re.compile(r"max|limit|budget|per_|rate|ratio|cumulative|running|saving|saved|costume")
 _HALVES = ({"inputcost", "outputcost"}, {"promptcost", "completioncost"})
 _BEYOND_CHANCE = 8  # so many costs are in rising order by luck once in 40,320 times
+_MOST_RESTARTS = 12  # a running total starts again with each system
+_GLANCE = 2000
 _ROUNDING = 0.005  # of the total, as parts are often rounded one by one
 
 
@@ -27,8 +29,9 @@ def with_cost(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     """With `cost` taken from the one column that can be it. Other money that it does not hold stops sign-off."""
     money = _money_columns(batch)
     if "cost" not in batch.columns:
-        _refuse_running_total(batch, money)
+        _refuse_other_amounts(batch, money, source)
         batch = taking(batch, _cost_of(money), source)
+    batch = _with_currency(batch, source)
     spoken_for = {*batch.origins.get("cost", ()), *in_use.meters, *in_use.signals, *named_columns(source)}
     others = {name: values for name, values in money.items() if name not in spoken_for and values.any()}
     if others and "cost" in batch.columns:
@@ -61,15 +64,50 @@ def _cost_of(money: dict[str, Floats]) -> Keys:
     return {}
 
 
-def _refuse_running_total(batch: Batch, money: dict[str, Floats]) -> None:
-    """A counter that was never reset between tasks would charge the first task once for every row."""
-    for name in names_in(_cost_of(money).get("cost", [])):
-        if len(batch) >= _BEYOND_CHANCE and (np.diff(money[name]) > 0).all():
-            cause = (
-                f"{quoted(batch.spelt(name))} rises on every row, so it may be a running total. "
-                "If it is, replace it with each row's own cost."
-            )
-            raise question(batch, cause, [{"columns": _cost_of(money)}, {"ignore": [name]}])
+def _with_currency(batch: Batch, source: RunSource) -> Batch:
+    """With `currency` from a column that is named after the cost, or that is beside it in one object."""
+    if "cost" not in batch.columns or "currency" in batch.columns:
+        return batch
+    parent, dot, _ = batch.origins.get("cost", ["cost"])[0].rpartition(".")
+    for name in (f"{parent}{dot}currency", "cost_currency", "billing_currency", "cost_unit"):
+        if name in batch.columns:
+            return taking(batch, {"currency": name}, source)
+    return batch
+
+
+def _refuse_other_amounts(batch: Batch, money: dict[str, Floats], source: RunSource) -> None:
+    """A usual name for a row's cost also heads running totals, the whole run's total, and prices."""
+    reading = _cost_of(money)
+    names = names_in(reading.get("cost", []))
+    for name in names:
+        if source.rows != "calls" and _keeps_rising(money[name]):
+            doubt = "rises from row to row, so it may be a running total"
+        elif (len(names) > 1 or "total" in name) and _ignores_usage(batch, money[name]):
+            doubt = "stays the same while the tokens vary, so it may be a price, or the whole run's total"
+        else:
+            continue
+        cause = f"{quoted(batch.spelt(name))} {doubt}. If it is, replace it with each row's own cost."
+        raise question(batch, cause, [{"columns": reading}, {"ignore": names}])
+
+
+def _keeps_rising(costs: Floats) -> bool:
+    restarts = int(np.count_nonzero(np.diff(costs) <= 0))
+    return restarts < min(_MOST_RESTARTS, (len(costs) + _BEYOND_CHANCE) // (2 * _BEYOND_CHANCE))
+
+
+def _ignores_usage(batch: Batch, costs: Floats) -> bool:
+    """Whether each system has one cost, though its counts of tokens vary."""
+    if not {"input_tokens", "output_tokens"} <= set(readable(batch)) or not costs.any():
+        return False
+    labels = [
+        batch.texts(name)[:_GLANCE] for name in readable(batch) if meant_for(name) in ("system", "model")
+    ]
+    systems = max((len(cells.unique()) for cells in labels), default=1)
+    costs = costs[:_GLANCE]
+    if len(np.unique(costs)) > systems:
+        return False
+    counts = [batch.numbers(name, words=False).values[:_GLANCE] for name in ("input_tokens", "output_tokens")]
+    return all(len(np.unique(tokens[costs == costs[0]])) >= _BEYOND_CHANCE for tokens in counts)
 
 
 def _not_within(others: dict[str, Floats], cost: Floats) -> dict[str, Floats]:

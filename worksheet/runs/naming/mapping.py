@@ -99,19 +99,9 @@ def amounts(batch: Batch, ours: str, theirs: str, source: RunSource) -> numerals
         columns={ours: batch.cells(theirs)},
         repeated=frozenset(),
         units={ours: unit_size(theirs, _QUANTITIES[ours])},
+        origins={ours: batch.origins.get(theirs, [theirs])},
     )
-    try:
-        return Table([alone], RunSource.model_construct(fill=fill)).numbers(ours)
-    except WorksheetError as error:
-        renamed = [
-            replace(
-                found,
-                cause=found.cause.replace(ours, theirs, 1),
-                message=found.message.replace(ours, theirs, 1),
-            )
-            for found in error.findings
-        ]
-        raise WorksheetError(*renamed) from None
+    return Table([alone], RunSource.model_construct(fill=fill)).numbers(ours)
 
 
 def _made_of(batch: Batch, ours: str, names: list[str], source: RunSource) -> Cells:

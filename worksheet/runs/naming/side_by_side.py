@@ -12,7 +12,7 @@ from worksheet.runs.cells import repeated
 from worksheet.runs.columns import column_name, mapped_columns, meant_for
 from worksheet.runs.naming.mapping import mapped
 from worksheet.runs.naming.values import holds_amounts, readable, yes_or_no_share
-from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
+from worksheet.runs.naming.verdicts import verdict_columns, yes_or_no_columns
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
 
@@ -58,7 +58,8 @@ def split_systems(batch: Batch, source: RunSource) -> list[Batch]:
         made = {column_name(ours) for ours in own}
         plain = {name: cells for name, cells in plain.items() if name not in made}
         one = one.without(owned - made).with_columns(plain | {"system": repeated(system, len(batch))})
-        batches.append(one)
+        headers = {rest: batch.spelt(affixed[system][rest]) for rest in plain}
+        batches.append(replace(one, headers=one.headers | headers))
     return batches
 
 
@@ -101,8 +102,8 @@ def _possible_systems(batch: Batch) -> dict[str, Columns]:
     """Columns such as `finch_correct` or, failing those, any that say yes or no under a name of their own."""
     if len(systems := _by_affix(batch)) > 1:
         return systems
-    unknown = [name for name in readable(batch)[:200] if meant_for(name) is None]
-    verdicts = [batch.spelt(name) for name in unknown if may_be_verdict(batch, name)]
+    unknown = [name for name in yes_or_no_columns(batch) if meant_for(name) is None]
+    verdicts = [batch.spelt(name) for name in unknown if not usual.says_failure(name)]
     return {name: {"passed": name} for name in verdicts}
 
 
@@ -110,7 +111,7 @@ def _by_affix(batch: Batch) -> dict[str, Columns]:
     systems: dict[str, Columns] = {}
     for name in readable(batch):
         found = _PREFIXED.fullmatch(batch.spelt(name)) or _SUFFIXED.fullmatch(batch.spelt(name))
-        if found and yes_or_no_share(batch, name) > 0.5:
+        if found and not usual.says_failure(name) and yes_or_no_share(batch, name) > 0.5:
             if found[1] in systems:
                 return {}
             systems[found[1]] = {"passed": batch.spelt(name)}

@@ -37,6 +37,7 @@ _EXPECTED = re.compile(
     r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|label|target"
 )
 _AGREES = re.compile(r"agree|concur|overrid|overturn|(judge|grader)_(is_|was_)?(correct|right|wrong)")
+_ANSWERS = re.compile(r"(model|llm|predicted)_(answer|label|output|response)|pred|prediction|predicted")
 _AUDIT_NAMES = ("audit", "human", "humanaudit")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _MOST_SUGGESTED = 4
@@ -67,6 +68,7 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
     if len(names) > 1:
         cause = f"{batch.sampled(names)} differ, and each could be the verdict."
         raise question(batch, cause, [_reading(batch, name, source) for name in names])
+    _refuse_answer_key(batch, names[0])
     reading = _reading(batch, names[0], source)
     if "pass_when" in reading:
         raise _other_word(batch, names[0], as_spelt(batch, reading))
@@ -79,14 +81,16 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     """For a table with no sure verdict: the keys that would make one of each likely column."""
     worded = [name for name in _usually_named(batch) if _passing_words(batch, name, source)]
     checks = _checks(batch)
-    likely = list(dict.fromkeys([*_scores(batch), *worded, *checks, *_yes_or_no(batch), *_judged(batch)]))
+    likely = list(
+        dict.fromkeys([*_scores(batch), *worded, *checks, *yes_or_no_columns(batch), *_judged(batch)])
+    )
     readings = [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
     if 2 <= len(checks) <= _MOST_CHECKS:
-        readings.insert(0, {"pass_when": dict.fromkeys(checks, "true")})
+        readings.insert(0, {"pass_when": {name: _passing_answer(name) for name in checks}})
     return readings
 
 
-def may_be_verdict(batch: Batch, name: str) -> bool:
+def _may_be_verdict(batch: Batch, name: str) -> bool:
     """Whether a column mostly says yes or no. A count that is mostly 0 or 1 does not."""
     if numbers_in(batch, name) is None:
         return yes_or_no_share(batch, name) > 0.5
@@ -168,16 +172,20 @@ def _usually_named(batch: Batch) -> list[str]:
 def _checks(batch: Batch) -> list[str]:
     """The columns of yes or no whose names speak of a verdict, as `answer_correct` does, and not of people."""
     names = [name for name in readable(batch) if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
-    return [name for name in names if may_be_verdict(batch, name)]
+    return [name for name in names if _may_be_verdict(batch, name)]
 
 
 def _unspoken_for(batch: Batch) -> list[str]:
     names = [name for name in readable(batch)[:200] if usual.meaning(name) in (None, "passed")]
+    answers, expected = _matching(batch, _ANSWERS), _matching(batch, _EXPECTED)
+    if answers and expected:  # the two that a grader compares, and neither is its verdict
+        names = [name for name in names if name not in (*answers, *expected)]
     return [name for name in names if name in ("status", "grade") or name not in RUN_COLUMNS]
 
 
-def _yes_or_no(batch: Batch) -> list[str]:
-    return [name for name in _unspoken_for(batch) if may_be_verdict(batch, name)]
+def yes_or_no_columns(batch: Batch) -> list[str]:
+    """The columns that could be a verdict by their cells, and that no name gives another meaning."""
+    return [name for name in _unspoken_for(batch) if _may_be_verdict(batch, name)]
 
 
 def _judged(batch: Batch) -> list[str]:
@@ -193,7 +201,7 @@ def _rivals(batch: Batch, name: str) -> list[str]:
     if (batch.numbers(name, words=True).values == 0).any():
         rivals += filter(_BY_A_JUDGE.search, _judged(batch))
     else:
-        rivals += [*_judged(batch), *_yes_or_no(batch)]
+        rivals += [*_judged(batch), *yes_or_no_columns(batch)]
     return [rival for rival in rivals if not usual.is_by_people(rival)][:_MOST_SUGGESTED]
 
 
@@ -202,7 +210,28 @@ def _is_an_answer(batch: Batch, name: str) -> bool:
     expected = [f"{word}_{name}" for word in ("expected", "gold", "true")]
     if usual.stem(name) in usual.MAYBE_VERDICTS:
         expected += filter(_EXPECTED.fullmatch, batch.columns)
-    return any(may_be_verdict(batch, other) for other in readable(batch) if other in expected)
+    return any(_may_be_verdict(batch, other) for other in readable(batch) if other in expected)
+
+
+def _refuse_answer_key(batch: Batch, name: str) -> None:
+    """With yes-or-no questions and no other column for the right answer, `correct` may be that column."""
+    if usual.stem(name) != "correct" or _matching(batch, _EXPECTED):
+        return
+    for answer in _matching(batch, _ANSWERS):
+        if _may_be_verdict(batch, answer) and _words_in(batch, answer) == _words_in(batch, name):
+            cause = (
+                f"{batch.sampled([name, answer])} have the same values, so the first may be the right answer "
+                "and no verdict. If it is, add a column `passed` that says whether the two agree."
+            )
+            raise question(batch, cause, [{"columns": {"passed": name}}])
+
+
+def _matching(batch: Batch, pattern: re.Pattern[str]) -> list[str]:
+    return list(filter(pattern.fullmatch, readable(batch)))
+
+
+def _words_in(batch: Batch, name: str) -> set[str]:
+    return {text.lower() for text in batch.texts(name).unique().to_pylist() if text}
 
 
 def _status_is_verdict(batch: Batch, source: RunSource) -> bool:
@@ -221,6 +250,8 @@ def _scores(batch: Batch) -> list[str]:
 
 def _reading(batch: Batch, name: str, source: RunSource) -> Keys:
     """The keys that make a verdict of this column. Of a score or a word, only the best passes."""
+    if usual.says_failure(name):
+        return {"pass_when": {name: _passing_answer(name)}}
     plain: Keys = {"columns": {"passed": name}}
     if yes_or_no_share(batch, name) == 1:
         return plain
@@ -230,6 +261,10 @@ def _reading(batch: Batch, name: str, source: RunSource) -> Keys:
         return plain if source.pass_at is not None else plain | {"pass_at": f"{best:g}"}
     passing = _passing_words(batch, name, source)
     return {"pass_when": {name: passing}} if passing else plain
+
+
+def _passing_answer(name: str) -> str:
+    return "false" if usual.says_failure(name) else "true"
 
 
 def _passing_words(batch: Batch, name: str, source: RunSource) -> list[str]:

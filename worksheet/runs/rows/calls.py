@@ -31,6 +31,7 @@ VERDICT_ROW = "verdict row"  # a column that a join leaves. No file can have it,
 _SUMMED = (*TOKENS, "cost", "seconds")
 _OF_THE_ATTEMPT = (*FLAGS, *SCORES, "answer", "elapsed", "segment", "cluster")
 _EACH_CALLS_OWN = (*_SUMMED, "status", "model")
+_MANY_AMOUNTS = 8  # fewer may be flat prices for a call
 _BY_CHANCE = math.log(0.05)
 
 
@@ -47,6 +48,7 @@ def with_calls(table: Table, in_use: InUse) -> Table:
     rows = np.flatnonzero(is_call | grading)  # the verdict may be on the judge's row
     attempts = groups_of(table, ATTEMPT, rows)
     _refuse_two_verdicts(table, rows, attempts)
+    _refuse_repeated_totals(table, rows[is_call[rows]], attempts[is_call[rows]])
     candidates = _candidates(table, rows, attempts, is_call)
     codes, names = table.labels("stage")
     stage = np.where(is_call & table.candidates, len(names), codes)
@@ -176,6 +178,18 @@ def _refuse_two_verdicts(table: Table, rows: Codes, attempts: Codes) -> None:
         cause = f"The calls of one attempt at task {quoted(task)} have different verdicts."
         remedy = "Name the column that tells its attempts apart, as `columns: {attempt: COLUMN}` or `{system: COLUMN}`."
         raise WorksheetError(table.finding("bad-value", cause, row, remedy))
+
+
+def _refuse_repeated_totals(table: Table, rows: Codes, attempts: Codes) -> None:
+    """An export may put the attempt's whole usage on each of its calls. Input alone may honestly repeat."""
+    for name in filter(table.has, ("cost", "output_tokens")):
+        used = table.parsed(name).values[rows] > 0
+        several = used & (np.bincount(attempts, used)[attempts] > 1)
+        values, amounts = np.unique(table.parsed(name).values[rows[several]], return_inverse=True)
+        if len(values) >= _MANY_AMOUNTS and values_in_each(attempts[several], amounts).max() == 1:
+            problem = "is the same on every call of its attempt, so it looks like the attempt's total."
+            remedy = "Give each call its own, or keep the total on one call and write 0 on the others."
+            raise WorksheetError(*table.bad_values(name, rows[several], problem, remedy))
 
 
 def _candidates(table: Table, rows: Codes, attempts: Codes, is_call: np.ndarray) -> Codes:

@@ -34,6 +34,7 @@ _MOST_VALUES = 200
 _GLANCE = 2000  # rows that are enough to dismiss a column of many values
 _NEVER = ("sheet", "benchmark", "fingerprint", "calls", "trace_id")
 _OUTCOMES = ("passed", "cost", "seconds")
+_MOST_SUGGESTED = 4
 _BY_CHANCE = 0.01
 _NEARLY_ALL = 0.75
 _BOOKKEEPING = re.compile(
@@ -71,6 +72,8 @@ def with_crossings(table: Table, in_use: InUse) -> Table:
         table = _with_system(table, name)
     for name in filter(_is_named((*usual.ATTEMPTS, *usual.MAYBE_ATTEMPTS)), names):
         table = _with_attempt(table, name)
+    for name in filter(_is_named(usual.JUDGEMENTS), names):
+        _refuse_judgements(table, name)
     # A pipeline's calls to a small model and then a large one cross the tasks too.
     refuse_calls_as_attempts(table, in_use)
     if table.has("model"):
@@ -185,6 +188,18 @@ def _with_attempt(table: Table, name: str) -> Table:
     if not free or numbered.max() + 1 < len(rows) or (table.labels(name).codes[rows] < 0).any():
         return table
     return _taking(table, {free[0]: name})
+
+
+def _refuse_judgements(table: Table, name: str) -> None:
+    """With a row for each metric or each rater, one answer would count, and be charged, several times."""
+    spread = _spread(table, name, ATTEMPT)
+    if spread and spread.mixed and spread.crosses(is_text=not table.is_numeric(name)):
+        cause = (
+            f"{_crosses(table, name)} These may be several verdicts on one answer, of which one must decide."
+        )
+        values = table.labels(name).names[:_MOST_SUGGESTED]
+        readings: list[Keys] = [{"where": {name: value}} for value in values]
+        raise question(table.batches[0], cause, [*readings, {"ignore": [name]}])
 
 
 def _refuse_unknown(table: Table, name: str) -> None:

@@ -33,6 +33,7 @@ _DESIGN_NAMES = (
     *usual.ATTEMPTS,
     *usual.MAYBE_ATTEMPTS,
     *usual.TASK_IDS,
+    *usual.JUDGEMENTS,
     *("split", "subset", "dataset", "category", "subject", "topic", "domain", "language", "difficulty"),
     *("level", "temperature", "prompt", "version", "filter"),
 )

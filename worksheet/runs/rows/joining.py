@@ -399,8 +399,9 @@ def _knowing(batch: Batch, other: Table, partners: Codes, brought: list[str]) ->
     return replace(
         batch,
         joined=batch.joined | dict.fromkeys(brought, place),
-        joined_files=[*batch.joined_files, *other.files],
+        joined_files=[*batch.joined_files, *(replace(file, rows=0) for file in other.files)],
         origins={ours: names for ours, names in theirs.origins.items() if ours in brought} | batch.origins,
+        headers=theirs.headers | batch.headers,
         other_usage=batch.other_usage
         | {name: text for name, text in other.usage_remedies.items() if name in brought},
         model_graded=batch.model_graded or other.model_graded,

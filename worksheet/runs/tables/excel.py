@@ -3,10 +3,17 @@
 import io
 import re
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import PurePath
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
@@ -16,7 +23,7 @@ from worksheet.runs.cells import as_text
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.naming import is_run_table
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.tables.sheet_cells import Fault, read_sheet
+from worksheet.runs.tables.sheet_cells import CellRange, Fault, read_sheet
 from worksheet.runs.tables.workbook_marks import Mark
 from worksheet.schema.flow_yaml import flow_yaml
 from worksheet.schema.result import LeftOut, ReadAs
@@ -79,7 +86,8 @@ def _sheets(
             cells = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             if cells.height:
                 own_file = replace(file, sheet=about.name if len(listed) > 1 else "")
-                batch, faults = read_sheet(own_file, cells, marks.get(about.name, []), source)
+                merged = cache(partial(_merged_ranges, workbook, about.name))
+                batch, faults = read_sheet(own_file, cells, marks.get(about.name, []), merged, source)
                 is_hidden = about.visible != SheetVisibleEnum.Visible and not file.sheet
                 sheets.append(_Sheet(about.name, batch, faults, is_hidden))
     except CalamineError as error:
@@ -89,6 +97,14 @@ def _sheets(
         cause = f"There is no such sheet, or it is empty.{did_you_mean(file.sheet, names)}"
         raise file.error(cause, remedy=f"After `#`, name {listing(map(quoted, names), 12, 'or')}.")
     return sheets
+
+
+def _merged_ranges(workbook: CalamineWorkbook, name: str) -> list[CellRange]:
+    """This reads the sheet again, so it is asked for only where a name is blank."""
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        return []
 
 
 def _naming(sheet: _Sheet, entries: list[str]) -> str | None:

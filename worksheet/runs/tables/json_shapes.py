@@ -1,5 +1,6 @@
 """Where the rows are in a JSON document: a list inside a report, or records keyed by task or system."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any
 from worksheet.display import listing, plural
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import quoted
-from worksheet.runs.columns import column_name, meant_for, named_columns
+from worksheet.runs.columns import TOKENS, column_name, meant_for, named_columns
 from worksheet.runs.source_file import SourceFile
 from worksheet.runs.usual import are_systems
 from worksheet.schema.result import LeftOut, ReadAs
@@ -21,6 +22,7 @@ Keys = tuple[str, ...]
 _SAMPLE = 50  # how many entries show the shape of all
 _MOST_KEY_LEVELS = 3
 _MOST_WRAPPERS = 4
+_ROUNDING = 0.01
 _MOST_ATTEMPTS = 10  # a longer list under each of a few keys is more likely one system's tasks
 
 _HOLDS_ROWS = re.compile(
@@ -140,7 +142,7 @@ class Shapes:
         return names.pop() if len(names) == 1 else None
 
     def spread(self, record: Record, name: str) -> list[Record]:
-        """One row for each item of the record's list. Its labels hold for each, and its amounts do not."""
+        """One row for each item of the record's list. Its labels hold for each, and its totals do not."""
         labels = {
             key: value
             for key, value in record.items()
@@ -151,10 +153,11 @@ class Shapes:
         is_stated = "task" in self.mapped.values() and not any(
             name.startswith(("inner.", "outer.")) for name in self.mapped
         )
+        items = _items_of(record.get(name))
+        if has_task:
+            labels |= self._shares_of_other_usage(record, items)
         rows = []
-        items = record.get(name)
-        for item in items if isinstance(items, list) and items else [{}]:  # a task with no attempt stays
-            row = dict(item) if isinstance(item, dict) else {}
+        for row in items:
             outer = labels
             has_own = any(self._role(key) == "task" and row[key] != labels.get(key) for key in row)
             if has_task and has_own and not is_stated:
@@ -164,6 +167,18 @@ class Shapes:
                     outer = self._with_tasks_under("outer", labels)
             rows.append(outer | row)
         return rows
+
+    def _shares_of_other_usage(self, record: Record, items: list[Record]) -> Record:
+        """Each item's even share of a task's usage, as `outer.cost`, unless the items already add up to it."""
+        shares = {}
+        for name, amount in record.items():
+            role = self._role(name)
+            if role in ("cost", *TOKENS) and type(amount) in (int, float):
+                parts = [part for item in items for its_role, part in self._roles(item) if its_role == role]
+                within = sum(part for part in parts if type(part) in (int, float))
+                if not math.isclose(within, amount, rel_tol=_ROUNDING):
+                    shares[f"outer.{name}"] = amount / len(items)
+        return shares
 
     def _with_tasks_under(self, prefix: str, record: Record) -> Record:
         return {
@@ -369,6 +384,13 @@ def _with_id_lists_spread(node: Any, depth: int) -> Any:
         for task in lists[name]:
             tasks.setdefault(str(task), [{"status": name}])
     return tasks
+
+
+def _items_of(listed: Any) -> list[Record]:
+    """A task with no attempt stays, as a row with no verdict."""
+    if not isinstance(listed, list) or not listed:
+        return [{}]
+    return [item if isinstance(item, dict) else {} for item in listed]
 
 
 def _is_id(value: Any) -> bool:

@@ -206,11 +206,13 @@ def _is_wanted(name: str, named: set[str]) -> bool:
 
 
 def _columns(fields: dict[str, Field], size: int) -> Iterator[tuple[str, Cells]]:
-    """Lists are not cells, and nor is the `null` that stands in place of an object."""
+    """Lists are not cells, nor is `null` in place of an object. Lists of verdicts or costs stay, to be refused."""
     parents = {name.rpartition(".")[0] for name in fields}
     for name, values in fields.items():
         kinds = set(map(type, values.values())) - {type(None)}
-        if kinds != {list} and (kinds or name not in parents):
+        if kinds == {list} and column_name(name) not in ("passed", "cost"):
+            continue
+        if kinds or name not in parents:
             yield name, from_values([values.get(row) for row in range(size)])
 
 

@@ -1,6 +1,7 @@
 """One sheet of a workbook as rows, with each cell as the spreadsheet shows it."""
 
 import datetime
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,12 +9,14 @@ from python_calamine import CellError
 
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import as_typed, from_values
-from worksheet.runs.columns import HEADER_ROWS, column_name
+from worksheet.runs.columns import HEADER_ROWS, IDS, POSITIONS, column_name, mapped_columns, meant_for
 from worksheet.runs.source_file import SourceFile
 from worksheet.runs.tables.headers import find_header
 from worksheet.runs.tables.workbook_marks import MOST_CELLS, Mark
 from worksheet.runs.units import unit_size
 from worksheet.schema.source import RunSource
+
+CellRange = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cells, from 0
 
 
 class _Uncalculated:
@@ -34,7 +37,7 @@ class Fault:
 
 
 def read_sheet(
-    file: SourceFile, sheet: Any, marks: list[Mark], source: RunSource
+    file: SourceFile, sheet: Any, marks: list[Mark], merged: Callable[[], list[CellRange]], source: RunSource
 ) -> tuple[Batch, list[Fault]]:
     """The rows under a sheet's header, and the faults among them."""
     file.check_shape(sheet.height, sheet.width, MOST_CELLS)
@@ -47,7 +50,9 @@ def read_sheet(
     position, names = find_header(rows[:HEADER_ROWS], source)
     header_line = top + position + 1
     columns, faults = [], []
-    for name, (_, *cells) in zip(names, zip(*rows[position:], strict=True), strict=True):
+    for column, (name, (_, *cells)) in enumerate(zip(names, zip(*rows[position:], strict=True), strict=True)):
+        if "" in cells and _holds_names(name, source):
+            _fill_merged(cells, header_line, left + column, merged())
         kinds = set(map(type, cells))
         if kinds & {CellError, _Uncalculated}:
             faults.append(_first_fault(name, cells, header_line))
@@ -57,6 +62,21 @@ def read_sheet(
         columns.append((name, from_values([None if cell == "" else cell for cell in cells])))
     batch = Batch.of(file, columns, len(rows) - position - 1)
     return replace(batch, header_line=header_line, line_of=lambda row: header_line + 1 + row), faults
+
+
+def _holds_names(header: str, source: RunSource) -> bool:
+    """A name that spans several rows is that of each, whereas a cost that does is not."""
+    naming = (*IDS, *POSITIONS)
+    stated = {ours: theirs for ours, theirs in source.columns.items() if column_name(ours) in naming}
+    return meant_for(header) in naming or column_name(header) in mapped_columns(stated)
+
+
+def _fill_merged(cells: list[Any], first_row: int, column: int, merged: list[CellRange]) -> None:
+    """Copy each merged cell's value, which the file keeps only in its top row, to its other rows."""
+    for (top, left), (bottom, _) in merged:
+        if left == column and top >= first_row:
+            for row in range(top - first_row + 1, min(bottom - first_row + 1, len(cells))):
+                cells[row] = cells[top - first_row]
 
 
 def _marked(cell: object, mark: Mark) -> object:
