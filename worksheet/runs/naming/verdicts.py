@@ -90,7 +90,7 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     return readings
 
 
-def _may_be_verdict(batch: Batch, name: str) -> bool:
+def may_be_verdict(batch: Batch, name: str) -> bool:
     """Whether a column mostly says yes or no. A count that is mostly 0 or 1 does not."""
     if numbers_in(batch, name) is None:
         return yes_or_no_share(batch, name) > 0.5
@@ -172,7 +172,7 @@ def _usually_named(batch: Batch) -> list[str]:
 def _checks(batch: Batch) -> list[str]:
     """The columns of yes or no whose names speak of a verdict, as `answer_correct` does, and not of people."""
     names = [name for name in readable(batch) if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
-    return [name for name in names if _may_be_verdict(batch, name)]
+    return [name for name in names if may_be_verdict(batch, name)]
 
 
 def _unspoken_for(batch: Batch) -> list[str]:
@@ -185,7 +185,7 @@ def _unspoken_for(batch: Batch) -> list[str]:
 
 def yes_or_no_columns(batch: Batch) -> list[str]:
     """The columns that could be a verdict by their cells, and that no name gives another meaning."""
-    return [name for name in _unspoken_for(batch) if _may_be_verdict(batch, name)]
+    return [name for name in _unspoken_for(batch) if may_be_verdict(batch, name)]
 
 
 def _judged(batch: Batch) -> list[str]:
@@ -210,7 +210,7 @@ def _is_an_answer(batch: Batch, name: str) -> bool:
     expected = [f"{word}_{name}" for word in ("expected", "gold", "true")]
     if usual.stem(name) in usual.MAYBE_VERDICTS:
         expected += filter(_EXPECTED.fullmatch, batch.columns)
-    return any(_may_be_verdict(batch, other) for other in readable(batch) if other in expected)
+    return any(may_be_verdict(batch, other) for other in readable(batch) if other in expected)
 
 
 def _refuse_answer_key(batch: Batch, name: str) -> None:
@@ -218,7 +218,7 @@ def _refuse_answer_key(batch: Batch, name: str) -> None:
     if usual.stem(name) != "correct" or _matching(batch, _EXPECTED):
         return
     for answer in _matching(batch, _ANSWERS):
-        if _may_be_verdict(batch, answer) and _words_in(batch, answer) == _words_in(batch, name):
+        if may_be_verdict(batch, answer) and _words_in(batch, answer) == _words_in(batch, name):
             cause = (
                 f"{batch.sampled([name, answer])} have the same values, so the first may be the right answer "
                 "and no verdict. If it is, add a column `passed` that says whether the two agree."
