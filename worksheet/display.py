@@ -48,7 +48,9 @@ def points(gain: float, places: int = 1) -> str:
 def money(amount: float, currency: str, digits: int = 3) -> str:
     """An estimate, to `digits` significant digits; whole units from 100 up, and at least cents below."""
     size = abs(float(f"{amount:.{digits}g}"))
-    places = 0 if size >= 100 or not size else max(2, digits - 1 - math.floor(math.log10(size)))
+    places = 0
+    if 0 < size < 100:
+        places = max(2, digits - 1 - math.floor(math.log10(size)))
     return _with_sign(fixed(amount, places), currency)
 
 
@@ -81,17 +83,33 @@ def _with_sign(figure: str, currency: str) -> str:
 
 
 def count(value: float) -> str:
-    """A count, which a mean over draws can make fractional."""
-    places = 0 if not value else min(max(3 - math.floor(math.log10(abs(value))), 0), 9)  # four digits
-    return fixed(value, places).rstrip("0").rstrip(".") if places else fixed(value, 0)
+    """A count, which a mean over draws can make fractional. Below 1,000 it has up to four digits."""
+    if not value or abs(value) >= 1000:
+        return fixed(value, 0)
+    places = min(3 - math.floor(math.log10(abs(value))), 9)
+    return fixed(value, places).rstrip("0").rstrip(".")
 
 
 def plural(value: float, noun: str, nouns: str | None = None) -> str:
-    return f"{count(value)} {noun if count(value) == '1' else nouns or noun + 's'}"
+    """A count with its noun. `nouns` is the plural, where that is not made with an s."""
+    if count(value) == "1":
+        return f"1 {noun}"
+    return f"{count(value)} {nouns or noun + 's'}"
 
 
 def duration(seconds: float) -> str:
-    return f"{fixed(seconds, 2 if seconds < 1 else 1 if seconds < 100 else 0)}\N{NO-BREAK SPACE}s"
+    """A time in seconds, with fewer decimals the longer it is."""
+    places = 0
+    if seconds < 1:
+        places = 2
+    elif seconds < 100:
+        places = 1
+    return f"{fixed(seconds, places)}\N{NO-BREAK SPACE}s"
+
+
+def file_and_line(file: str | None, line: int | None) -> str:
+    """A place within a sentence: `runs.csv line 41`, or as much of that as is known."""
+    return " line ".join(str(part) for part in (file, line) if part)
 
 
 def listing(names: Iterable[str], most: int = 4, last: str = "and") -> str:
@@ -99,7 +117,9 @@ def listing(names: Iterable[str], most: int = 4, last: str = "and") -> str:
     items = list(names)
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
-    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
 def capitalised(text: str) -> str:

@@ -112,8 +112,9 @@ class Finding:
     suggested: tuple[str, ...] = ()  # each a JSON object of keys to add under `runs`; of several, choose one
 
     def __str__(self) -> str:
+        text = f"{self.level}: {self.message} [{self.code}]"
         place = ":".join(str(part) for part in (self.file, self.line) if part)
-        return f"{place}{': ' if place else ''}{self.level}: {self.message} [{self.code}]"
+        return f"{place}: {text}" if place else text
 
 
 def finding(

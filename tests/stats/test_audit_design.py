@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worksheet.stats.audit_design import allocate, crowds, error_spread, is_lopsided, labels_needed
+from worksheet.stats.audit_design import allocate, crowds, error_spread, is_lopsided
 from worksheet.stats.correction import Answers
 from worksheet.stats.sample import Sample
 
@@ -30,13 +30,6 @@ def test_the_rarer_verdict_is_taken_to_be_the_less_reliable():
     assert error_spread(0.1, 0, 0) == pytest.approx(0.5)
     assert error_spread(0.5, 0, 0) == pytest.approx(0.3)
     assert error_spread(0.5, 90, 19) == pytest.approx(0.4)
-
-
-def test_the_planned_labels_leave_the_margin():
-    # 1.96² × 0.09 ÷ 0.05² = 138.3 for one rate, and twice that on each of two systems for a gain.
-    assert labels_needed(10**9, 1, 0.05, 0.95) == 139
-    assert labels_needed(10**9, 3, 0.05, 0.95) == 3 * 277
-    assert labels_needed(200, 1, 0.05, 0.95) == 82  # 1 ÷ (1/138.3 + 1/200)
 
 
 def test_an_audit_within_one_segment_crowds():

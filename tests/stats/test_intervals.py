@@ -12,7 +12,7 @@ from worksheet.stats.bayes import convergence, ranks_with_ties
 from worksheet.stats.charges import charge_per_extra_pass, charge_per_pass, repriced_ratio, total_cost
 from worksheet.stats.pass_at_k import all_among
 from worksheet.stats.quantiles import t_quantile
-from worksheet.stats.sample import Sample, mix
+from worksheet.stats.sample import Sample, mover
 
 
 def outcomes(passes, tasks):
@@ -178,8 +178,8 @@ def test_the_limits_of_the_charge_per_extra_pass_solve_fiellers_equation():
     below = sample.margin(extra_charges)
     above = 2 * math.expm1(below / 2 + (below / 2) ** 2)
     _, low, high = charge_per_extra_pass(sample, extra_charges, extra_passes)
-    assert 2 - low * gain.value == pytest.approx(mix(below, low * (gain.high - gain.value), r))
-    assert high * gain.value - 2 == pytest.approx(mix(above, high * (gain.value - gain.low), r))
+    assert 2 - low * gain.value == pytest.approx(mover(below, low * (gain.high - gain.value), r))
+    assert high * gain.value - 2 == pytest.approx(mover(above, high * (gain.value - gain.low), r))
 
 
 @given(st.lists(st.tuples(st.floats(-50, 100), st.sampled_from([-1, 0, 0.25, 1])), min_size=2, max_size=30))

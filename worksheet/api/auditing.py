@@ -125,6 +125,5 @@ def _contender(study: Study, arm: EstimatedArm, judged: Judgement | None) -> Con
     followed = measure(data.dataset, data.arrangement, study.limits(arm.tariff), follow_answers=True)
     is_out = misses_a_limit(arm.figures) or bool(judged and arm in judged.ruled_out)
     has_labels = bool(arm.figures.audit and arm.figures.audit.answers)
-    return Contender(
-        arm.name, Correction(followed, arm.values.sample, uses_audit=True), not (is_out and has_labels)
-    )
+    correction = Correction(followed, arm.values.sample, uses_audit=True)
+    return Contender(arm.name, correction, is_open=not (is_out and has_labels))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from worksheet.auditing.drawing import Deliverable
-from worksheet.display import printable
+from worksheet.display import file_and_line, printable
 from worksheet.runs import Table
 from worksheet.runs.digests import is_digest, shown_task
 from worksheet.spreadsheet import Cell, Tab, workbook_bytes
@@ -49,8 +49,7 @@ def _row(table: Table, row: int, place: int) -> dict[str, str]:
     cells |= {name: text for name, text in readable.items() if not is_digest(text)}
     if cells["task"] != task and task not in cells.values():
         cells["task_text"] = task
-    found = table.finding("bad-value", "", row)
-    cells["found_at"] = " line ".join(str(part) for part in (found.file, found.line) if part)
+    cells["found_at"] = file_and_line(*table.place(row))
     return cells
 
 

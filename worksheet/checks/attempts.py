@@ -87,7 +87,9 @@ def self_graded(case: Case) -> Iterator[Finding]:
     for arm, values in case.measured:
         attempts = values.measurement.recording.attempts
         by_other_means = stated.success.grader in ("code", "people") and not attempts.table.model_graded
-        if (arm.by_grader and (not arm.figures.audit or arm.figures.audit.answers)) or by_other_means:
+        audit = arm.figures.audit
+        is_audited = arm.by_grader and (audit is None or audit.answers)  # an oracle's figures hold no audit
+        if is_audited or by_other_means:
             continue
         own = {*attempts.table.labels_among("model", attempts.rows), *attempts.systems}
         conditions = stated.arms[arm.name].conditions if arm.name in stated.arms else None

@@ -72,11 +72,12 @@ def segment_reversal(case: Case) -> Iterator[Finding]:
         overall = value_of(arm.figures.delivered) - value_of(base.figures.delivered)
         against = [name for name, segment in arm.figures.segments.items() if _opposes(segment.gain, overall)]
         if against:
-            sides = ("ahead of", "behind") if overall > 0 else ("behind", "ahead")
-            cause = f"`{arm.name}` is {sides[0]} `{base.name}` overall, but {sides[1]} on {listing(against)}."
-            yield case.about(
-                arm.name, "segment-reversal", cause, "Check that the mix of tasks is the real one."
-            )
+            whole, part = ("ahead of", "behind") if overall > 0 else ("behind", "ahead")
+            cause = f"`{arm.name}` is {whole} `{base.name}` overall, but {part} on {listing(against)}."
+            remedy = "Give each segment's share of real work in `workflow.mix`."
+            if case.sheet.stated.workflow.mix:
+                remedy = "Check that `workflow.mix` is that of real work."
+            yield case.about(arm.name, "segment-reversal", cause, remedy)
 
 
 def _opposes(gain: Estimate | None, overall: float) -> bool:

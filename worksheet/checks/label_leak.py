@@ -69,9 +69,8 @@ def _leak_within_pools(measurement: Measurement) -> str | None:
 def leak_in(column: str, recording: Recording, source: RunSource | None, direction: int | None) -> str | None:
     """How a signal gives the verdict away, if it does. `direction` is 1 if high is better, and -1 if low is."""
     name = column_name(column)
-    if name in ("passed", "grade", "audited") or (
-        source and any(_decides(name, part) for part in source.parts)
-    ):
+    parts = source.parts if source else []
+    if name in ("passed", "grade", "audited") or any(_decides(name, part) for part in parts):
         return "is the label"
     if not recording.table.is_numeric(name):
         return None

@@ -22,7 +22,7 @@ _POOLS_AT_ONCE, _SHUFFLED_AT_ONCE = 40_000, 4_000_000  # keeps a step's arrays i
 
 
 @dataclass(frozen=True)
-class Shape:
+class GroupShape:
     """Groups with the same numbers of attempts, so that one set of draws serves them all."""
 
     sizes: tuple[int, ...]  # per system
@@ -39,17 +39,17 @@ class Draws:
     way: Way
 
 
-def shapes_of(sizes: Ints) -> list[Shape]:
+def shapes_of(sizes: Ints) -> list[GroupShape]:
     """Sort the groups by how many attempts each system has."""
     shape: Ints = np.zeros(len(sizes), np.int64)
     for counts in sizes.T:
         shape = ranks(shape * (int(counts.max()) + 1) + counts)
     members = np.split(np.argsort(shape, kind="stable"), np.bincount(shape).cumsum()[:-1])
-    return [Shape(tuple(sizes[groups[0]].tolist()), groups) for groups in members]
+    return [GroupShape(tuple(sizes[groups[0]].tolist()), groups) for groups in members]
 
 
 def ways_to_draw(
-    shapes: list[Shape], slots: Sequence[int], *, every_order: bool, order_matters: bool
+    shapes: list[GroupShape], slots: Sequence[int], *, every_order: bool, order_matters: bool
 ) -> list[Way]:
     """For each shape, how pools are drawn whose places are filled from the systems `slots`.
 
@@ -72,7 +72,7 @@ def ways_to_draw(
     return ways
 
 
-def _number_of_draws(shape: Shape, wanted: Counter[int], in_order: bool, every_order: bool) -> int:
+def _number_of_draws(shape: GroupShape, wanted: Counter[int], in_order: bool, every_order: bool) -> int:
     """Zero for a pool that is taken as recorded."""
     has_spares = any(shape.sizes[system] > drawn for system, drawn in wanted.items())
     if not has_spares and not every_order:
@@ -81,7 +81,7 @@ def _number_of_draws(shape: Shape, wanted: Counter[int], in_order: bool, every_o
     return math.prod(ways(shape.sizes[system], min(k, shape.sizes[system])) for system, k in wanted.items())
 
 
-def exact_draws(shape: Shape, starts: Ints, slots: Sequence[int], way: Way) -> Iterator[Draws]:
+def exact_draws(shape: GroupShape, starts: Ints, slots: Sequence[int], way: Way) -> Iterator[Draws]:
     """Every draw from these groups, some at a time."""
     places = _every_draw(shape.sizes, _filled(shape, slots), way)
     for groups in _pieces(shape.groups, _POOLS_AT_ONCE // places.shape[1]):
@@ -92,7 +92,7 @@ def exact_draws(shape: Shape, starts: Ints, slots: Sequence[int], way: Way) -> I
 
 
 def sampled_draws(
-    shape: Shape, starts: Ints, shuffled: Ints, slots: Sequence[int], draws: int, round_number: int
+    shape: GroupShape, starts: Ints, shuffled: Ints, slots: Sequence[int], draws: int, round_number: int
 ) -> Iterator[Draws]:
     """One round of random draws. A shorter pool is the start of a longer one, so `sweep` agrees with `compute`.
 
@@ -103,15 +103,11 @@ def sampled_draws(
         candidates = shuffled[starts[groups] + np.arange(sum(shape.sizes))[:, None]]
         for piece in _pieces(np.arange(draws), at_once // len(groups)):
             random = np.random.default_rng([round_number, int(groups[0]), int(piece[0])])
-            yield Draws(
-                groups,
-                candidates,
-                _random_draws(shape.sizes, _filled(shape, slots), len(piece), random),
-                "sample",
-            )
+            places = _random_draws(shape.sizes, _filled(shape, slots), len(piece), random)
+            yield Draws(groups, candidates, places, "sample")
 
 
-def _filled(shape: Shape, slots: Sequence[int]) -> tuple[int, ...]:
+def _filled(shape: GroupShape, slots: Sequence[int]) -> tuple[int, ...]:
     """The slots up to the first that has no attempt left: a pool that stopped early is short."""
     left = list(shape.sizes)
     for place, system in enumerate(slots):

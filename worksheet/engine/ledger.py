@@ -139,7 +139,7 @@ class PaidWork:
         ):
             if len(links.rows):
                 paid.append(links.rows[used[links.owners]])
-        return np.concatenate(paid) if paid[1:] else paid[0]
+        return np.concatenate(paid) if len(paid) > 1 else paid[0]
 
 
 def expected(chances: Floats, amounts: Floats) -> Floats:

@@ -77,10 +77,9 @@ def _short_pools(recording: Recording, arrangement: Arrangement) -> Iterator[Fin
             f"`{name}` needs {arrangement.n} attempts, and task {{task}} has too few "
             f"(the shortest pool has {fewest})."
         )
-        retries = (
-            "" if recording.ordered else ", or set `sampling: ordered` if these are retries that stopped"
-        )
-        remedy = f"Add attempts, or set `n: {fewest}`{retries}."
+        remedy = f"Add attempts, or set `n: {fewest}`."
+        if not recording.ordered:
+            remedy += " If these are retries that stopped, set `sampling: ordered`."
     yield at_rows(attempts.table, "short-pool", cause, attempts.first_rows[short], remedy, arm=name)
 
 

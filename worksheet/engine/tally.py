@@ -12,7 +12,7 @@ from worksheet.engine.draws import (
     LEAST_DRAWS,
     POOLS_PER_ROUND,
     Draws,
-    Shape,
+    GroupShape,
     Way,
     exact_draws,
     sampled_draws,
@@ -101,7 +101,7 @@ def tally_pools(
     ]
     shapes = shapes_of(attempts.sizes)
     # Sizes whose pools are the starts of one another's are filled together.
-    passes: dict[tuple[int, Way, int], list[Tally]] = defaultdict(list)
+    batches: dict[tuple[int, Way, int], list[Tally]] = defaultdict(list)
     for tally in tallies:
         ways: list[Way] = ["recorded"] * len(shapes)
         if not ordered:
@@ -109,9 +109,10 @@ def tally_pools(
                 shapes, rules.slots[: tally.n], every_order=every_order, order_matters=order_matters
             )
         for shape, way in enumerate(ways):
-            passes[shape, way, 0 if way in ("recorded", "sample") else tally.n].append(tally)
+            serves_any_size = way in ("recorded", "sample")
+            batches[shape, way, 0 if serves_any_size else tally.n].append(tally)
     sampled = []
-    for (shape, way, _), together in passes.items():
+    for (shape, way, _), together in batches.items():
         if way == "sample":
             sampled.append((shapes[shape], together))
             continue
@@ -127,7 +128,7 @@ def _timed_draws(attempts: Attempts) -> int:
     return max(_TIMED_POOLS // attempts.groups, 2)
 
 
-def _sample(attempts: Attempts, rules: Rules, pending: list[tuple[Shape, list[Tally]]]) -> None:
+def _sample(attempts: Attempts, rules: Rules, pending: list[tuple[GroupShape, list[Tally]]]) -> None:
     """Draw round after round, until each tally is precise."""
     shuffled, starts = _shuffled(attempts, rules), attempts.starts[:, 0]
     count = max(POOLS_PER_ROUND // attempts.groups, LEAST_DRAWS)
@@ -165,9 +166,9 @@ def _fill(rules: Rules, all_draws: Iterable[Draws], tallies: list[Tally], timed_
             while pools.size < min(tally.n, len(draws.places)):
                 opens = pools.grow()
                 if generated is not None:
-                    generated[0 if opens else 1] += _by_attempt(
-                        draws, draws.places[pools.size - 1], pools.made
-                    )
+                    opened, followed = generated
+                    made = opened if opens else followed
+                    made += _by_attempt(draws, draws.places[pools.size - 1], pools.made)
             tally.record(pools, generated, timed_draws=timed_draws)
 
 

@@ -95,7 +95,8 @@ class TaskList:
             "`system` each, so that questions are matched. If they are the same, add `ignore: [{}]` under `runs`."
         )
         all_hold_questions = all(table.has("fingerprint") for table in self.task_of_row)
-        for column in ["fingerprint"] if all_hold_questions else ["fingerprint", "benchmark"]:
+        columns = ["fingerprint"] if all_hold_questions else ["fingerprint", "benchmark"]
+        for column in columns:
             if clash := self._first_labels(column)[1]:
                 other = "question" if column == "fingerprint" else "benchmark"
                 cause = f"Task {{task}} stands for another {other} here than in the rows read before."
@@ -143,7 +144,6 @@ def _in_common(columns: list[Labels]) -> tuple[Cells, list[Ints]]:
     starts = np.cumsum([0, *(len(column.names) for column in columns)])
     renumbered: list[Ints] = []
     for column, start, end in zip(columns, starts, starts[1:], strict=False):
-        renumbered.append(
-            np.append(positions[start:end], np.int32(-1)).take(column.codes)
-        )  # a blank stays -1
+        position_of_code = np.append(positions[start:end], np.int32(-1))  # a blank stays -1
+        renumbered.append(position_of_code.take(column.codes))
     return typed.take(one_of_each), renumbered

@@ -34,9 +34,8 @@ def _charge_per_pass(values: TaskValues, tasks: Ints, passes: Passes) -> Interva
     charges = priced.charges[tasks] + values.pass_price * (passes.per_task - values.passed[tasks])
     on_tasks = charge_per_pass(passes.sample, charges, passes.per_task)
     if passes.parts and not passes.rate.value:
-        return on_tasks._replace(
-            low=on_tasks.low * passes.sample.rate(passes.per_task).high / passes.rate.high
-        )
+        more_passes = passes.rate.high / passes.sample.rate(passes.per_task).high
+        return on_tasks._replace(low=on_tasks.low / more_passes)
     return passes.log_doubt.times(-1).widen_logs(on_tasks)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from worksheet.display import file_and_line
 from worksheet.engine.ledger import expected
 from worksheet.engine.measure import Measurement
 from worksheet.findings import Finding, WorksheetError
@@ -80,11 +81,8 @@ def _blank_cell(tariff: Tariff, table: Table, units: list[Floats], charged: Ints
         row = int(charged[np.isnan(row_units(line, table)[charged])].min())
         column = blank_column(line, table, row)
         if table.has(column):
-            place = table.finding("bad-value", "", row)
-            where = " line ".join(str(part) for part in (place.file, place.line) if part)
-            return (
-                f"`{column}` is blank at {where or 'some rows'}. Fill it in, or assume a value with `fill`."
-            )
+            where = file_and_line(*table.place(row)) or "some rows"
+            return f"`{column}` is blank at {where}. Fill it in, or assume a value with `fill`."
         if line.each == "resolution" and not line.where:
             return (
                 "Nothing says which tasks the vendor calls resolved. On that line, give its count, as in "

@@ -103,18 +103,18 @@ def _task_values(
         abstained = np.zeros(len(passed))
     losses = None if budget.failure_cost is None else np.maximum(loss(budget, passed, abstained), 0)
     values = TaskValues(
-        name,
-        measurement,
-        sample,
-        passed,
-        sample.rate(passed),
-        abstained,
-        losses,
-        worst_loss(budget),
-        priced,
-        scores,
-        Passes(sample, passed),
-        correction,
+        name=name,
+        measurement=measurement,
+        sample=sample,
+        passed=passed,
+        rate=sample.rate(passed),
+        abstained=abstained,
+        losses=losses,
+        worst_loss=worst_loss(budget),
+        priced=priced,
+        scores=scores,
+        passes=Passes(sample, passed),
+        correction=correction,
         priced_on_tasks=priced,
         failure_cost=float(budget.failure_cost or 0),
     )
@@ -182,9 +182,8 @@ def _delivery_figures(values: TaskValues, budget: Budget) -> Fields:
         fields |= {"selected": figure(correction.selected.rate), "audit": correction.audit}
     if not np.isnan(measurement.oracle).any():
         fields["unused_passes"] = _count(sample.total(values.unused_passes))
-        fields["unused_in_abstained"] = (
-            _count(sample.total(measurement.abstained_holding)) if abstained else 0.0
-        )
+        held_back = sample.total(measurement.abstained_holding) if abstained else 0.0
+        fields["unused_in_abstained"] = _count(held_back)
     if priced:
         fields["charge_per_pass"] = figure(priced.per_pass)
     if priced and values.losses is not None:

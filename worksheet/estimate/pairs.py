@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -96,14 +97,8 @@ class Pair:
         mine, theirs = self.new.measurement, self.base.measurement
         if mine.recording is not theirs.recording or self.extra_passes.any():
             return False
-        a, b = mine.arrangement, theirs.arrangement
-        return (a.n, a.rule, a.column, a.threshold, a.direction) == (
-            b.n,
-            b.rule,
-            b.column,
-            b.threshold,
-            b.direction,
-        )
+        how_it_picks = attrgetter("n", "rule", "column", "threshold", "direction")
+        return bool(how_it_picks(mine.arrangement) == how_it_picks(theirs.arrangement))
 
     @cached_property
     def extra_charges(self) -> Floats | None:

@@ -125,7 +125,7 @@ def _grades(table: Table, rows: Ints, rubric: Rubric) -> Floats:
         )
     if wrong.any():
         raise WorksheetError(
-            *table.bad_values("grade", np.sort(rows[wrong]).astype(np.intp), f"{problem} {remedy}")
+            *table.bad_values("grade", np.sort(rows[wrong]).astype(np.intp), problem, remedy)
         )
     broke = np.isnan(grades) & ~table.rows_labelled("status", "ok")[rows]
     return np.where(broke, min(rubric.values(), default=0.0), grades)

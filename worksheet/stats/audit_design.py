@@ -7,24 +7,10 @@ import numpy as np
 
 from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
 from worksheet.stats.correction import Answers
-from worksheet.stats.quantiles import z_quantile
 
 USUAL_ERROR_RATE = 0.1  # the share of verdicts taken to be wrong until an audit shows otherwise
 _PRIOR_LABELS = 10  # what that guess is worth
 _BY_CHANCE = 0.01  # a bound on how often a random audit is called lopsided
-
-
-def labels_needed(
-    tasks: int, systems: int, margin: float, confidence: float, error_rate: float = USUAL_ERROR_RATE
-) -> int:
-    """The labels, over all systems, after which the grader's errors leave no more doubt than `margin`.
-
-    The doubt is about the rate of a lone system, or else about the gain of one over another.
-    """
-    variance = min(systems, 2) * error_rate * (1 - error_rate)
-    allowed = (margin / z_quantile(confidence)) ** 2
-    each = math.ceil(variance / (allowed + variance / tasks))
-    return systems * each
 
 
 def error_spread(share: float, labels: int, wrong: int) -> float:

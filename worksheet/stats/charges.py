@@ -7,7 +7,7 @@ import numpy as np
 
 from worksheet.stats.arrays import Floats
 from worksheet.stats.passes import NO_DOUBT, Doubt
-from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mix
+from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mover
 
 
 class Charged(NamedTuple):
@@ -35,8 +35,8 @@ def charge_per_pass(sample: Sample, charges: Floats, passes: Floats) -> Interval
     if p <= 0:
         return Interval(math.inf, mean * bounded_exp(-u) / p_high if p_high > 0 else math.inf, math.inf)
     r = cautious_correlation(sample, charges, passes)
-    down = mix(u, math.log(p_high / p), r)
-    up = mix(u + u * u, math.log(p / p_low), r) if p_low > 0 else math.inf
+    down = mover(u, math.log(p_high / p), r)
+    up = mover(u + u * u, math.log(p / p_low), r) if p_low > 0 else math.inf
     return Interval(mean / p, mean / p * bounded_exp(-down), mean / p * bounded_exp(up))
 
 
@@ -79,7 +79,7 @@ def charge_per_extra_pass(
 
 
 def _fieller_term(top: float, top_reach: float, bottom: float, bottom_reach: float, r: float) -> float:
-    """B + √(B² − AC), for the ratios x at which |top − x·bottom| = mix(top_reach, x·bottom_reach, r).
+    """B + √(B² − AC), for the ratios x at which |top − x·bottom| = mover(top_reach, x·bottom_reach, r).
 
     That equation is A·x² − 2B·x + C = 0. Its roots are this term over A, and C over this term.
     """
@@ -102,7 +102,9 @@ def charge_ratio(sample: Sample, a: Charged, b: Charged) -> Interval:
     (below_a, above_a), (below_b, above_b) = a.per_pass.log_reach, b.per_pass.log_reach
     ratio = a.per_pass.value / b.per_pass.value
     return Interval(
-        ratio, ratio * bounded_exp(-mix(below_a, above_b, r)), ratio * bounded_exp(mix(above_a, below_b, r))
+        ratio,
+        ratio * bounded_exp(-mover(below_a, above_b, r)),
+        ratio * bounded_exp(mover(above_a, below_b, r)),
     )
 
 
@@ -128,8 +130,10 @@ def total_cost(
     loss = sample.rate(shares).scaled(worst_loss)
     r = cautious_correlation(sample, charges, 1 - shares)
     value = charge.value + loss.value
-    below = mix(charge.value - charge.low, loss.value - loss.low, r)
-    return Interval(value, value - below, value + mix(charge.high - charge.value, loss.high - loss.value, r))
+    below = mover(charge.value - charge.low, loss.value - loss.low, r)
+    return Interval(
+        value, value - below, value + mover(charge.high - charge.value, loss.high - loss.value, r)
+    )
 
 
 def cautious_correlation(sample: Sample, charges: Floats, passes: Floats) -> float:

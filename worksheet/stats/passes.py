@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worksheet.stats.arrays import Floats
-from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mix
+from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mover
 
 
 class Doubt(NamedTuple):
@@ -134,8 +134,8 @@ class Passes:
         r = self.error_correlation(base) * math.copysign(1, own_factor * base_factor)
         # The errors seen so far may all be shared, and the next one may not be.
         least = min(own_unseen, their_unseen)
-        below = max(mix(own.below, theirs.above, r), least)
-        above = max(mix(own.above, theirs.below, r), least)
+        below = max(mover(own.below, theirs.above, r), least)
+        above = max(mover(own.above, theirs.below, r), least)
         return Doubt(below, above)
 
     def gain_over(self, base: "Passes") -> Interval:

@@ -10,7 +10,7 @@ from scipy.special import bdtrc, gammaln, ndtri, xlog1py, xlogy
 
 from worksheet.stats.arrays import Floats, Ints
 from worksheet.stats.quantiles import z_quantile
-from worksheet.stats.sample import Sample, mix
+from worksheet.stats.sample import Sample, mover
 
 MAX_TASKS = 10**8
 _DRAWS = 10_000  # a joint chance is then within about half a point
@@ -56,8 +56,8 @@ def per_pass_skew(sample: Sample, rate: float, covariance: Floats, *, upward: bo
     u, v = (sample.z * spread / math.sqrt(sample.n) for spread in (charge, passing))
     trials = sample.n * (1 - rate) / rate / passing**2 if passing and rate < 1 else sample.n
     fewer, more = sample.proportion(rate, trials).log_reach
-    reach = mix(u + u * u, fewer, r) if upward else mix(u, more, r)
-    return reach**2 - mix(u, v, r) ** 2
+    reach = mover(u + u * u, fewer, r) if upward else mover(u, more, r)
+    return reach**2 - mover(u, v, r) ** 2
 
 
 def joint_power(chances: Floats, covariance: Floats, groups: Ints) -> float:

@@ -13,6 +13,7 @@ BEYOND_CHANCE = 3.3  # standard errors: once in a thousand honest runs
 
 
 def z_quantile(confidence: float) -> float:
+    """How many standard errors a two-sided normal interval reaches to each side."""
     return NormalDist().inv_cdf((1 + confidence) / 2)
 
 

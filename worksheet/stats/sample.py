@@ -37,7 +37,7 @@ def bounded_exp(x: float) -> float:
     return math.exp(math.copysign(math.inf, x) if abs(x) > 21 else x)
 
 
-def mix(a: float, b: float, correlation: float) -> float:
+def mover(a: float, b: float, correlation: float) -> float:
     """The spread of a difference between two things with spreads `a` and `b` (MOVER)."""
     if math.isinf(a) or math.isinf(b):
         return math.inf
