@@ -150,7 +150,7 @@ def test_a_bad_cell_is_found_on_its_real_line(tmp_path, name, content, line):
         ("a.jsonl", '{"task": "a", "passed": 1}\n{"task": "b", "pas', 2, "cut short"),
         ("a.jsonl", '{"task": "a", "passed": 1, "passed": 0}\n', 1, "twice"),
         ("a.json", '{"made": "up"}', None, "neither a table"),
-        ("a.json", "[" * 100_000, None, "nested"),
+        pytest.param("a.json", "[" * 10**6, None, "nested", id="endless nesting"),
         ("a.md", "# Notes\nNothing here\n", None, "neither a table"),
         ("a.png", b"\x89PNG\r\n", None, "neither a table"),
         ("a.parquet", SAVINGS["table.parquet"][:-9], None, "damaged"),

@@ -265,7 +265,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(name, tmp_path, monkeypat
 @pytest.mark.parametrize("name", GRADED | UNGRADED)
 def test_endless_nesting_is_refused(name, tmp_path):
     content = (tmp_path / save(tmp_path, name, ALL[name])).read_text()
-    nested = content.replace("{", '{"resourceMetrics": ' + "[" * 50_000 + "]" * 50_000 + ",", 1)
+    nested = content.replace("{", '{"resourceMetrics": ' + "[" * 10**6 + "]" * 10**6 + ",", 1)
     assert "nested too deeply" in refusal(tmp_path, nested, name).message
 
 

@@ -209,4 +209,4 @@ def first_in_group(size: int, groups: NDArray[Any], members: NDArray[Any]) -> In
     """For each of `size` groups, the first of its members as they are listed, or NONE."""
     places = np.full(size, len(members))
     np.minimum.at(places, groups, np.arange(len(members)))
-    return np.asarray(np.append(members, NONE)[places], np.intp)
+    return np.asarray(np.append(members, [NONE])[places], np.intp)
