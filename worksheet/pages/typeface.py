@@ -19,6 +19,7 @@ _PIECES = re.compile(r"[^ ]+?(?:-(?=[^\W\d])|–| |$)")
 
 
 def font_file(name: str) -> bytes:
+    """One of the packaged fonts."""
     return (files("worksheet.templates") / "fonts" / name).read_bytes()
 
 
@@ -37,6 +38,7 @@ def _ems(text: str, bold: bool) -> float:
 
 
 def width_of(text: str, size: float, *, bold: bool = False) -> float:
+    """The length of a text on one line, in points."""
     return _ems(text, bold) * size
 
 

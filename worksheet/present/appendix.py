@@ -1,6 +1,6 @@
 """Detail for the analyst: comparisons, scores, segments and how the data was read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from worksheet import display
 from worksheet.present.content import Appendix, Entry, Note, PageTable, TableRow, Topic, joined, topic
@@ -50,31 +50,37 @@ def _table(corner: str, result: Result, figures: list[FigureRow]) -> PageTable:
 
 
 def _counts(stated: Worksheet, result: Result) -> PageTable:
-    rows, currency = FigureRows.of(stated, result), result.currency
+    rows, currency, noun = FigureRows.of(stated, result), result.currency, task_noun(stated)
 
-    def counted(label: str, counts: list[float | None]) -> FigureRow:
-        return FigureRow(
-            Entry(label), [Entry(display.count(count)) if count else NOT_APPLICABLE for count in counts]
-        )
+    def counted(label: str, count: Callable[[ArmResult], float | None]) -> FigureRow:
+        return FigureRow(Entry(label), [_count_entry(count(option)) for option in rows.options])
+
+    def outcome(label: str, kind: str) -> FigureRow:
+        return counted(label, lambda option: getattr(option.outcomes, kind) if option.outcomes else None)
 
     def charge(option: ArmResult) -> Entry | None:
         return None if option.charge is None else Entry(display.exact_money(option.charge, currency))
 
     def all_in(option: ArmResult) -> Entry | None:
-        return money_entry(option.total_cost, currency) if option.total_cost and rows.period.months else None
+        return money_entry(option.total_cost, currency) if option.total_cost else None
 
-    outcomes = [option.outcomes for option in rows.options]
     figures = [
-        counted(task_noun(stated).heading, [option.tasks for option in rows.options]),
-        counted("Passes", [went.passed if went else None for went in outcomes]),
-        counted("No answer", [went.abstained if went else None for went in outcomes]),
-        counted("Too late or dear", [went.over_limit if went else None for went in outcomes]),
-        counted("Passes not picked", [option.unused_passes for option in rows.options]),
+        counted(noun.heading, lambda option: option.tasks),
+        outcome("Passes", "passed"),
+        outcome("No answer", "abstained"),
+        outcome("Too late or dear", "over_limit"),
+        counted("Passes not picked", lambda option: option.unused_passes),
         FigureRow(Entry("Whole charge"), rows.where_known(charge)),
-        FigureRow(Entry(f"{ALL_IN_COST} per {task_noun(stated).one}"), rows.where_known(all_in)),
-        *([rows.tokens()] if len(result.arms) > MOST_ACROSS else []),
     ]
+    if rows.period.months:  # With no volume, the page has this figure.
+        figures.append(FigureRow(Entry(f"{ALL_IN_COST} per {noun.one}"), rows.where_known(all_in)))
+    if len(result.arms) > MOST_ACROSS:  # With fewer options, the page has this one.
+        figures.append(rows.tokens())
     return _table("As measured", result, figures)
+
+
+def _count_entry(count: float | None) -> Entry:
+    return Entry(display.count(count)) if count else NOT_APPLICABLE
 
 
 def _scores(stated: Worksheet, result: Result) -> PageTable:
@@ -102,10 +108,7 @@ def _scores(stated: Worksheet, result: Result) -> PageTable:
     def checked(option: ArmResult) -> Entry | None:
         return Entry(f"{option.audit.wrong:,} of {option.audit.answers:,}") if option.audit else None
 
-    # With no pool, the page leaves Pass@1 out, as it mostly repeats the delivered rate.
-    is_repeat = all(value_of(option.pass_at_1) == value_of(option.delivered) for option in rows.options)
     figures = [
-        *([] if rows.pool_rates() or is_repeat else [rows.pass_at_1()]),
         *rows.other_rates(),
         FigureRow(Entry("On the grader’s word"), rows.where_known(by_grader)),
         FigureRow(Entry("Grader wrong on"), rows.where_known(checked)),
@@ -113,6 +116,10 @@ def _scores(stated: Worksheet, result: Result) -> PageTable:
         FigureRow(Entry("Bayes@N"), rows.where_known(bayes)),
         FigureRow(Entry("Mean position", "across segments"), rows.where_known(position)),
     ]
+    # With no pool, the page leaves Pass@1 out, as it mostly repeats the delivered rate.
+    differs = any(value_of(option.pass_at_1) != value_of(option.delivered) for option in rows.options)
+    if differs and not rows.pool_rates():
+        figures.insert(0, rows.pass_at_1())
     return _table("Other scores", result, figures)
 
 
@@ -152,7 +159,9 @@ def _segments(stated: Worksheet, result: Result) -> PageTable:
 
 def _readings(result: Result, pairs: list[Comparison]) -> list[Topic]:
     notes: list[Note | str | None] = []
-    if result.verdict:
+    if result.verdict and result.verdict.status == "supported":
+        notes.append(result.verdict.headline)  # Its reason is the top block and one of the pairs.
+    elif result.verdict:
         notes.append(Note(display.quoted(result.verdict.reason), result.verdict.headline))
     notes += [joined(pair.summary, pair.breadth) for pair in pairs]
     notes.append(every_failure_cost(result))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from worksheet.display import plural, printable
 from worksheet.findings import Finding
 from worksheet.present import phrases
+from worksheet.present.sentences.sweep import setting_in_words
 from worksheet.schema.result import ArmResult, Result
 from worksheet.schema.search import Search
 from worksheet.schema.views import Plan, Ranking, Sweep
@@ -18,9 +19,7 @@ def summary(result: Result | Sweep | Search) -> str:
         lines = [printable(result.summary), *([summary(result.held_out)] if result.held_out else [])]
         return "\n".join(lines)
     if isinstance(result, Sweep):
-        arms: dict[str, ArmResult] = {
-            f"{result.over} = {getattr(point, result.over)}": point for point in result.points
-        }
+        arms: dict[str, ArmResult] = {setting_in_words(point): point for point in result.points}
     else:
         arms = result.arms
     lines = [f"  {name}: {_figures(arm, result.currency)}" for name, arm in arms.items()]

@@ -19,6 +19,8 @@ _OUTCOMES = {"delivered": "pass", "over_limit": "over limit", "abstained": "abst
 
 @dataclass(frozen=True)
 class TaskCell:
+    """What a cell says, and the number by which its column sorts."""
+
     text: str
     order: float
     aside: str = ""
@@ -27,6 +29,8 @@ class TaskCell:
 
 @dataclass(frozen=True)
 class TaskRow:
+    """One task: its labels, how far the options differ on it, and what became of it under each."""
+
     labels: Sequence[str]
     gap: TaskCell
     arms: Sequence[TaskCell]
@@ -34,6 +38,8 @@ class TaskRow:
 
 @dataclass(frozen=True)
 class TaskTable:
+    """The headings of the labels and of the options, the rows, and a sentence about them."""
+
     labels: Sequence[str]
     arms: Sequence[str]
     rows: Sequence[TaskRow]

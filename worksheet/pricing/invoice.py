@@ -70,10 +70,12 @@ def _items(
     if line.internal or (line.is_fee and not used):
         return
     earlier, now = terms.billable(np.array([before, before + used], object))
-    # Under volume tiers one price holds for every unit, and that is the price of the count so far.
-    settled = dict(terms.paid(earlier)) if line.graduated else {}
+    if not line.graduated:  # One price holds for every unit, and that is the price of the count so far.
+        [(tier, _)] = terms.paid(now)
+        yield bill_item(terms, describe(line, tier), tier, used, now - earlier, level)
+        return
+    settled = dict(terms.paid(earlier))
     for tier, units in terms.paid(now):
-        due = units - (settled.get(tier, 0) if line.graduated else earlier)
-        if due or not line.graduated or not now:
-            name = describe(line) if line.price is not None else f"{describe(line)}, tier {tier + 1}"
-            yield bill_item(terms, name, tier, used, due, level)
+        due = units - settled.get(tier, 0)
+        if due or not now:
+            yield bill_item(terms, describe(line, tier), tier, used, due, level)

@@ -92,9 +92,7 @@ class Statement:
                 billed[year, tier] += units
         for (year, tier), units in sorted(billed.items()):
             level = self.tariff.price_level(year * YEAR)
-            name = describe(line)
-            if line.price is None:
-                name += f", tier {tier + 1}"
+            name = describe(line, tier)
             if rises:
                 name += f", year {year + 1}"
             yield bill_item(terms, name, tier, quantities[year], units, level)
@@ -117,8 +115,10 @@ def bill_item(
     )
 
 
-def describe(line: Line) -> str:
-    """What the bill calls a line."""
+def describe(line: Line, tier: int | None = None) -> str:
+    """What the bill calls a line, or one tier of a line that has several."""
+    if tier is not None and line.price is None:
+        return f"{describe(line)}, tier {tier + 1}"
     if line.name:
         return line.name
     if line.each == "once":

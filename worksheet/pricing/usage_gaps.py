@@ -1,7 +1,7 @@
 """Usage that an offer's lines would leave free, price twice, or price at the wrong rate."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -147,34 +147,33 @@ def summed_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
 def mixed_models(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
     """One price for the tokens of several models."""
     column = "model" if charged.table.has("model") else "system"
-    if len(charged.table.labels(column).names) < 2:
-        return
-    for line in lines:
-        names_models = columns_of(line) & {"model", column}
-        if line.internal or line.is_free or names_models or meter_of(line) not in TOKEN_METERS:
-            continue
-        priced = charged.picked_by([line]) & charged.using(meter_of(line))
-        models = charged.labels(column, priced)
-        if not is_one_model(models):
-            remedy = f"Give each its own, with `where: {{{column}: NAME}}`, or list there those that share a price."
-            yield charged.finding("mixed-models", f"One price covers {listing(models)}.", priced, remedy)
-            return
+    unnamed = [line for line in lines if "model" not in columns_of(line)]
+    return _one_price_for_several(column, is_one_model, unnamed, charged)
 
 
 def mixed_tiers(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
     """One price for tokens that the provider served at several tiers, such as at once and in a batch."""
+    return _one_price_for_several("service_tier", _is_one_tier, lines, charged)
+
+
+def _one_price_for_several(
+    column: str, are_alike: Callable[[list[str]], bool], lines: list[Line], charged: ChargedRows
+) -> Iterator[Finding]:
+    if len(charged.table.labels(column).names) < 2:
+        return
     for line in lines:
-        if line.internal or line.is_free or "service_tier" in columns_of(line):
-            continue
-        if meter_of(line) not in TOKEN_METERS or not charged.table.has("service_tier"):
+        if line.internal or line.is_free or column in columns_of(line) or meter_of(line) not in TOKEN_METERS:
             continue
         priced = charged.picked_by([line]) & charged.using(meter_of(line))
-        tiers = charged.labels("service_tier", priced)
-        if len(tiers) > 1 and not set(tiers) <= STANDARD_TIERS:
-            cause = f"One price covers the tiers of service {listing(tiers)}."
-            remedy = "Give each its own, with `where: {service_tier: NAME}`, or list there those that share a price."
-            yield charged.finding("mixed-models", cause, priced, remedy)
+        labels = charged.labels(column, priced)
+        if not are_alike(labels):
+            remedy = f"Give each its own, with `where: {{{column}: NAME}}`, or list there those that share a price."
+            yield charged.finding("mixed-models", f"One price covers {listing(labels)}.", priced, remedy)
             return
+
+
+def _is_one_tier(tiers: list[str]) -> bool:
+    return len(tiers) <= 1 or set(tiers) <= STANDARD_TIERS
 
 
 def _no_price(code: str, meter: str, missed: Bools, charged: ChargedRows) -> Finding:

@@ -59,9 +59,10 @@ class Spotlight:
         """What approving it commits to: `a $184,000 bill over 24 months`."""
         option, currency = self.option, self.result.currency
         if cost := over_term(option, currency):
-            if is_exact(cost.bill) and option.basis == "measured":
-                return f"a bill of {cost.bill_text} {self.period.term_words}"
-            return f"a bill of about {cost.bill_text} {self.period.term_words}"
+            if option.basis != "measured":
+                return f"a bill of {cost.bill_text} {self.period.term_words}, as {option.basis}"
+            about = "" if is_exact(cost.bill) else "about "
+            return f"a bill of {about}{cost.bill_text} {self.period.term_words}"
         if quotes_a_batch(self.stated, self.name) and option.charge is not None:
             return f"a bill of {display.money(option.charge, currency)} for this batch alone"
         if option.charge_per_pass and option.charge_per_pass.value is not None:
@@ -124,9 +125,10 @@ class Spotlight:
         return KeyFigure("Cost", UNKNOWN, "no charge is recorded")
 
     def _gain(self) -> KeyFigure:
-        period, option = self.period, self.option
-        rival = self.result.arms[self.rival] if self.rival else None
-        ours, theirs = period.cost(option), period.cost(rival) if rival else period.doing_nothing
+        period, option, rival = self.period, self.option, self._rivals_figures
+        ours, theirs = period.cost(option), period.doing_nothing
+        if rival:
+            theirs = period.cost(rival)
         if ours and theirs and ours.all_in and theirs.all_in:
             return self._saving(ours, theirs, f"{period.words}, all in; {self._cash(ours, theirs)}")
         if rival is None:
@@ -134,13 +136,16 @@ class Spotlight:
                 delivered_label(self.stated), rate(option.delivered), "nothing to compare it with"
             )
         gain = value_of(option.delivered) - value_of(rival.delivered)
-        if ours and theirs and (gain <= 0 or value_of(ours.bill) < value_of(theirs.bill)):
-            rates = f"passing {rate(option.delivered)} against {rate(rival.delivered)}"
-            return self._saving(ours, theirs, f"{period.words}, {rates}")
-        among, cash = "a month", self._cash(ours, theirs) if ours and theirs else ""
-        if not period.months:
-            among, cash = f"in 100 {task_noun(self.stated).many}", cash and f"{cash} {period.words}"
-        return KeyFigure(f"Against {self.rival_words}", self._more_passes(gain), joined(among, cash, by="; "))
+        if not (ours and theirs):
+            return self._more_passes(gain, "")
+        if gain > 0 and value_of(ours.bill) >= value_of(theirs.bill):
+            return self._more_passes(gain, self._cash(ours, theirs))
+        rates = f"passing {rate(option.delivered)} against {rate(rival.delivered)}"
+        return self._saving(ours, theirs, f"{period.words}, {rates}")
+
+    @property
+    def _rivals_figures(self) -> ArmResult | None:
+        return self.result.arms[self.rival] if self.rival else None
 
     def _saving(self, ours: Cost, theirs: Cost, aside: str) -> KeyFigure:
         saving = theirs.rounded_whole.less(ours.rounded_whole)
@@ -151,7 +156,7 @@ class Spotlight:
 
     def _cash(self, ours: Cost, theirs: Cost) -> str:
         """A saving may be all in failures, so the change in the bill is said apart."""
-        word, rival = "the bill is", self.result.arms.get(self.rival or "")
+        word, rival = "the bill is", self._rivals_figures
         if rival and min(invoiced_share(self.option), invoiced_share(rival)) < 1:
             word = "invoices are"
             ours = replace(ours, bill=scaled(ours.bill, invoiced_share(self.option)))
@@ -165,13 +170,18 @@ class Spotlight:
         side = "higher" if extra > 0 else "lower"
         return f"{word} {display.stated_money(abs(extra), ours.currency)} {side}"
 
-    def _more_passes(self, gain: float) -> str:
-        among = self.period.tasks if self.period.months else 100
-        passes = round(significant(abs(gain) * among, 2))
+    def _more_passes(self, gain: float, cash: str) -> KeyFigure:
+        """The gain in passes, where it cannot be put in money. `cash` says what it does to the bill."""
+        period, label = self.period, f"Against {self.rival_words}"
+        tasks, among = period.tasks, "a month"
+        if not period.months:
+            tasks, among = 100, f"in 100 {task_noun(self.stated).many}"
+            cash = cash and f"{cash} {period.words}"
+        passes, aside = round(significant(abs(gain) * tasks, 2)), joined(among, cash, by="; ")
         if not passes:
-            return "about level"
+            return KeyFigure(label, "about level", aside)
         side = "more" if gain > 0 else "fewer"
-        return display.plural(passes, f"{side} pass", f"{side} passes")
+        return KeyFigure(label, display.plural(passes, f"{side} pass", f"{side} passes"), aside)
 
     def _worst(self) -> KeyFigure:
         option, period, currency = self.option, self.period, self.result.currency
@@ -185,12 +195,8 @@ class Spotlight:
             most = printed_money(cost.whole, currency).high or "no limit"
             aside = f"{period.words}; {odds} of more, with {display.listing(fixed)} fixed"
             return KeyFigure("At worst", most, aside)
-        if (
-            charge
-            and charge.high
-            and not is_exact(charge)
-            and self.stated.budget.effective_goal != "highest-success"
-        ):
+        is_about_money = self.stated.budget.effective_goal != "highest-success"
+        if is_about_money and charge and charge.high and not is_exact(charge):
             most = printed_money(charge, currency, self.stated.budget.max_charge_per_pass).high or UNKNOWN
             return KeyFigure("At worst", most, f"per pass; {odds} of more, with prices fixed")
         least = printed_rate(option.delivered, self.stated.budget.min_success).low or UNKNOWN

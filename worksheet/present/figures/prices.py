@@ -37,13 +37,18 @@ def price_rows(stated: Worksheet, names: Sequence[str]) -> list[FigureRow]:
     offers = [offer_of(stated, name) for name in names]
     if not any(offers):
         return []
-    terms = [_Terms(stated, offer) if offer else None for offer in offers]
-    rows = []
-    for label, part in _PARTS.items():
-        without = Entry("as recorded") if part is _Terms.prices else NOT_APPLICABLE
-        entries = [_entry(part(each)) if each else without for each in terms]
-        rows.append(FigureRow(Entry(label), entries, optional=True))
-    return rows
+    columns = [_entries(stated, offer) for offer in offers]
+    return [
+        FigureRow(Entry(label), [column.get(label, NOT_APPLICABLE) for column in columns], optional=True)
+        for label in _PARTS
+    ]
+
+
+def _entries(stated: Worksheet, offer: Offer | None) -> dict[str, Entry]:
+    if offer is None:
+        return {"Price": Entry("as recorded")}
+    terms = _Terms(stated, offer)
+    return {label: _entry(part(terms)) for label, part in _PARTS.items()}
 
 
 def _entry(prices: list[str]) -> Entry:
@@ -86,22 +91,25 @@ class _Terms:
     def _tokens(self, tokens: Tokens) -> str:
         prices = [
             f"{display.stated_money(price, self.currency)} {way}"
-            for way, price in (("in", tokens.input), ("out", tokens.output))
+            for way, price in (("in", tokens.input), ("cached", tokens.cached), ("out", tokens.output))
             if price is not None
         ]
         return f"{', '.join(prices)} per {units(float(tokens.per))} tokens" if prices else "tokens"
 
     def _line(self, line: Line) -> str:
         first, last = (display.stated_money(line.tiers[at].price, self.currency) for at in (0, -1))
-        return joined(
-            first if first == last else f"{first} to {last}",
-            self._unit(line),
-            f"× {units(float(line.seats))} seats" if line.seats else None,
-            f"after {units(float(line.included))} a {line.period}" if line.included else None,
-            f"in packs of {units(float(line.block))}" if line.block else None,
-            "(our own)" if line.internal else None,
-            f"({line.billed.count:,f} of {line.billed.of:,f} billed)" if line.billed else None,
-        )
+        words = [first if first == last else f"{first} to {last}", self._unit(line)]
+        if line.seats:
+            words.append(f"× {units(float(line.seats))} seats")
+        if line.included:
+            words.append(f"after {units(float(line.included))} a {line.period}")
+        if line.block:
+            words.append(f"in packs of {units(float(line.block))}")
+        if line.internal:
+            words.append("(our own)")
+        if line.billed:
+            words.append(f"({line.billed.count:,f} of {line.billed.of:,f} billed)")
+        return joined(*words)
 
     def _unit(self, line: Line) -> str:
         if line.each in _FEES:

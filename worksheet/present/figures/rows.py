@@ -142,7 +142,7 @@ class FigureRows:
         selected = self._rates(lambda option: _if_differs(option.selected, option.delivered))
         every = self._rates(lambda option: option.pass_all if option.n > 1 else None)
         return [
-            FigureRow(Entry("The first attempt passed"), first),
+            FigureRow(Entry("The first attempt passed", "Pass@1 averages every attempt"), first),
             FigureRow(Entry("The pick passes", "limits aside"), selected),
             FigureRow(Entry("pass^N", joined("every attempt passes", self._graders_word, by="; ")), every),
         ]

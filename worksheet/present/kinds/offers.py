@@ -46,22 +46,22 @@ def offers_page(stated: Worksheet, ranking: Ranking) -> Page:
     """The whole page."""
     options = dict(sorted(ranking.arms.items(), key=lambda item: _order(item[1], ranking.goal)))
     best = best_offer(ranking)
-    spot = Spotlight(stated, ranking, best) if best else None
+    others = {name: option for name, option in options.items() if name != best}
+    spot, tables, changes = None, [_table(stated, options, best)], []
+    if best:
+        spot = Spotlight(stated, ranking, best)
+        tables += bill_table(stated, best, options[best])
+        changes = turning_points(spot, ranking.cheapest)
     return Page(
         kicker=f"Offers compared · goal: {BEST_AT[ranking.goal]}",
         title=stated.title or "Which offer should we take?",
         top=_top_block(stated, ranking, spot),
         alerts=alerts(stated, ranking, without=OF_SIGNING),
         bars=bar_chart(stated, ranking, best),
-        tables=[_table(stated, options, best), *(bill_table(stated, best, options[best]) if best else [])],
+        tables=tables,
         line_charts=_volume_chart(stated, ranking, best),
-        topics=[
-            *(turning_points(spot, ranking.cheapest) if spot else []),
-            *basis_topic(stated, ranking, best),
-        ],
-        appendix=_appendix(
-            stated, ranking, {name: option for name, option in options.items() if name != best}
-        ),
+        topics=[*changes, *basis_topic(stated, ranking, best)],
+        appendix=_appendix(stated, ranking, others),
     )
 
 

@@ -93,11 +93,12 @@ def _about(spot: Spotlight, verdict: Verdict) -> TopBlock:
     elif choice is None:
         stance = "Recommended" if verdict.status == "supported" else "Leading, in a close call"
         headline = f"{stance}: {joined(name, spot.request(), by=', at ')}."
+    elif spot.result.draft:
+        headline = f"Proposal: take {joined(name, spot.request(), by=', at ')}."
     else:
-        verb = "Proposal: take" if spot.result.draft else "Approve"
-        headline = f"{verb} {joined(name, spot.request(), by=', at ' if spot.result.draft else ': ')}."
-        if choice not in verdict.signable:
-            tone = "bad"
+        headline = f"Approve {joined(name, spot.request(), by=': ')}."
+    if choice == spot.name and choice not in verdict.signable:
+        tone = "bad"
     return TopBlock(tone, headline, lede, figures, how_sure(spot, verdict))
 
 

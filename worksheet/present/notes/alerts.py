@@ -24,7 +24,8 @@ _NAMES = {
     "order-effect": "attempt order predicts passing",
     "segment-reversal": "a task type reverses the result",
     "costly-task": "one task carries much of the charge",
-    "mixed-models": "several models under one price",
+    "mixed-models": "several models or tiers under one price",
+    "price-unit": "a price’s unit is in doubt",
 }
 
 

@@ -15,6 +15,7 @@ from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
 _MOST_LINES = 3
+_FARTHEST = 20  # times more or fewer tasks, past which a volume is no risk to the decision
 _NO_FAILURE_COST = Note("It stays best whatever a failure costs.")
 _NO_VOLUME = Note("It stays best at any volume.")
 
@@ -72,8 +73,10 @@ def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[Note]:
     if not volume or not spot.period.months:
         return
     below, own, above = _neighbours(spans, spot.name, volume)
-    for rival in filter(None, (below, above)):
-        yield _would_win(rival.arm, _volumes_of(rival, spot.period, volume))
+    if own and below and own.start >= volume / _FARTHEST:
+        yield _would_win(below.arm, _volumes_of(below, spot.period, volume))
+    if above and above.start <= volume * _FARTHEST:
+        yield _would_win(above.arm, _volumes_of(above, spot.period, volume))
     if own and own.to is None and not below and len(spot.result.arms) > 1:
         yield _NO_VOLUME
 

@@ -63,11 +63,11 @@ def _price(pair: Pair, currency: str, noun: Noun, brief: bool) -> str:
         return (
             f". It saves about {saving} for each pass given up, so it beats {rival} if a failure costs less."
         )
-    if gain.low > 0:
-        return f", {charges}{': cheaper and better' if extra else ''}."
-    if gain.high < 0:
-        return f", {charges}{': dearer and worse' if extra else ''}."
-    if gain.value > 0 and (each := pair.charge_per_extra_pass) and not brief:
+    if gain.low > 0 and extra:
+        return f", {charges}: cheaper and better."
+    if gain.high < 0 and extra:
+        return f", {charges}: dearer and worse."
+    if gain.low <= 0 < gain.value and (each := pair.charge_per_extra_pass) and not brief:
         return f", {charges}. Each extra pass would cost about {amount(figure(each), currency)}, and may cost far more."
     return f", {charges}."
 
