@@ -1,6 +1,6 @@
 """Evaluation harnesses' logs. Each is recognised by the keys of its JSON, and has one small reader."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from importlib import import_module
 from typing import NamedTuple
 
@@ -37,7 +37,8 @@ _DOCUMENTS = (
     _Reader("promptfoo", {"results", "evalId"}, "promptfoo.read_document"),
     _Reader("promptfoo", {"results", "stats", "version"}, "promptfoo.read_document"),
 )
-_INSTANCE_MAP = _Reader("swe-bench", {"resolved"}, "swe_bench.read_instances")
+# Logs that map each task to its result, by the keys of the first result.
+_MAPS = (_Reader("swe-bench", {"resolved"}, "swe_bench.read_instances"),)
 # Logs that are JSON Lines or a list, by the keys of their first record.
 _RECORDS = (
     _Reader("lm-eval", {"doc_id", "filtered_resps"}, "lm_eval.read_samples"),
@@ -57,15 +58,14 @@ def read_log(file: SourceFile, content: bytes, source: RunSource, *, is_lines: b
     else:
         document: Fields | list[msgspec.Raw] = decode(file, content, Fields | list[msgspec.Raw], 1)  # type: ignore[arg-type]
         if isinstance(document, dict):
-            reader = _matching(_DOCUMENTS, document) or _instance_map(file, document)
-            return _function(reader, file)(file, document, source) if reader else None
+            reader = _matching(_DOCUMENTS, document) or _matching(_MAPS, _fields(file, document.values()))
+            return _read_with(reader, file, document, source)
         records = ((None, text) for text in document)
         first = _fields(file, document)
     # Records that already name their task, system or attempt are somebody's own table.
     if {"task", "system", "attempt"} & first.keys():
         return None
-    reader = _matching(_RECORDS, first)
-    return _function(reader, file)(file, records, source) if reader else None
+    return _read_with(_matching(_RECORDS, first), file, records, source)
 
 
 def _fields(file: SourceFile, values: Iterable[msgspec.Raw]) -> Fields:
@@ -80,12 +80,12 @@ def _matching(readers: Iterable[_Reader], fields: Fields) -> _Reader | None:
     return next((reader for reader in readers if reader.keys <= fields.keys()), None)
 
 
-def _instance_map(file: SourceFile, document: Fields) -> _Reader | None:
-    is_map = _INSTANCE_MAP.keys <= _fields(file, document.values()).keys()
-    return _INSTANCE_MAP if is_map else None
-
-
-def _function(reader: _Reader, file: SourceFile) -> Callable[..., Log]:
+def _read_with(
+    reader: _Reader | None, file: SourceFile, content: Fields | Records, source: RunSource
+) -> Log | None:
+    if reader is None:
+        return None
     file.format = reader.format
     module, function = reader.function.split(".")
-    return getattr(import_module(f"{__name__}.{module}"), function)  # type: ignore[no-any-return]
+    log: Log = getattr(import_module(f"{__name__}.{module}"), function)(file, content, source)
+    return log

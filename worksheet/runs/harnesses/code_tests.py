@@ -12,6 +12,7 @@ from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
 _PASSES = ("pass", "success")
+_TESTS = {"base": "base tests", "plus": "base and extra tests"}
 _HUMAN_EVAL_FIELDS = ("task_id", "passed", "completion", "result")
 
 
@@ -56,16 +57,16 @@ def read_evalplus(file: SourceFile, document: Fields, source: RunSource) -> Log:
     """An `eval_results.json` file, old or new."""
     tasks = decode(file, document["eval"], dict[str, list[_Solution] | _OldTask])
     solutions = [(task, solution) for task, entry in tasks.items() for solution in _solutions(entry)]
-    has_plus = any(solution.plus_status for _, solution in solutions)
-    names = ["plus", "base"] if has_plus else ["base"]
+    names = ["base"]
+    if any(solution.plus_status for _, solution in solutions):
+        names.insert(0, "plus")
     scorer = choose_scorer(file, names, source)
     attempts = []
     for task, solution in solutions:
         scores = {name: score for name, score in solution.scores().items() if name in names}
         attempts.append(Attempt(task, scores.get(scorer), scores=scores))
-    tests = "base and extra tests" if scorer == "plus" else "base tests"
     edition = quoted(field_of(file, document, "hash", str, "")[:8])
-    rule = f"it passes EvalPlus's {tests} (edition {edition})"
+    rule = f"it passes EvalPlus's {_TESTS[scorer]} (edition {edition})"
     return Log([file], [run_named_after(file, attempts)], scorer, rule)
 
 

@@ -14,12 +14,12 @@ _REGRADED = "a later log grades the same answers again"
 _RETRIED = "a later log ran them again"
 _CHARGED = "they broke and ran again, so they count only in the charge"
 
-Version = tuple[Log, Run, Attempt]  # an attempt, as one log has it
+_Version = tuple[Log, Run, Attempt]  # an attempt, as one log has it
 
 
 def keep_latest(logs: list[Log]) -> None:
     """Leave each attempt in the log that has its latest version, and record what that leaves out."""
-    held: dict[object, list[Version]] = defaultdict(list)
+    held: dict[object, list[_Version]] = defaultdict(list)
     lineage = _Lineage(logs)
     for log in logs:
         for run in log.runs:
@@ -35,15 +35,19 @@ def keep_latest(logs: list[Log]) -> None:
     for log in logs:
         _record(log)
         for run in log.runs:
-            elsewhere = sum(id(attempt) in replaced for attempt in run.attempts)
-            if elsewhere:
-                run.reported = None
-            # What another log holds is not missing. A run and its retries are counted together later.
-            if run.planned and run.identity is None:
-                run.planned -= elsewhere
-                if elsewhere == len(run.attempts):  # a mere copy; the log that stands says what it lacks
-                    run.planned = None
-            run.attempts = [attempt for attempt in run.attempts if not attempt.discarded]
+            _drop_discarded(run, elsewhere=sum(id(attempt) in replaced for attempt in run.attempts))
+
+
+def _drop_discarded(run: Run, elsewhere: int) -> None:
+    """`elsewhere` of the run's attempts stand in another log, so they are not missing."""
+    if elsewhere:
+        run.reported = None
+    # A run that has an identity is counted together with its retries, later.
+    if run.planned and run.identity is None:
+        run.planned -= elsewhere
+        if elsewhere == len(run.attempts):  # a mere copy; the log that stands says what it lacks
+            run.planned = None
+    run.attempts = [attempt for attempt in run.attempts if not attempt.discarded]
 
 
 class _Lineage:
@@ -59,12 +63,12 @@ class _Lineage:
             chain.append(self.sources[chain[-1]])
         return chain
 
-    def recency(self, version: Version) -> tuple[bool, str, str, str]:
+    def recency(self, version: _Version) -> tuple[bool, str, str, str]:
         log, run, attempt = version
         return attempt.regrades is not None, run.started, attempt.revised, self.last_change[id(log)]
 
 
-def _replace(older: Version, latest: Version, lineage: _Lineage) -> None:
+def _replace(older: _Version, latest: _Version, lineage: _Lineage) -> None:
     (old_log, _, old), (new_log, _, new) = older, latest
     same_verdict = (old.score, old.passed) == (new.score, new.passed)
     if not same_verdict and lineage.recency(older) == lineage.recency(latest):

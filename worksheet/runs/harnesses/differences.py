@@ -83,7 +83,9 @@ def _rate_differs(run: Run, source: RunSource) -> str | None:
 
 
 def _reasons(run: Run, partial: int, source: RunSource) -> str:
-    reasons = [run.departure] if run.departure else []
+    reasons = []
+    if run.departure:
+        reasons.append(run.departure)
     if unscored := sum(verdict(attempt, source) is None for attempt in run.attempts):
         reasons.append(f"an attempt with no score stays in as a failure ({plural(unscored, 'attempt')})")
     if partial:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from worksheet.display import count, plural
 from worksheet.runs.batch import quoted
-from worksheet.runs.harnesses.log import Log, Run
+from worksheet.runs.harnesses.log import Attempt, Log, Run
 from worksheet.runs.harnesses.verdicts import is_ungraded
 from worksheet.schema.source import RunSource
 
@@ -23,7 +23,9 @@ def note_unfinished(logs: list[Log]) -> None:
         held = sum(len(run.attempts) for run, _ in same_run)
         if latest.identity and not held and not log.left_out:
             raise log.no_samples()
-        causes = [latest.unfinished] if latest.unfinished else []
+        causes = []
+        if latest.unfinished:
+            causes.append(latest.unfinished)
         if latest.planned and latest.planned > held:
             causes.append(
                 f"The figures rest on {count(held)} of {plural(latest.planned, 'attempt')} planned, "
@@ -78,9 +80,9 @@ def note_replays(logs: list[Log]) -> None:
     if not any(attempt.replayed for log in logs for attempt in log.attempts()):
         return
     runs = [run for log in logs for run in log.runs]
-    given = Counter((run.system, run.benchmark, a.task, a.answer) for run in runs for a in run.attempts)
+    given = Counter(_answer(run, attempt) for run in runs for attempt in run.attempts)
     for log in logs:
-        keys = [(r.system, r.benchmark, a.task, a.answer) for r in log.runs for a in r.attempts if a.replayed]
+        keys = [_answer(run, attempt) for run in log.runs for attempt in run.attempts if attempt.replayed]
         cause = f"{plural(len(keys), 'answer')} came from the harness's cache"
         if any(given[key] > 1 for key in keys):
             cause += ", and may only repeat other attempts at the same tasks."
@@ -88,3 +90,7 @@ def note_replays(logs: list[Log]) -> None:
         elif keys:
             remedy = "To measure time, run again with the cache off."
             log.report("harness-rule", f"{cause}, with no time of their own.", remedy)
+
+
+def _answer(run: Run, attempt: Attempt) -> tuple[str, str, str, str | None]:
+    return run.system, run.benchmark, attempt.task, attempt.answer

@@ -1,15 +1,15 @@
 """Small pieces of a log's JSON, as cells and digests."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 import msgspec
 
 from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.json_values import as_mapping, plain_fields
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.traces.labels import plain_labels
 
 T = TypeVar("T")
 Records = Iterable[tuple[int | None, bytes | msgspec.Raw]]  # each with its line, if known
@@ -52,7 +52,12 @@ def short_cells(file: SourceFile, fields: Fields, prefix: str = "") -> dict[str,
 def added_cells(file: SourceFile, fields: Fields, own: Collection[str]) -> dict[str, object]:
     """The cells that a user added beside a harness's `own` fields, with those of a provider's `usage`."""
     cells = short_cells(file, {key: text for key, text in fields.items() if key not in own})
-    return cells | plain_labels(field_of(file, fields, "usage", object, None), "usage.")
+    return cells | plain_fields(field_of(file, fields, "usage", object, None), "usage.")
+
+
+def as_float(score: float | None) -> float | None:
+    """A score as a float, though JSON may give it as an integer or a boolean."""
+    return None if score is None else float(score)
 
 
 def short_answer(text: object) -> str | None:
@@ -68,10 +73,15 @@ def content_digest(content: object) -> str:
     return digest(_ENCODER.encode(content))
 
 
-def telling_settings(settings: Mapping[str, object] | None) -> dict[str, object]:
+def fingerprint_of(content: object) -> str | None:
+    """The digest of a question or an answer, or None if the log does not hold it."""
+    return content_digest(content) if content else None
+
+
+def telling_settings(settings: object) -> dict[str, object]:
     """The settings that can change an answer: no keys, timeouts or limits on connections."""
     return {
         key: value
-        for key, value in (settings or {}).items()
+        for key, value in as_mapping(settings).items()
         if value is not None and key.replace("_", "").lower() not in _OPERATIONAL
     }

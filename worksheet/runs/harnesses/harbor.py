@@ -8,7 +8,13 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.display import plural
-from worksheet.runs.harnesses.fields import content_digest, decode_file, field_of, telling_settings
+from worksheet.runs.harnesses.fields import (
+    content_digest,
+    decode_file,
+    field_of,
+    fingerprint_of,
+    telling_settings,
+)
 from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
 from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing, known_sum
 from worksheet.runs.json_text import Amount, Count, Fields, decode
@@ -242,7 +248,7 @@ def _attempt(trial: _Trial, scorer: str, file: int) -> Attempt:
         usage=spending[0],
         other_work=[("call", usage) for usage in spending[1:]],
         seconds=seconds,
-        fingerprint=content_digest(trial.task_checksum) if trial.task_checksum else None,
+        fingerprint=fingerprint_of(trial.task_checksum),
         identity=trial.id,
         regrades=regraded.trial_id,
         revised=trial.started_at or "",

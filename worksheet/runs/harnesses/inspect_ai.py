@@ -17,6 +17,7 @@ from worksheet.runs.harnesses.inspect_usage import Event
 from worksheet.runs.harnesses.log import Log, Run, choose_scorer
 from worksheet.runs.harnesses.verdicts import decides, takes_audit
 from worksheet.runs.json_text import Count, Fields, decode
+from worksheet.runs.json_values import as_list, as_mapping
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
@@ -125,7 +126,7 @@ def _read(file: SourceFile, header: Fields, samples: Iterable[InspectSample], so
             attempt.identity = (run.identity, attempt.task, attempt.order)
     log = Log([file], [run], name, how_to_finish="Finish it with `inspect eval-retry`.")
     log.model_scores = _model_scores(scored, scorers) - by_hand
-    audit = _take_audit(log, by_hand - {name}) if takes_audit(source) else None
+    audit = _take_audit(log, by_hand - {name}, source)
     log.note_other_scorers([other for other in names if other != audit], source)
     _note_scoring(log, scored, scorers.get(name, ""))
     return log
@@ -156,7 +157,8 @@ def _note_scoring(log: Log, scored: list[ReadSample], scorer: str) -> None:
 def _run(spec: _Spec, plan: _Plan) -> Run:
     """A run, with the settings by which Inspect's own `task_identifier` tells one from another."""
     run = Run(spec.model, [], benchmark=spec.task, started=spec.created)
-    run.identity = (spec.task_id, spec.model) if spec.task_id else None
+    if spec.task_id:
+        run.identity = (spec.task_id, spec.model)
     run.arguments = dict(spec.task_args or {})
     run.model_settings = telling_settings(spec.model_args)
     run.settings = {
@@ -171,13 +173,9 @@ def _run(spec: _Spec, plan: _Plan) -> Run:
 
 
 def _scorer_options(spec: _Spec, scorer: str) -> dict[str, object]:
-    for logged in spec.scorers if isinstance(spec.scorers, list) else ():
-        if (
-            isinstance(logged, dict)
-            and logged.get("name") == scorer
-            and isinstance(logged.get("options"), dict)
-        ):
-            return telling_settings(logged["options"])
+    for logged in map(as_mapping, as_list(spec.scorers)):
+        if logged.get("name") == scorer:
+            return telling_settings(logged.get("options"))
     return {}
 
 
@@ -216,9 +214,9 @@ def _model_scores(scored: list[ReadSample], scorers: dict[str, str]) -> set[str]
     return {name for name, scorer in scorers.items() if scorer in known or "model_graded" in scorer}
 
 
-def _take_audit(log: Log, by_hand: set[str]) -> str | None:
+def _take_audit(log: Log, by_hand: set[str], source: RunSource) -> str | None:
     """If people added one score of passes and fails beside the deciding one, it is their verdict."""
-    if len(by_hand) != 1:
+    if len(by_hand) != 1 or not takes_audit(source):
         return None
     (name,) = by_hand
     if not all(attempt.scores.get(name) in (None, 0, 1) for attempt in log.attempts()):

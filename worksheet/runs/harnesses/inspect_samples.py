@@ -10,7 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from worksheet.runs.digests import shown_task
-from worksheet.runs.harnesses.fields import content_digest, field_of, short_answer, short_cells
+from worksheet.runs.harnesses.fields import (
+    content_digest,
+    field_of,
+    fingerprint_of,
+    short_answer,
+    short_cells,
+)
 from worksheet.runs.harnesses.inspect_usage import (
     Event,
     GraderCall,
@@ -19,7 +25,7 @@ from worksheet.runs.harnesses.inspect_usage import (
     scoring_starts,
     split_usage,
 )
-from worksheet.runs.harnesses.log import Attempt, Score
+from worksheet.runs.harnesses.log import Attempt, ScoreCell
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Amount, Fields
 from worksheet.runs.source_file import SourceFile
@@ -51,7 +57,7 @@ class _Score(Struct, gc=False):
             return False
         return self.reason in _GRADER_FAILURES or str(self.explanation).startswith(_NO_GRADE)
 
-    def values(self, scorer: str) -> Iterator[tuple[str, Score]]:
+    def values(self, scorer: str) -> Iterator[tuple[str, ScoreCell]]:
         if isinstance(self.value, dict):
             for key, value in self.value.items():
                 yield f"{scorer}.{key}", _number(value)
@@ -105,7 +111,9 @@ class InspectSample(Struct, gc=False):
 
     def said_by(self, role: str) -> list[str]:
         """The text of the input's messages that have this role. Plain text is the user's."""
-        messages = [_Message("user", self.input)] if isinstance(self.input, str) else self.input
+        messages = self.input
+        if isinstance(messages, str):
+            messages = [_Message("user", messages)]
         return [message.text for message in messages if message.role == role]
 
 
@@ -157,26 +165,22 @@ class Declared(NamedTuple):
 
 def read_sample(file: SourceFile, sample: InspectSample, declared: Declared) -> ReadSample:
     """What we keep of a sample."""
-    model = declared.model
-    events = list(flattened(sample.transcript.events if sample.transcript else sample.events))
+    events = list(flattened((sample.transcript or sample).events))
     start = scoring_starts(events)
     rescored = start < len(events) and _is_after(events[start].timestamp, sample.completed_at)
     calls, grading = split_usage(sample.model_usage or {}, events, start, declared.graders, rescored=rescored)
-    calls.sort(key=lambda usage: usage.model != model)
-    if not calls:
-        broke_early = sample.error is not None and (bool(events) or sample.model_usage is not None)
-        calls = [LoggedUsage.no_call(model) if broke_early else LoggedUsage(model)]
+    calls.sort(key=lambda usage: usage.model != declared.model)
+    calls = calls or [_usage_without_calls(sample, events, declared.model)]
     attempt = Attempt(
         str(sample.id),
         order=sample.epoch,
         status=_status(sample),
         usage=calls[0],
         other_work=[("call", usage) for usage in calls[1:]],
-        # A later scoring ran on another clock, so the solver's own last event marks its end.
-        seconds=_solving_seconds(sample, events, start - 1 if rescored else start),
+        seconds=_solving_seconds(sample, events, start, rescored=rescored),
         fingerprint=_question(sample),
-        instructions=_instructions(sample),
-        reference=content_digest(sample.target) if sample.target else None,
+        instructions=fingerprint_of(sample.said_by("system")) or "",
+        reference=fingerprint_of(sample.target),
         cluster=_label(file, sample, declared.cluster_key),
         segment=_label(file, sample, declared.segment_key),
         extra=short_cells(file, sample.metadata or {}, "metadata."),
@@ -246,13 +250,15 @@ def _question(sample: InspectSample) -> str | None:
     if not turns or not turns[-1]:
         return None
     # Choices may be shuffled on each run, and the right letter with them.
-    right = sorted(sample.choices) if sample.choices else sample.target
+    right = sorted(sample.choices or ()) or sample.target
     return content_digest([turns[-1].strip(), right])
 
 
-def _instructions(sample: InspectSample) -> str:
-    prompts = sample.said_by("system")
-    return content_digest(prompts) if prompts else ""
+def _usage_without_calls(sample: InspectSample, events: list[Event], model: str) -> LoggedUsage:
+    """Zero if the sample broke before its first call, and unknown if the log records no usage at all."""
+    if sample.error is not None and (events or sample.model_usage is not None):
+        return LoggedUsage.no_call(model)
+    return LoggedUsage(model)
 
 
 def _may_have_spent(retry: _Retry, final_calls: int) -> bool:
@@ -265,19 +271,25 @@ def _may_have_spent(retry: _Retry, final_calls: int) -> bool:
     return final_calls > 1 or any(call.usage for call in calls)
 
 
-def _solving_seconds(sample: InspectSample, events: list[Event], end: int) -> float | None:
+def _solving_seconds(
+    sample: InspectSample, events: list[Event], start: int, *, rescored: bool
+) -> float | None:
     """Working time from the first solver to scoring: no set-up, no grading, no waiting for a connection."""
     whole = sample.total_time
     if sample.working_time and sample.working_time > 0:
         whole = sample.working_time
     began = next((event.working_start for event in events if event.type in ("solvers", "solver")), None)
-    ended = events[end].working_start if end < len(events) else None
+    ended = None
+    if rescored:  # on another clock, so the solver's own last event marks its end
+        ended = events[start - 1].working_start
+    elif start < len(events):
+        ended = events[start].working_start
     if began is None or ended is None or not 0 <= ended - began <= (sample.total_time or math.inf):
         return whole
     return round(ended - began, 6)
 
 
-def _number(value: object) -> Score:
+def _number(value: object) -> ScoreCell:
     """Inspect counts a value that it cannot read as 0. We keep it, so that it is refused by name."""
     if value is None:
         return None

@@ -12,6 +12,8 @@ from worksheet.runs.harnesses.usage import LoggedUsage, beyond, costing
 from worksheet.runs.json_text import Amount
 from worksheet.runs.token_counts import whole_counts
 
+_ByModel = dict[str, list[LoggedUsage]]
+
 
 class ModelUsage(Struct, gc=False):
     """Tokens as Inspect logs them, for one call or for a whole sample."""
@@ -95,32 +97,16 @@ def scoring_starts(events: Sequence[Event]) -> int:
     """The index of the first event of scoring, or past the end if the sample was never scored."""
     kinds = [event.opens for event in events]
     marker = "scorers" if "scorers" in kinds or "solvers" in kinds else "scorer"
-    return kinds.index(marker) if marker in kinds else len(events)
+    if marker not in kinds:
+        return len(events)
+    return kinds.index(marker)
 
 
 def split_usage(
     totals: dict[str, ModelUsage], events: Sequence[Event], start: int, graders: set[str], *, rescored: bool
 ) -> tuple[list[LoggedUsage], list[GraderCall]]:
     """The solver's calls and the graders'. `totals` lumps them together by model, and omits replays."""
-    solving: dict[str, list[LoggedUsage]] = defaultdict(list)
-    grading: list[GraderCall] = []
-    paid: dict[str, list[LoggedUsage]] = defaultdict(list)
-    scorer = ""
-    for position, event in enumerate(events):
-        if event.opens == "scorer":
-            scorer = str(event.name or "")
-        if event.usage is None:
-            continue
-        model = str(event.model)
-        call = event.usage.converted(model, calls=1)
-        if position >= start:
-            grading.append(GraderCall(scorer, call))
-        elif event.role == "user":
-            grading.append(GraderCall(None, call))
-        else:
-            solving[model].append(call)
-        if event.cache != "read":
-            paid[model].append(call)
+    solving, grading, paid = _logged_calls(events, start)
     grading_models = {work.usage.model for work in grading}
     # Scoring again drops the earlier scorers' events, and keeps their usage in the totals.
     # Of a solver's own calls, only those that compact its context have no event.
@@ -140,9 +126,35 @@ def split_usage(
     return [call for calls in solving.values() for call in calls], grading
 
 
+def _logged_calls(events: Sequence[Event], start: int) -> tuple[_ByModel, list[GraderCall], _ByModel]:
+    """The solver's calls, the graders', and all those that were no replay."""
+    solving: _ByModel = defaultdict(list)
+    grading: list[GraderCall] = []
+    paid: _ByModel = defaultdict(list)
+    scorer = ""
+    for position, event in enumerate(events):
+        if event.opens == "scorer":
+            scorer = str(event.name or "")
+        if event.usage is None:
+            continue
+        model = str(event.model)
+        call = event.usage.converted(model, calls=1)
+        if position >= start:
+            grading.append(GraderCall(scorer, call))
+        elif event.role == "user":
+            grading.append(GraderCall(None, call))
+        else:
+            solving[model].append(call)
+        if event.cache != "read":
+            paid[model].append(call)
+    return solving, grading, paid
+
+
 def _unlogged(total: LoggedUsage, calls: list[LoggedUsage]) -> LoggedUsage | None:
     """The usage of calls that have no event of their own."""
-    return beyond(total, calls) if calls else total
+    if not calls:
+        return total
+    return beyond(total, calls)
 
 
 def _covers(total: LoggedUsage, calls: list[LoggedUsage]) -> bool:

@@ -11,9 +11,10 @@ from msgspec import Struct
 from worksheet.runs.batch import quoted
 from worksheet.runs.harnesses.fields import (
     Records,
-    content_digest,
+    as_float,
     decode_file,
     field_of,
+    fingerprint_of,
     short_answer,
     short_cells,
     telling_settings,
@@ -21,6 +22,7 @@ from worksheet.runs.harnesses.fields import (
 from worksheet.runs.harnesses.log import Attempt, Group, Log, Run, choose_scorer, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Count, Fields, decode
+from worksheet.runs.json_values import as_list, as_mapping
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
@@ -136,21 +138,18 @@ def _documents(file: SourceFile, records: Records) -> dict[str, _Document]:
         responses = field_of(file, fields, "filtered_resps", list[Any], [])
         if len(responses) == 1:
             document.answers[its_filter] = short_answer(responses[0])
-            document.repeats[its_filter] = len(responses[0]) if isinstance(responses[0], list) else 1
+            document.repeats[its_filter] = len(as_list(responses[0]))
         for metric in field_of(file, fields, "metrics", list[str], list(cells)):
             value = cells.get(metric, "")
             if metric not in _NOT_METRICS and (value is None or isinstance(value, int | float)):
-                document.scores[f"{metric},{its_filter}"] = None if value is None else float(value)
+                document.scores[f"{metric},{its_filter}"] = as_float(value)
     return documents
 
 
 def _question(doc: object) -> str | None:
     """The question alone where the document names it, since some tasks shuffle their choices on each run."""
-    if not doc:
-        return None
-    if isinstance(doc, dict):
-        doc = next((doc[name] for name in _QUESTION_FIELDS if doc.get(name)), doc)
-    return content_digest(doc)
+    named = filter(None, map(as_mapping(doc).get, _QUESTION_FIELDS))
+    return fingerprint_of(next(named, doc))
 
 
 def _attempts(task: str, document: _Document, scorer: str, position: int) -> list[Attempt]:
@@ -237,6 +236,4 @@ def _model_arguments(arguments: object) -> dict[str, object]:
     if isinstance(arguments, str):
         pairs = (pair.partition("=") for pair in arguments.split(",") if pair)
         arguments = {key.strip(): value.strip() for key, _, value in pairs}
-    if not isinstance(arguments, dict):
-        return {}
     return {key: str(value) for key, value in telling_settings(arguments).items()}

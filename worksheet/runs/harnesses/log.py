@@ -17,7 +17,7 @@ from worksheet.runs.usual import measures_harm
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource
 
-Score = float | str | None  # text is a value that we cannot read, kept so that it is refused by name
+ScoreCell = float | str | None  # text is a value that we cannot read, kept so that it is refused by name
 
 NO_CACHE_COUNT = ReadAs(key="columns", text="The log counts no cached input, so token prices discount none.")
 
@@ -28,9 +28,9 @@ class Attempt(msgspec.Struct, gc=False):
     """One system's try at one task. With status `ok` and no verdict, its answer was never graded."""
 
     task: str
-    score: Score = None  # the deciding scorer's
+    score: ScoreCell = None  # the deciding scorer's
     passed: bool | None = None  # the harness's own verdict; without one, full marks pass
-    scores: Mapping[str, Score] = {}  # every scorer's
+    scores: Mapping[str, ScoreCell] = {}  # every scorer's
     audited: bool | None = None  # a person's verdict
     order: Any = 0  # sorts a task's attempts
     status: str = "ok"

@@ -9,10 +9,11 @@ from worksheet.findings import Finding
 from worksheet.runs.batch import Batch
 from worksheet.runs.harnesses import differences, doubts
 from worksheet.runs.harnesses.copies import keep_latest
-from worksheet.runs.harnesses.identity import settle_systems, settle_tasks
 from worksheet.runs.harnesses.log import Log
 from worksheet.runs.harnesses.rows import RowWriter, as_columns
 from worksheet.runs.harnesses.swe_bench import join_instance_folders
+from worksheet.runs.harnesses.systems import settle_systems
+from worksheet.runs.harnesses.tasks import settle_tasks
 from worksheet.runs.harnesses.verdicts import is_model_graded, who_decided
 from worksheet.schema.source import RunSource
 

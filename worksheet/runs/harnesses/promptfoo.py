@@ -11,8 +11,9 @@ from msgspec import Raw, Struct
 from worksheet.display import count, plural
 from worksheet.runs.harnesses.fields import (
     Records,
-    content_digest,
+    as_float,
     field_of,
+    fingerprint_of,
     short_answer,
     short_cells,
     telling_settings,
@@ -21,7 +22,7 @@ from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer
 from worksheet.runs.harnesses.promptfoo_results import (
     COMPARISONS,
     Assessment,
-    Column,
+    PromptfooColumn,
     PromptfooResult,
     PromptfooTokens,
     Response,
@@ -30,11 +31,12 @@ from worksheet.runs.harnesses.promptfoo_results import (
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.harnesses.verdicts import decides, takes_audit
 from worksheet.runs.json_text import Fields, decode
+from worksheet.runs.json_values import as_list, as_mapping
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
-Outcome = tuple[bool | None, float | None]  # a verdict and a score
+_Outcome = tuple[bool | None, float | None]  # a verdict and a score
 
 
 class _Head(Struct):
@@ -95,7 +97,10 @@ def _read(file: SourceFile, summary: _Summary, config: dict[str, Any], source: R
         has_live_outputs=any(result.test_case.provider_output is None for result in results),
         ratings_are_audit=takes_audit(source) and any(_rating_agrees(result) for result in results),
     )
-    runs = [_pooled_run(results, reader)] if is_pooled else list(_column_runs(summary, config, reader))
+    if is_pooled:
+        runs = [_pooled_run(results, reader)]
+    else:
+        runs = list(_column_runs(summary, config, reader))
     log = Log([file], runs, reader.scorer, model_scores=_model_scores(results))
     if reader.scorer == "success":
         log.rule = "it passes its promptfoo assertions"
@@ -136,7 +141,7 @@ class _Attempts:
             other_work=[("grade", usage) for usage in self._grading(result)],
             seconds=None if result.latency_ms is None else result.latency_ms / 1000,
             answer=short_answer(response.output),
-            fingerprint=content_digest(result.variables) if result.variables else None,
+            fingerprint=fingerprint_of(result.variables),
             extra={
                 "description": test.description,
                 **short_cells(self.file, test.metadata or {}, "metadata."),
@@ -161,11 +166,11 @@ class _Attempts:
                 attempt.audited = rating.passed
             else:
                 passed, score = rating.passed, float(rating.passed)
-        scores = {name: _as_float(value) for name, value in (result.named_scores or {}).items()}
+        scores = {name: as_float(value) for name, value in (result.named_scores or {}).items()}
         for check in _leaves(result):
             if check.broke and str(check.option("metric")) in scores:
                 scores[check.option("metric")] = None
-        attempt.scores = {"success": _as_float(passed), **scores}
+        attempt.scores = {"success": as_float(passed), **scores}
         if self.scorer == "success":
             attempt.passed, attempt.score = passed, score
         else:
@@ -181,10 +186,6 @@ class _Attempts:
         if check.weight and decides("success", self.scorer, self.source):
             return True
         return decides(str(check.option("metric")), self.scorer, self.source)
-
-
-def _as_float(value: float | None) -> float | None:
-    return None if value is None else float(value)
 
 
 def _leaves(result: PromptfooResult) -> Iterator[Assessment]:
@@ -204,23 +205,24 @@ def _usage(result: PromptfooResult) -> LoggedUsage:
     return usage
 
 
-def _outcome(result: PromptfooResult) -> Outcome:
+def _outcome(result: PromptfooResult) -> _Outcome:
     """The verdict of the test's own assertions, before any comparison or person overruled it."""
     checks = result.checks()
     comparison = result.component(*COMPARISONS)
     if not checks and (comparison or result.component("human")):
         return None, None
-    outcome: Outcome = result.success, result.score
+    threshold = result.test_case.threshold
+    passed, score = result.success, result.score
     if result.component("human") or (comparison and not comparison.passed):
-        outcome = _weighed(checks, result.test_case.threshold)
-    if not outcome[0] and any(check.broke for check in checks):
-        at_best = [msgspec.structs.replace(c, passed=True, score=1.0) if c.broke else c for c in checks]
-        if _weighed(at_best, result.test_case.threshold)[0]:
+        passed, score = _weighed(checks, threshold)
+    if not passed and any(check.broke for check in checks):
+        could_pass, _ = _weighed([check.at_best() for check in checks], threshold)
+        if could_pass:
             return None, None
-    return outcome
+    return passed, score
 
 
-def _weighed(checks: list[Assessment], threshold: float | None) -> Outcome:
+def _weighed(checks: list[Assessment], threshold: float | None) -> tuple[bool, float]:
     weights = sum(check.weight for check in checks)
     score = sum(check.weight * (check.score or 0) for check in checks) / (weights or 1)
     if threshold is None:
@@ -246,12 +248,14 @@ def _model_scores(results: list[PromptfooResult]) -> set[str]:
 
 
 def _column_runs(summary: _Summary, config: dict[str, Any], reader: _Attempts) -> Iterator[Run]:
-    columns: dict[Column, list[PromptfooResult]] = defaultdict(list)
+    columns: dict[PromptfooColumn, list[PromptfooResult]] = defaultdict(list)
     for result in sorted(summary.results, key=lambda result: result.prompt_idx or 0):
         columns[result.column].append(result)
     named = Counter(column.name for column in columns)
     for number, (column, results) in enumerate(columns.items(), 1):
-        name = column.name if named[column.name] == 1 else f"{column.name} column {number}"
+        name = column.name
+        if named[name] > 1:
+            name += f" column {number}"
         run = Run(name, [reader.of(result) for result in results], started=summary.timestamp)
         run.settings = _settings(column, results[0], summary, config)
         if reader.scorer == "success":
@@ -264,20 +268,17 @@ def _column_runs(summary: _Summary, config: dict[str, Any], reader: _Attempts) -
 
 
 def _settings(
-    column: Column, result: PromptfooResult, summary: _Summary, config: dict[str, Any]
+    column: PromptfooColumn, result: PromptfooResult, summary: _Summary, config: dict[str, Any]
 ) -> dict[str, object]:
     template: object = column.prompt
     if column.position is not None and 0 <= column.position < len(summary.prompts):
         template = summary.prompts[column.position].get("raw")
-    providers = config.get("providers")
     configs = []
-    for provider in providers if isinstance(providers, list) else ():
-        if isinstance(provider, dict):
-            options = provider.get(result.provider_id, provider)
-            if isinstance(options, dict) and column.name == (options.get("label") or provider_id(provider)):
-                configs.append(options.get("config"))
-    configs.append((result.prompt or {}).get("config"))
-    configs = [telling_settings(each) for each in configs if isinstance(each, dict)]
+    for provider in map(as_mapping, as_list(config.get("providers"))):
+        options = as_mapping(provider.get(result.provider_id, provider))
+        if column.name == (options.get("label") or provider_id(provider)):
+            configs.append(telling_settings(options.get("config")))
+    configs.append(telling_settings((result.prompt or {}).get("config")))
     return {
         "provider": [result.provider_id],
         "prompt": [template],
@@ -301,14 +302,7 @@ def _pooled_run(results: list[PromptfooResult], reader: _Attempts) -> Run:
 
 
 def _note_unchecked(log: Log, results: list[PromptfooResult]) -> None:
-    unchecked = 0
-    for result in results:
-        has_none = (
-            result.test_case.asserts == []
-            or (result.grading_result or Assessment()).reason == "No assertions"
-        )
-        unchecked += result.success and has_none and not result.component("human")
-    if unchecked:
+    if unchecked := sum(result.success and result.is_unchecked for result in results):
         cause = (
             f"{count(unchecked)} of {plural(len(results), 'result')} pass with no assertion to check them."
         )

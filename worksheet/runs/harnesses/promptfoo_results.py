@@ -9,6 +9,7 @@ from msgspec import Struct
 from worksheet.runs.harnesses.fields import content_digest
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Amount, Fields
+from worksheet.runs.json_values import as_list, as_mapping
 from worksheet.runs.token_counts import whole_counts
 from worksheet.schema.values import LARGEST
 
@@ -116,6 +117,12 @@ class Assessment(Struct, rename="camel"):
         failed = [member for member in self.component_results or () if member and not member.passed]
         return not self.passed and bool(failed) and all(member.broke for member in failed)
 
+    def at_best(self) -> "Assessment":
+        """The same, but passing if its grader broke."""
+        if self.broke:
+            return msgspec.structs.replace(self, passed=True, score=1.0)
+        return self
+
     def leaves(self) -> Iterator["Assessment"]:
         """The assertion itself or, for an `assert-set`, its members."""
         if not self.component_results:
@@ -135,7 +142,7 @@ class _Test(Struct, rename="camel"):
     provider_output: object = None
 
 
-class Column(NamedTuple):
+class PromptfooColumn(NamedTuple):
     """A provider with a prompt. A provider that only one test names has no index in the table."""
 
     name: str
@@ -170,14 +177,14 @@ class PromptfooResult(Struct, rename="camel"):
         return provider_id(self.test_case.provider or self.provider) or "provider"
 
     @property
-    def column(self) -> Column:
+    def column(self) -> PromptfooColumn:
         """The system that gave this output."""
         prompt = self.prompt or {}
         label = str(prompt.get("label", prompt.get("display")))
         name = _provider_name(self.provider)
         if self.test_case.provider and self.provider_id != provider_id(self.provider):
-            return Column(_provider_name(self.test_case.provider), None, label)
-        return Column(name, self.prompt_idx, label)
+            return PromptfooColumn(_provider_name(self.test_case.provider), None, label)
+        return PromptfooColumn(name, self.prompt_idx, label)
 
     @property
     def errored(self) -> bool:
@@ -185,6 +192,12 @@ class PromptfooResult(Struct, rename="camel"):
         if self.failure_reason is not None:
             return self.failure_reason == _PROVIDER_ERROR
         return bool(self.error) and (self.response or Response()).output is None
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether neither an assertion nor a person looked at the output."""
+        reason = (self.grading_result or Assessment()).reason
+        return (self.test_case.asserts == [] or reason == "No assertions") and not self.component("human")
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -225,21 +238,22 @@ class PromptfooResult(Struct, rename="camel"):
 
 def provider_id(provider: object) -> str | None:
     """A provider's id, whether it is written as text, as `{id: ID}` or as `{ID: {...}}`."""
+    if not provider:
+        return None
     if not isinstance(provider, dict):
-        return str(provider) if provider else None
+        return str(provider)
     if "id" in provider:
         return str(provider["id"])
     return str(next(iter(provider))) if len(provider) == 1 else None
 
 
 def _provider_name(provider: object) -> str:
-    label = provider.get("label") if isinstance(provider, dict) else None
-    return str(label or provider_id(provider) or "provider")
+    return str(as_mapping(provider).get("label") or provider_id(provider) or "provider")
 
 
 def _asserted(assertions: object) -> list[object]:
     found: list[object] = []
-    for assertion in assertions if isinstance(assertions, list) else ():
+    for assertion in as_list(assertions):
         if not isinstance(assertion, dict) or assertion.get("type") in (*COMPARISONS, "human"):
             continue
         details = [assertion[key] for key in ("threshold", "config", "transform") if assertion.get(key)]

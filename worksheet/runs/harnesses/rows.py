@@ -16,7 +16,7 @@ from worksheet.runs.harnesses.verdicts import is_ungraded, verdict
 from worksheet.runs.token_counts import UNCOUNTED
 from worksheet.schema.source import RunSource
 
-Row = dict[str, Any]
+_Row = dict[str, Any]
 _column_name = cache(column_name)
 
 
@@ -43,7 +43,7 @@ class RowWriter:
         self.attempts: Counter[tuple[str, str, int | None]] = Counter()
         self.pools: Counter[tuple[str, str]] = Counter()
 
-    def rows(self, run: Run) -> Iterator[tuple[Attempt, Row]]:
+    def rows(self, run: Run) -> Iterator[tuple[Attempt, _Row]]:
         """Each row of the run, with the attempt that it belongs to."""
         repeats: dict[tuple[str, int], int] = {}
         for attempt in sorted(run.attempts, key=attrgetter("order")):
@@ -70,7 +70,7 @@ class RowWriter:
             return f"{run.benchmark}/{name}"
         return name
 
-    def _shared(self, run: Run, attempt: Attempt, task: str) -> Row:
+    def _shared(self, run: Run, attempt: Attempt, task: str) -> _Row:
         """The cells that all of an attempt's rows have, so that `where` keeps or drops them together."""
         own = {
             "task": task,
@@ -78,29 +78,31 @@ class RowWriter:
             "benchmark": run.logged_benchmark or run.benchmark or None,
             "fingerprint": attempt.fingerprint,
             "segment": self.segments.get(task),
-            "cluster": self.clusters.get(task, task) if self.clusters else None,
         }
+        if self.clusters:
+            own["cluster"] = self.clusters.get(task, task)
         extra = {_column_name(name): value for name, value in attempt.extra.items()}
         scores = {_column_name(f"score.{name}"): score for name, score in attempt.scores.items()}
         return extra | scores | _filled(own)
 
-    def _candidate(self, attempt: Attempt) -> Row:
-        status = attempt.status
-        if is_ungraded(attempt, self.source):
-            status = "unscored" if self.fail_ungraded else "ok"
-        grade = float(bool(attempt.passed)) if attempt.score is None else attempt.score
-        return {
-            "status": status,
+    def _candidate(self, attempt: Attempt) -> _Row:
+        row = {
+            "status": attempt.status,
             "passed": verdict(attempt, self.source),
             "audited": attempt.audited,
-            "grade": grade if self.has_grades else None,
             "selected": attempt.selected,
             "answer": attempt.answer,
-            "seconds": None if attempt.replayed else attempt.seconds,
         }
+        if is_ungraded(attempt, self.source):
+            row["status"] = "unscored" if self.fail_ungraded else "ok"
+        if self.has_grades:
+            row["grade"] = float(bool(attempt.passed)) if attempt.score is None else attempt.score
+        if not attempt.replayed:
+            row["seconds"] = attempt.seconds
+        return row
 
 
-def as_columns(rows: list[Row]) -> dict[str, Cells]:
+def as_columns(rows: list[_Row]) -> dict[str, Cells]:
     """The rows by column, ours first, without the columns that say nothing."""
     names = {name: None for row in rows for name in row}
     order = dict.fromkeys([*(name for name in RUN_COLUMNS if name in names), *names])
@@ -121,7 +123,7 @@ def _says_something(name: str, cells: list[object]) -> bool:
     return cells.count(None) < len(cells)
 
 
-def _sums_calls(row: Row) -> bool:
+def _sums_calls(row: _Row) -> bool:
     if row.get("stage") == "grade":
         return False
     if row.get("calls") is None:
@@ -129,11 +131,11 @@ def _sums_calls(row: Row) -> bool:
     return row["calls"] not in (0, 1)
 
 
-def _filled(row: Row) -> Row:
+def _filled(row: _Row) -> _Row:
     return {name: value for name, value in row.items() if value is not None}
 
 
-def _usage(usage: LoggedUsage) -> Row:
+def _usage(usage: LoggedUsage) -> _Row:
     row = msgspec.structs.asdict(usage)
     row[UNCOUNTED] = row.pop("uncounted") or None
     if usage.cost == 0 and usage.tokens:

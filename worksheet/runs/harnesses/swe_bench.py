@@ -33,12 +33,13 @@ def read_instances(file: SourceFile, document: Fields, source: RunSource) -> Log
     attempts = []
     for task, text in document.items():
         instance = decode(file, text, _Instance)
-        attempt = _attempt(task, instance.resolved, "unscored" if instance.resolved is None else "ok")
+        attempt = _attempt(task, bool(instance.resolved), "unscored" if instance.resolved is None else "ok")
         attempt.usage = LoggedUsage(cost=instance.cost)
         attempt.extra = added_cells(file, decode(file, text, Fields), _Instance.__struct_fields__)
         attempts.append(attempt)
-    is_in_own_folder = file.path.parent.name in document
-    return (_InstanceReport if is_in_own_folder else Log)([file], [_run(file, attempts)], rule=_RULE)
+    if file.path.parent.name in document:
+        return _InstanceReport([file], [_run(file, attempts)], rule=_RULE)
+    return Log([file], [_run(file, attempts)], rule=_RULE)
 
 
 def read_report(file: SourceFile, document: Fields, source: RunSource) -> Log:
@@ -124,17 +125,17 @@ def _from_lists(file: SourceFile, document: Fields, statuses: dict[str, str], pa
     lists = {key: field_of(file, document, key, list[str], []) for key in statuses}
     tasks = {task: statuses[key] for key, ids in lists.items() for task in ids}
     resolved = set(lists[passing])
-    attempts = []
-    for task, status in sorted(tasks.items()):
-        passed = None if status == "unscored" else task in resolved
-        attempts.append(_attempt(task, passed, status))
+    attempts = [_attempt(task, task in resolved, status) for task, status in sorted(tasks.items())]
     return Log([file], [_run(file, attempts)], rule=_RULE)
 
 
-def _attempt(task: str, passed: bool | None, status: str) -> Attempt:
-    named = _INSTANCE_ID.fullmatch(task)
-    repository = f"{named[1]}/{named[2]}" if named else None
-    return Attempt(task, passed=passed, status=status, segment=repository)
+def _attempt(task: str, is_resolved: bool, status: str) -> Attempt:
+    attempt = Attempt(task, status=status)
+    if status != "unscored":
+        attempt.passed = is_resolved
+    if named := _INSTANCE_ID.fullmatch(task):
+        attempt.segment = f"{named[1]}/{named[2]}"
+    return attempt
 
 
 def _run(file: SourceFile, attempts: list[Attempt]) -> Run:

@@ -7,7 +7,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from worksheet.runs.harnesses.fields import Records, content_digest, decode_file, field_of, telling_settings
+from worksheet.runs.harnesses.fields import (
+    Records,
+    content_digest,
+    decode_file,
+    field_of,
+    fingerprint_of,
+    telling_settings,
+)
 from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage, costing
 from worksheet.runs.json_text import Amount, Count, Fields, decode
@@ -171,7 +178,8 @@ def read_tau2(file: SourceFile, document: Fields, source: RunSource) -> Log:
         attempt.discarded = "tau2 discarded them and ran them again"
     # tau2 leaves out the runs that its own infrastructure broke.
     counted = [a.score for a in run.attempts if isinstance(a.score, float) and not a.discarded]
-    run.reported = fmean(counted) if counted else None
+    if counted:
+        run.reported = fmean(counted)
     log = Log(files, [run], "reward", how_to_finish="Resume it with the same `--save-to`.")
     if any(simulation.reward_info and simulation.reward_info.is_by_model for _, simulation in simulations):
         log.model_scores.add("reward")
@@ -188,10 +196,10 @@ def _run_again(run: Run, index: list[_Simulation]) -> list[Attempt]:
 
 
 def _question(task: _Task) -> str | None:
-    instructions = task.user_scenario.instructions if task.user_scenario else None
+    instructions = (task.user_scenario or _Scenario()).instructions
     if isinstance(instructions, dict):
         instructions = {key: value for key, value in instructions.items() if value is not None}
-    return content_digest(instructions) if instructions else None
+    return fingerprint_of(instructions)
 
 
 def _run(info: _Info, attempts: list[Attempt]) -> Run:
@@ -211,7 +219,7 @@ def _run(info: _Info, attempts: list[Attempt]) -> Run:
 def _attempt(simulation: _Simulation, info: _Info, file: int) -> Attempt:
     ending, model = simulation.termination_reason, info.agent_info.llm
     calls = _calls(simulation, "assistant", model, simulation.agent_cost)
-    reward = simulation.reward_info.reward if simulation.reward_info else None
+    reward = (simulation.reward_info or _Reward()).reward
     if ending == _BROKE:
         reward = None
         if not simulation.messages and not simulation.agent_cost:

@@ -5,7 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from worksheet.runs.harnesses.fields import content_digest, decode_file, field_of, telling_settings
+from worksheet.runs.harnesses.fields import (
+    decode_file,
+    field_of,
+    fingerprint_of,
+    telling_settings,
+)
 from worksheet.runs.harnesses.harbor import Phase, status_after
 from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage
@@ -74,6 +79,6 @@ def _attempt(trial: _Trial, model: str | None) -> Attempt:
             model, trial.total_input_tokens or None, output_tokens=trial.total_output_tokens or None
         ),
         seconds=Phase(trial.agent_started_at, trial.agent_ended_at).seconds,
-        fingerprint=content_digest(trial.instruction) if trial.instruction else None,
+        fingerprint=fingerprint_of(trial.instruction),
         identity=trial.id,
     )

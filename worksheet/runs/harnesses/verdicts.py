@@ -2,7 +2,7 @@
 
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import column_name
-from worksheet.runs.harnesses.log import Attempt, Log, Score
+from worksheet.runs.harnesses.log import Attempt, Log, ScoreCell
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
@@ -15,7 +15,7 @@ def is_full_marks(score: float) -> bool:
     return score >= 1 - _ROUNDING
 
 
-def verdict(attempt: Attempt, source: RunSource) -> Score:
+def verdict(attempt: Attempt, source: RunSource) -> ScoreCell:
     """The `passed` cell. A score on another scale is left as it is, for the table to refuse or `pass_at`."""
     score = attempt.score
     if source.pass_at is not None and score is not None:

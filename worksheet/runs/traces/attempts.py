@@ -11,8 +11,8 @@ from worksheet.runs.cells import distinct
 from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.counting import count_once
 from worksheet.runs.traces.model import TASK
-from worksheet.runs.traces.recording import Flags, Indexes
-from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, first_in_group, marked
+from worksheet.runs.traces.spans import Spans
 
 
 class TracedAttempts:
@@ -138,10 +138,11 @@ class TracedAttempts:
         holder = spans.nearest(marked(len(spans), holders))
         # Grading that carries the label belongs with the attempt that has the same value.
         grading = np.flatnonzero(~self.is_own & (holder == NONE) & is_mixed[heads])
-        grading_values = at(values, spans.nearest(values != NONE)[grading], NONE)
-        by_value = {(heads[span], values[span]): span for span in holders[::-1]} if len(grading) else {}
-        for span, value in zip(grading, grading_values, strict=True):
-            holder[span] = by_value.get((heads[span], value), NONE)
+        if len(grading):
+            grading_values = at(values, spans.nearest(values != NONE)[grading], NONE)
+            by_value = {(heads[span], values[span]): span for span in holders[::-1]}
+            for span, value in zip(grading, grading_values, strict=True):
+                holder[span] = by_value.get((heads[span], value), NONE)
         return np.where(holder == NONE, heads, holder)
 
     def _refuse_steps(self, holders: Indexes, groups: Indexes, name: str) -> None:

@@ -12,8 +12,9 @@ from worksheet.display import plural
 from worksheet.findings import Finding, WorksheetError
 from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.model import CALL
-from worksheet.runs.traces.recording import USAGE, Flags, Indexes
-from worksheet.runs.traces.spans import NONE, Spans, at, marked
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, marked
+from worksheet.runs.traces.recording import USAGE
+from worksheet.runs.traces.spans import Spans
 
 _DEEPEST_NESTING = 100
 _ROUNDING = 0.01  # of a cost, whose parts may each have been rounded
@@ -73,38 +74,38 @@ def _encloses_only_other_responses(spans: Spans, has_usage: Flags, above: Indexe
 def _second_records(spans: Spans, counted: Flags, attempt: Indexes) -> Flags:
     """Spans with another's response id or, lacking one, another library's tokens at the same moment."""
     response, recorder = spans.of_call["response_id"].codes, spans.of_call["recorder"].codes
-    given, made = (np.nan_to_num(spans.usage[name]) for name in _TOTALS)
+    inputs, outputs = (np.nan_to_num(spans.usage[name]) for name in _TOTALS)
     calls = np.flatnonzero(counted)
-    seconds = np.zeros(len(spans), bool)
+    is_second = np.zeros(len(spans), bool)
 
     named = calls[response[calls] != NONE]
-    order = named[np.lexsort((made[named], response[named], attempt[named]))]
+    order = named[np.lexsort((outputs[named], response[named], attempt[named]))]
     first, second = order[:-1], order[1:]
-    same = _equal(first, second, attempt, response, made)
-    _fold(spans, first[same], second[same], seconds)
+    same = _equal(first, second, attempt, response, outputs)
+    _fold(spans, first[same], second[same], is_second)
 
-    calls = calls[~seconds[calls]]
-    order = calls[np.lexsort((spans.start[calls], made[calls], given[calls], attempt[calls]))]
+    calls = calls[~is_second[calls]]
+    order = calls[np.lexsort((spans.start[calls], outputs[calls], inputs[calls], attempt[calls]))]
     first, second = order[:-1], order[1:]
-    same = _equal(first, second, attempt, given, made) & (recorder[first] != recorder[second])
+    same = _equal(first, second, attempt, inputs, outputs) & (recorder[first] != recorder[second])
     same &= (response[first] == NONE) | (response[second] == NONE)
     same &= spans.start[second] < spans.end[first]
     # In a run of such neighbours, from parallel calls, pairs are taken from its start.
     places = np.arange(len(same))
     run_start = np.maximum.accumulate(np.where(same, 0, places + 1))
     same &= (places - run_start) % 2 == 0
-    _fold(spans, first[same], second[same], seconds)
-    return seconds
+    _fold(spans, first[same], second[same], is_second)
+    return is_second
 
 
 def _equal(first: Indexes, second: Indexes, *columns: np.ndarray) -> Flags:
     return np.asarray(np.logical_and.reduce([column[first] == column[second] for column in columns]))
 
 
-def _fold(spans: Spans, kept: Indexes, dropped: Indexes, seconds: Flags) -> None:
+def _fold(spans: Spans, kept: Indexes, dropped: Indexes, is_second: Flags) -> None:
     """Mark the second records, and give what only they say to the first of each run."""
-    seconds[dropped] = True
-    starts_run = ~seconds[kept]
+    is_second[dropped] = True
+    starts_run = ~is_second[kept]
     kept = kept[np.flatnonzero(starts_run)[np.cumsum(starts_run) - 1]]
     _fill_blanks(spans, kept, dropped)
 
@@ -123,35 +124,54 @@ def _fill_blanks(spans: Spans, calls: Indexes, others: Indexes) -> None:
         texts.codes[calls[is_blank]] = texts.codes[others[is_blank]]
 
 
+class _Nesting:
+    """Each counted span (`calls`), paired with each span above it that repeats usage (`outer`)."""
+
+    def __init__(self, spans: Spans, counted: Flags, repeats: Flags) -> None:
+        self.spans = spans
+        self.calls, self.outer = _enclosing_pairs(spans, counted, repeats)
+
+    def beneath(self, values: Floats | Flags) -> Floats:
+        """For each span, the sum of these values over the calls that it encloses."""
+        return np.bincount(self.outer, np.nan_to_num(values[self.calls]), len(self.spans)).astype(float)
+
+    def complete_lone_calls(self) -> None:
+        """A span that holds one call, and says nothing against it, is another record of that call."""
+        inputs, outputs = (self.spans.usage[name] for name in _TOTALS)
+        holds_one = np.bincount(self.outer, minlength=len(self.spans)) == 1
+        outputs_beneath = self.beneath(outputs)
+        has_none_beneath = self.beneath(inputs) + outputs_beneath == 0
+        is_copy = holds_one & ((outputs == outputs_beneath) | np.isnan(outputs) | has_none_beneath)
+        pairs = is_copy[self.outer]
+        _fill_blanks(self.spans, self.calls[pairs], self.outer[pairs])
+
+    def differing(self) -> Flags:
+        """The spans whose usage is not that of the calls beneath them."""
+        inputs, outputs, cost = (self.spans.usage[name] for name in (*_TOTALS, "cost"))
+        outputs_beneath, cost_beneath = self.beneath(outputs), self.beneath(cost)
+        has_more = (outputs > outputs_beneath) | (inputs > self.beneath(inputs))
+        is_smaller_call = (self.spans.kind == CALL) & (outputs < outputs_beneath)
+        is_priced_beneath = (cost_beneath > 0) & (self.beneath(np.isnan(cost)) == 0)
+        costs_more = is_priced_beneath & (cost > (1 + _ROUNDING) * cost_beneath)
+        return np.asarray(has_more | is_smaller_call | costs_more)
+
+    def share_costs(self, among: Flags) -> None:
+        """A cost that is known only for the whole is shared by tokens, which keeps the total."""
+        usage = self.spans.usage
+        cost = usage["cost"]
+        tokens = np.nan_to_num(usage["input_tokens"]) + np.nan_to_num(usage["output_tokens"])
+        all_tokens = self.beneath(tokens)
+        pairs = (among & (cost > 0) & (self.beneath(cost) == 0) & (all_tokens > 0))[self.outer]
+        part, whole = self.calls[pairs], self.outer[pairs]
+        cost[part] = cost[whole] * tokens[part] / all_tokens[whole]
+
+
 def _complete_from_above(spans: Spans, counted: Flags, repeats: Flags) -> list[Finding]:
     """Hand down what only an enclosing span says, and doubt one that does not add up."""
-    calls, outer = _enclosing_pairs(spans, counted, repeats)
-
-    def beneath(values: Floats) -> Floats:
-        return np.bincount(outer, np.nan_to_num(values[calls]), len(spans)).astype(float)
-
-    usage = spans.usage
-    how_many = np.bincount(outer, minlength=len(spans))
-    made, made_beneath = usage["output_tokens"], beneath(usage["output_tokens"])
-    has_none_beneath = beneath(usage["input_tokens"]) + made_beneath == 0
-    is_copy = (how_many == 1) & ((made == made_beneath) | np.isnan(made) | has_none_beneath)
-    _fill_blanks(spans, calls[is_copy[outer]], outer[is_copy[outer]])
-
-    made_beneath = beneath(made)
-    exceeds = (made > made_beneath) | (usage["input_tokens"] > beneath(usage["input_tokens"]))
-    differs = repeats & (exceeds | ((spans.kind == CALL) & (made < made_beneath)))
-
-    is_priced_beneath = beneath(np.isnan(usage["cost"]).astype(float)) == 0
-    costs_more = usage["cost"] > (1 + _ROUNDING) * beneath(usage["cost"])
-    differs |= repeats & is_priced_beneath & costs_more & (beneath(usage["cost"]) > 0)
-
-    # A cost that is known only for the whole is shared by tokens, which keeps the total.
-    tokens = np.nan_to_num(usage["input_tokens"]) + np.nan_to_num(made)
-    all_tokens = beneath(tokens)
-    shares = (usage["cost"] > 0) & (beneath(usage["cost"]) == 0) & (all_tokens > 0) & ~differs
-    sharing, whole = calls[shares[outer]], outer[shares[outer]]
-    usage["cost"][sharing] = usage["cost"][whole] * tokens[sharing] / all_tokens[whole]
-
+    nesting = _Nesting(spans, counted, repeats)
+    nesting.complete_lone_calls()
+    differs = repeats & nesting.differing()
+    nesting.share_costs(~differs)
     if not differs.any():
         return []
     cause = (

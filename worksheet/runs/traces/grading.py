@@ -13,8 +13,8 @@ from worksheet.runs.columns import column_name
 from worksheet.runs.table import Table
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import GRADING
-from worksheet.runs.traces.recording import Flags, Indexes
-from worksheet.runs.traces.spans import NONE, Spans, marked, taken
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, marked, taken
+from worksheet.runs.traces.spans import Spans
 from worksheet.runs.usual import is_of_a_judge
 from worksheet.schema.source import RunSource
 

@@ -7,7 +7,8 @@ import msgspec
 
 from worksheet.runs.columns import AMOUNTS, column_name
 from worksheet.runs.digests import digest, shown_task
-from worksheet.runs.traces.model import Call, Labels, Value
+from worksheet.runs.json_values import Plain, as_list, as_mapping
+from worksheet.runs.traces.model import Call, SpanLabels
 from worksheet.schema.source import RunSource, names_in
 
 # Columns that are worked out from the spans. A label with such a name is kept as `attribute.NAME`.
@@ -37,11 +38,14 @@ class LabelRules:
         self.of_every_row = set(map(column_name, [*source.where, *source.grading_when, *joined_by]))
         self.amounts: set[str] = set()
         for ours, theirs in self.mapped.items():
-            (self.amounts if ours in AMOUNTS else self.of_every_row).update(theirs)
+            if ours in AMOUNTS:
+                self.amounts.update(theirs)
+            else:
+                self.of_every_row.update(theirs)
         self._in_rules = set(map(column_name, [*source.pass_when, *source.abstain_when]))
         self._in_rules |= set(map(column_name, [*source.where, *source.grading_when]))
         self.named = self.of_every_row | self.amounts | self._in_rules
-        self._harmless: set[Value] = set()
+        self._harmless: set[Plain] = set()
 
     def column(self, key: str) -> str:
         """The name of this label's column."""
@@ -52,13 +56,13 @@ class LabelRules:
         """Whether the worksheet names this label."""
         return bool(self.named) and self.column(key) in self.named
 
-    def cells(self, column: str, values: list[Value]) -> list[Value] | None:
+    def cells(self, column: str, values: list[Plain]) -> list[Plain] | None:
         """These values as the column may hold them, or None if it may not be a column."""
         texts = {value for value in set(values) if isinstance(value, str)}
         if not texts or column in self._in_rules or column in ("fingerprint", "answer"):
             return values
         if column in self.named or column in ("task", "system"):
-            shown: dict[Value, Value] = {text: shown_task(text) for text in texts}
+            shown: dict[Plain, Plain] = {text: shown_task(text) for text in texts}
             return list(map(shown.get, values, values))
         if _PRIVATE_NAME.search(column):
             return None
@@ -70,51 +74,43 @@ class LabelRules:
         return values
 
 
-def plain_labels(fields: object, prefix: str = "") -> Labels:
-    """The text, numbers and booleans among an object's fields, with dotted names for nested ones."""
-    labels: Labels = {}
-    if isinstance(fields, dict):
-        for key, value in fields.items():
-            if isinstance(value, (str, int, float)):
-                labels[f"{prefix}{key}"] = value
-            elif value:
-                labels |= plain_labels(value, f"{prefix}{key}.")
-    return labels
-
-
-def tag_labels(tags: object) -> Labels:
+def tag_labels(tags: object) -> SpanLabels:
     """Tags of the form `task:q1` as labels. Any other tag is a label that is true."""
-    labels: Labels = {}
-    for tag in tags if isinstance(tags, list) else ():
+    labels: SpanLabels = {}
+    for tag in as_list(tags):
         name, colon, value = str(tag).partition(":")
         labels[f"tag.{shown_task(name)}"] = value.strip() if colon else True
     return labels
 
 
-def question_labels(question: Any) -> Labels:
+def question_labels(question: Any) -> SpanLabels:
     """A digest of what was asked, whatever wraps it and whichever system was asked."""
     question = _bare(question)
     if question in (None, "", [], {}):
         return {}
-    text = question if isinstance(question, str) else msgspec.json.encode(question, order="sorted").decode()
-    return {"fingerprint": digest(text.strip())}
+    if not isinstance(question, str):
+        question = msgspec.json.encode(question, order="sorted").decode()
+    return {"fingerprint": digest(question.strip())}
 
 
 def _bare(question: Any) -> Any:
+    """The question without the settings and instructions beside it, or any wrapper that holds it alone."""
     if isinstance(question, dict):
-        parts = {key: value for key, value in question.items() if key not in (*_SETTINGS, "role")}
-        return _bare(*parts.values()) if len(parts) == 1 else parts
-    if isinstance(question, list):
-        messages = [item for item in question if not _is_instruction(item)]
-        return _bare(*messages) if len(messages) == 1 else messages
+        question = {key: value for key, value in question.items() if key not in (*_SETTINGS, "role")}
+        if len(question) == 1:
+            return _bare(*question.values())
+    elif isinstance(question, list):
+        question = [item for item in question if not _is_instruction(item)]
+        if len(question) == 1:
+            return _bare(question[0])
     return question
 
 
 def _is_instruction(message: object) -> bool:
-    return isinstance(message, dict) and message.get("role") in ("system", "developer")
+    return as_mapping(message).get("role") in ("system", "developer")
 
 
-def answer_labels(answer: object) -> Labels:
+def answer_labels(answer: object) -> SpanLabels:
     """A digest of a plain answer, which votes as the text would."""
     if isinstance(answer, str | int | float):
         return {"answer": digest(" ".join(str(answer).casefold().split()))}

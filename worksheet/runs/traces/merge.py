@@ -13,10 +13,11 @@ from worksheet.runs.traces.grading import grading_spans, named_as_grading, unmar
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
-from worksheet.runs.traces.recording import Flags, TraceFile
-from worksheet.runs.traces.rows import GENERATE, Rows
+from worksheet.runs.traces.positions import NONE, Flags, at, first_in_group, marked, taken
+from worksheet.runs.traces.recording import TraceFile
+from worksheet.runs.traces.rows import GENERATE, TraceRows
 from worksheet.runs.traces.scores import ScoreColumn, gather_scores, labelled_verdicts
-from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, marked, taken
+from worksheet.runs.traces.spans import Spans
 from worksheet.runs.traces.verdicts import choose_verdicts
 from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
@@ -41,7 +42,7 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
     verdicts = choose_verdicts(scores, attempts, source)
     task, task_read_as = naming.task_columns(attempts, task_labels, rules)
     is_kept = _is_work(attempts, scores, task_labels)
-    rows = Rows(attempts, is_kept)
+    rows = TraceRows(attempts, is_kept)
     if not len(rows.span):
         raise spans.files[0].error(
             "These traces hold no call to a model, no task and no score.", remedy="Trace the system's calls."
@@ -77,7 +78,11 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
 
 
 def _columns(
-    rows: Rows, rules: LabelRules, scores: list[ScoreColumn], verdicts: dict[str, Floats], written: set[str]
+    rows: TraceRows,
+    rules: LabelRules,
+    scores: list[ScoreColumn],
+    verdicts: dict[str, Floats],
+    written: set[str],
 ) -> dict[str, Cells]:
     """Every column that is not `written` already, and that holds something or is asked for."""
     attempts, labels = rows.attempts, rows.spans.labels

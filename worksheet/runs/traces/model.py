@@ -9,9 +9,9 @@ import msgspec
 
 from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Amount
+from worksheet.runs.json_values import Plain
 
-Value = str | float | bool
-Labels = dict[str, Value]
+SpanLabels = dict[str, Plain]
 
 # What a span is. Numbers, because a million of them are kept in an array.
 STEP = 0  # any work of the system's
@@ -54,7 +54,7 @@ class TraceSpan(msgspec.Struct, gc=False):
     end: float | None = None
     failed: bool = False
     call: Call | None = None
-    labels: Labels | None = None  # what the user attached; each becomes a column
+    labels: SpanLabels | None = None  # what the user attached; each becomes a column
     version: int = 0
 
 
@@ -65,7 +65,7 @@ class SpanColumns(msgspec.Struct):
     fields: dict[str, list[Any]]  # by span: those of `TraceSpan`, but for its call and labels
     call_spans: list[int]  # the positions of the spans that have a call
     calls: dict[str, list[Any]]  # by call: the fields of `Call`
-    labels: dict[str, dict[int, Value]]  # each label's values, by position
+    labels: dict[str, dict[int, Plain]]  # each label's values, by position
 
 
 class Score(msgspec.Struct, gc=False):
@@ -74,9 +74,9 @@ class Score(msgspec.Struct, gc=False):
     trace: str
     span: str | None
     name: str
-    value: Value | None  # None if the scorer failed
+    value: Plain | None  # None if the scorer failed
     by: str = UNSTATED
-    passed: Value | None = None  # the scorer's own verdict, where it has a threshold
+    passed: Plain | None = None  # the scorer's own verdict, where it has a threshold
     parts: tuple[str, ...] | None = None  # for the format's own verdict, the scores that it is made from
 
 

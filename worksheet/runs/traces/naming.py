@@ -11,8 +11,9 @@ from worksheet.runs.cells import Cells, as_text, distinct
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, RUN
+from worksheet.runs.traces.positions import NONE, at, first_in_group, taken
 from worksheet.runs.traces.recording import text_cells
-from worksheet.runs.traces.spans import NONE, Spans, at, first_in_group, taken
+from worksheet.runs.traces.spans import Spans
 from worksheet.schema.result import ReadAs
 
 _TASK_LABEL = re.compile(r"(.*\.)?(task|(task|case|test_case|example|question|sample)_?id)")
@@ -67,9 +68,11 @@ def task_columns(
     labels = attempts.spans.labels
     if "task" in rules.mapped:
         return {name: _task_label(attempts, name) for name in names}, []
+    if names == ["task"]:
+        return {"task": _task_label(attempts, "task")}, []
     if names:
         said = ReadAs(key="columns", text=f"The task is {quoted(names[0])}.")
-        return {"task": _task_label(attempts, names[0])}, [] if names == ["task"] else [said]
+        return {"task": _task_label(attempts, names[0])}, [said]
     if FINGERPRINT in labels and not any(map(_TASK_LABEL.fullmatch, labels)):
         said = ReadAs(key="columns", text="Traces with the same input are attempts at one task.")
         return {"task": fingerprints(attempts)}, [said]
@@ -130,5 +133,8 @@ def date_failed_calls(spans: Spans) -> None:
     for code, name in enumerate(names):
         if _DATE_SUFFIX.search(name):
             dated.setdefault(_DATE_SUFFIX.sub("", name), []).append(code)
-    served = [dated[name][0] if len(dated.get(name, ())) == 1 else code for code, name in enumerate(names)]
-    models.codes[spans.failed] = at(np.array(served, np.int32), models.codes[spans.failed], NONE)
+    served = np.arange(len(names), dtype=np.int32)
+    for code, name in enumerate(names):
+        if len(dated.get(name, ())) == 1:
+            served[code] = dated[name][0]
+    models.codes[spans.failed] = at(served, models.codes[spans.failed], NONE)

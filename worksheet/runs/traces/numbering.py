@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from worksheet.runs.batch import Batch
 from worksheet.runs.cells import Cells, blanks, distinct, from_numbers
 from worksheet.runs.rows.groups import POOL, combined, positions_within, values_in_each
-from worksheet.runs.traces.recording import Flags, Indexes
-from worksheet.runs.traces.spans import NONE, first_in_group, taken
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, first_in_group, taken
 
 _OF_THE_ATTEMPT = (*POOL, "attempt", "segment", "cluster")
 

@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, as_text, from_values
 from worksheet.runs.json_text import misshapen
+from worksheet.runs.json_values import Plain
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.traces.model import Call, Score, SpanColumns, TraceSpan, Value
+from worksheet.runs.traces.model import Call, Score, SpanColumns, TraceSpan
+from worksheet.runs.traces.positions import Indexes
 from worksheet.runs.traces.stream import Stream
-
-Indexes = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens", "cost")
 _SPAN_TEXTS = ("trace", "name")
@@ -90,7 +89,7 @@ def _columns(spans: list[TraceSpan], lines: list[int]) -> SpanColumns:
     fields = {name: field_of_each(spans, name) for name in (*_SPAN_TEXTS, *_SPAN_NUMBERS, *_SPAN_IDS)}
     call_spans = [position for position, span in enumerate(spans) if span.call is not None]
     calls = [spans[position].call for position in call_spans]
-    labels: dict[str, dict[int, Value]] = defaultdict(dict)
+    labels: dict[str, dict[int, Plain]] = defaultdict(dict)
     for position, span in enumerate(spans):
         for key, value in (span.labels or {}).items():
             labels[key][position] = value
@@ -132,11 +131,10 @@ def _coded_texts(texts: list[str | None]) -> Cells:
     return text_cells(texts).dictionary_encode()
 
 
-def _labels(by_key: dict[str, dict[int, Value]], stream: Stream, recording: TraceFile) -> dict[str, Label]:
-    by_column: dict[str, dict[int, Value]] = {}
+def _labels(by_key: dict[str, dict[int, Plain]], stream: Stream, recording: TraceFile) -> dict[str, Label]:
+    by_column: dict[str, dict[int, Plain]] = defaultdict(dict)
     for key, values in by_key.items():
-        column = stream.rules.column(key)
-        by_column[column] = by_column[column] | values if column in by_column else values
+        by_column[stream.rules.column(key)].update(values)
     labels = {}
     for name, values in by_column.items():
         is_wanted = name in recording.labels or name in stream.rules.named

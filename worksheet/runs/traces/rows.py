@@ -9,14 +9,14 @@ from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import REPLAYED
-from worksheet.runs.traces.recording import USAGE, Flags, text_cells
-from worksheet.runs.traces.spans import NONE, at, marked, taken
+from worksheet.runs.traces.positions import NONE, Flags, at, marked, taken
+from worksheet.runs.traces.recording import USAGE, text_cells
 
 GENERATE, _CALL, _GRADE = range(3)
 _ORDINARY_TIERS = ("default", "standard", "auto", "standard_only", "on_demand")
 
 
-class Rows:
+class TraceRows:
     """For each row its attempt, stage and span. The candidate comes first, and holds the last call."""
 
     def __init__(self, attempts: TracedAttempts, is_kept: Flags) -> None:
@@ -26,7 +26,8 @@ class Rows:
         last_calls = attempts.last_call[candidates]
         others = np.flatnonzero(attempts.calls & is_kept[attempts.of_span] & ~marked(len(spans), last_calls))
         attempt = np.concatenate([candidates, attempts.of_span[others]])
-        stage = np.concatenate([np.zeros(len(candidates), np.intp), _GRADE - attempts.is_own[others]])
+        of_others = np.where(attempts.is_own[others], _CALL, _GRADE)
+        stage = np.concatenate([np.full(len(candidates), GENERATE), of_others])
         call = np.concatenate([last_calls, others])
         order = np.lexsort((at(spans.start, call, 0), stage, attempt))
         self.attempt, self.stage, self.call = attempt[order], stage[order], call[order]

@@ -12,11 +12,12 @@ from worksheet.findings import Finding, finding
 from worksheet.runs.cells import Cells, from_numbers, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
+from worksheet.runs.json_values import Plain
 from worksheet.runs.numerals import NO, YES, Floats
 from worksheet.runs.traces.attempts import TracedAttempts
-from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score, Value
-from worksheet.runs.traces.recording import Flags, Indexes, TraceFile, field_of_each, id_numbers, text_cells
-from worksheet.runs.traces.spans import NONE, at, first_in_group, marked, taken
+from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, first_in_group, marked, taken
+from worksheet.runs.traces.recording import TraceFile, field_of_each, id_numbers, text_cells
 
 _VERDICT_LABEL = re.compile(r"(.*\.)?(passed|correct|is_correct)")
 _WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
@@ -95,8 +96,10 @@ def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> ScoreC
     chosen[disputed] = NONE
     values = at(_numbers(given)[codes], chosen, np.nan)
     own = at(_numbers(own_given)[own_codes], chosen, np.nan)
-    has_text = any(isinstance(value, str) for value in given)
-    cells = taken(from_values(given), at(codes, chosen, NONE)) if has_text else from_numbers(values)
+    if any(isinstance(value, str) for value in given):
+        cells = taken(from_values(given), at(codes, chosen, NONE))
+    else:
+        cells = from_numbers(values)
     verdicts = np.where(np.isnan(own), values, own)
     name = scores[0].name
     column = column_name(f"human.{name}" if by == PERSON else f"score.{name}")
@@ -106,14 +109,14 @@ def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> ScoreC
     return scored
 
 
-def _coded(values: list[Value | None]) -> tuple[Indexes, list[float | str | None]]:
+def _coded(values: list[Plain | None]) -> tuple[Indexes, list[float | str | None]]:
     """Each value's place among the distinct plain values, and those values."""
     places: dict[float | str | None, int] = {None: 0}
     code_of = {value: places.setdefault(_plain(value), len(places)) for value in dict.fromkeys(values)}
     return np.fromiter(map(code_of.__getitem__, values), np.intp, len(values)), list(places)
 
 
-def _plain(value: Value | None) -> float | str | None:
+def _plain(value: Plain | None) -> float | str | None:
     """A number where the value is one or means pass or fail. A long comment becomes a digest."""
     if isinstance(value, str):
         return _WORDS.get(value.strip().lower(), shown_task(value) or None)
@@ -135,6 +138,8 @@ def _who(scores: list[Score], span: Indexes, attempts: TracedAttempts) -> str:
     spans = attempts.spans
     judges = attempts.calls & ~attempts.is_own
     scorers = marked(len(spans), span) & ~attempts.is_own
-    if scorers.any():
-        return MODEL if (spans.nearest(scorers)[judges] != NONE).any() else CODE
-    return MODEL if judges.any() else UNSTATED
+    if not scorers.any():
+        return MODEL if judges.any() else UNSTATED
+    if (spans.nearest(scorers)[judges] != NONE).any():
+        return MODEL
+    return CODE

@@ -12,18 +12,8 @@ from numpy.typing import NDArray
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.cells import Cells, distinct
 from worksheet.runs.numerals import Floats
-from worksheet.runs.traces.recording import (
-    NO_ID,
-    USAGE,
-    Flags,
-    Indexes,
-    Label,
-    Piece,
-    TraceFile,
-    joined_cells,
-)
-
-NONE = -1  # in place of a span's index
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, marked, taken
+from worksheet.runs.traces.recording import NO_ID, USAGE, Label, Piece, TraceFile, joined_cells
 
 
 class Texts:
@@ -66,7 +56,10 @@ class Spans:
 
         # A paged export, or one made twice, has a span more than once.
         keys = _keys(self.trace.codes, ids)
-        order = np.lexsort((version, keys)) if version.any() else np.argsort(keys, kind="stable")
+        if version.any():
+            order = np.lexsort((version, keys))
+        else:
+            order = np.argsort(keys, kind="stable")
         self._by_key = order[np.append(keys[order][1:] != keys[order][:-1], True)]
         self._sorted_keys = keys[self._by_key]
         self.stands = marked(len(self), self._by_key)
@@ -127,6 +120,7 @@ class Spans:
 
     @cached_property
     def indexes(self) -> Indexes:
+        """The position of every span."""
         return np.arange(len(self))
 
     def _refuse_unlike_copies(self, ids: NDArray[np.int64], version: NDArray[np.int64]) -> None:
@@ -181,32 +175,3 @@ def _keys(traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
 
 def _texts(pieces: list[Piece], name: str) -> Texts:
     return Texts(joined_cells([piece.texts.pop(name) for piece in pieces]))
-
-
-def at(values: NDArray[Any], positions: NDArray[Any], blank: Any) -> NDArray[Any]:
-    """`values[positions]`, with `blank` where the position is NONE."""
-    if not len(values):
-        return np.full(len(positions), blank, values.dtype)
-    found: NDArray[Any] = values[positions]
-    found[positions == NONE] = blank
-    return found
-
-
-def taken(cells: Cells, positions: NDArray[Any]) -> Cells:
-    """The cells at these positions, blank where the position is NONE."""
-    found = cells.take(pa.array(positions, mask=positions == NONE))
-    return found if isinstance(found, pa.ChunkedArray) else pa.chunked_array([found])
-
-
-def marked(size: int, positions: NDArray[Any]) -> Flags:
-    """True at each of these positions, except NONE."""
-    flags = np.zeros(size + 1, bool)
-    flags[positions] = True
-    return flags[:-1]
-
-
-def first_in_group(size: int, groups: NDArray[Any], members: NDArray[Any]) -> Indexes:
-    """For each of `size` groups, the first of its members as they are listed, or NONE."""
-    places = np.full(size, len(members))
-    np.minimum.at(places, groups, np.arange(len(members)))
-    return np.asarray(np.append(members, [NONE])[places], np.intp)

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from worksheet.runs.json_text import Amount
+from worksheet.runs.json_values import as_name, plain_fields
 from worksheet.runs.token_counts import UNCOUNTED, whole_counts
-from worksheet.runs.traces.labels import plain_labels
-from worksheet.runs.traces.model import Call, Labels
+from worksheet.runs.traces.model import Call, SpanLabels
 
 _WHOLES = {
     "input": ("prompt_tokens", "input_tokens", "input"),
@@ -40,23 +40,24 @@ class _Costs(msgspec.Struct):
     cost: dict[str, Amount | None]
 
 
-def read_usage(usage: Any, model: str | None) -> tuple[Call, Labels]:
+def read_usage(usage: Any, model: str | None) -> tuple[Call, SpanLabels]:
     """The call, and any other usage that it reports, such as searches or audio."""
     if not usage:
         return Call(model), {}
-    fields = plain_labels(usage)
+    fields = plain_fields(usage)
     numbers = {name: value for name, value in fields.items() if not isinstance(value, (str, bool))}
     by_kind: dict[str, dict[str, float]] = defaultdict(dict)
     for name, count in msgspec.convert({"usage": numbers}, _Counts).usage.items():
         by_kind[_kind_of(name)][name] = count
     given_input, given_output, total, cost = [_whole(by_kind, kind) for kind in _WHOLES]
     cached, written, reasoning = [_part(by_kind.get(kind)) for kind in _WORDS_OF_PARTS]
-    tier = "fast" if fields.get("speed") == "fast" else fields.get("service_tier")
     call = Call(model, given_input, cached, written, given_output, reasoning, cost)
-    call.service_tier = tier if isinstance(tier, str) else None
+    call.service_tier = as_name(fields.get("service_tier"))
+    if fields.get("speed") == "fast":
+        call.service_tier = "fast"
     parts = {"cache": by_kind["cached"] | by_kind["written"], "reasoning": by_kind["reasoning"]}
     beside = [part for part, names in parts.items() if _NESTED not in " ".join(names)]
-    others: Labels = {f"usage.{name}": count for name, count in by_kind["other"].items() if count}
+    others: SpanLabels = {f"usage.{name}": count for name, count in by_kind["other"].items() if count}
     return call, others | make_whole(call, total, beside)
 
 
@@ -90,7 +91,7 @@ def _part(counts: dict[str, float] | None) -> float | None:
     return max(*counts.values(), sum(split))
 
 
-def make_whole(call: Call, total: float | None, beside: Collection[str] = ()) -> Labels:
+def make_whole(call: Call, total: float | None, beside: Collection[str] = ()) -> SpanLabels:
     """Put the call's counts in our terms, and return any tokens that only its total shows.
 
     `beside` names the parts that the format counts beside their wholes: `cache`, `reasoning` or both.

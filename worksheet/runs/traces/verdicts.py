@@ -12,7 +12,7 @@ from worksheet.runs.columns import column_name
 from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.model import CODE, MODEL, PERSON
-from worksheet.runs.traces.recording import Flags
+from worksheet.runs.traces.positions import Flags
 from worksheet.runs.traces.scores import ScoreColumn
 from worksheet.runs.usual import measures_harm
 from worksheet.schema.result import ReadAs
@@ -119,9 +119,12 @@ class _Choice:
                 f"or `pass_when:` with the values of {quoted(score.column)} that pass."
             )
             raise WorksheetError(finding("bad-value", cause, self._file, remedy=remedy))
-        whose = "people's score " if score.by == PERSON else ""
-        least = "" if self.source.pass_at is None else f", at {self.source.pass_at:g} or more"
-        self._say("scorer", f"Passes are by {whose}{quoted(score.name)}{least}.")
+        rule = quoted(score.name)
+        if score.by == PERSON:
+            rule = f"people's score {rule}"
+        if self.source.pass_at is not None:
+            rule += f", at {self.source.pass_at:g} or more"
+        self._say("scorer", f"Passes are by {rule}.")
         return score
 
     def _agree(self, scores: list[ScoreColumn]) -> bool:

@@ -83,7 +83,8 @@ def read(stream: Stream) -> Iterator[TraceSpan]:
         trace = f"{line.id or reply.id or stream.file.digest()[:12]} {line.custom_id}"
         failed = line.outcome != "succeeded"
         yield TraceSpan(trace, "call", None, "request", CALL, failed=failed, call=call, labels=labels)
-        never_ran += line.outcome in _NEVER_RAN
+        if line.outcome in _NEVER_RAN:
+            never_ran += 1
     if never_ran:
         cause = (
             f"The batch expired or was cancelled before {plural(never_ran, 'request')} ran. "

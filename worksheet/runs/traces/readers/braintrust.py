@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from worksheet.runs.json_text import NULL, Amount
-from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
+from worksheet.runs.json_values import as_name, plain_fields
+from worksheet.runs.traces.labels import answer_labels, question_labels, tag_labels
 from worksheet.runs.traces.model import (
     CALL,
     FINGERPRINT,
@@ -18,10 +19,12 @@ from worksheet.runs.traces.model import (
     TASK,
     Call,
     Score,
+    SpanLabels,
     TraceSpan,
 )
 from worksheet.runs.traces.stream import Stream
 
+_MODEL = "metadata.model"
 _Version = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
@@ -77,28 +80,32 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
 
 def _span(row: _Row, stream: Stream) -> TraceSpan:
     attributes, metrics = row.span_attributes or _Attributes(), row.metrics or _Metrics()
-    parent = row.span_parents[0] if row.span_parents else None
-    labels = plain_labels(row.metadata, "metadata.") | tag_labels(row.tags)
-    span = TraceSpan(row.root_span_id, row.span_id, parent, attributes.name, _kind(attributes), labels=labels)
+    parent = next(iter(row.span_parents or ()), None)
+    span = TraceSpan(row.root_span_id, row.span_id, parent, attributes.name, _kind(attributes))
     span.start, span.end, span.failed = metrics.start, metrics.end, bool(row.error)
     span.version = row.version or 0
+    labels = plain_fields(row.metadata, "metadata.") | tag_labels(row.tags)
     if attributes.type == "llm" or metrics.prompt_tokens is not None:
-        model = labels.pop("metadata.model", None)
-        span.call = _call(metrics, None if model is None else str(model))
-        # The rest of a call's metadata is the request's settings.
-        labels = {name: value for name, value in labels.items() if stream.rules.is_named(name)}
-        if model is not None and stream.rules.is_named("metadata.model"):
-            labels["metadata.model"] = model
-        span.labels = labels if parent else span.labels
-    if parent is None and span.labels is not None:
-        span.labels |= plain_labels({RUN: row.experiment_id})
-        if attributes.type != "llm":
-            span.labels |= question_labels(stream.decode(row.input, object))
-            span.labels |= answer_labels(stream.decode(row.output, object))
-        # Braintrust itself knows a case by its input, and writes no metadata for one that crashed.
-        if attributes.type == "eval" and FINGERPRINT in span.labels:
-            span.labels["task"] = span.labels[FINGERPRINT]
+        span.call = _call(metrics, as_name(labels.get(_MODEL)))
+        if not stream.rules.is_named(_MODEL):
+            labels.pop(_MODEL, None)
+        if parent:  # the rest of its metadata is the request's settings
+            labels = {name: value for name, value in labels.items() if stream.rules.is_named(name)}
+    if parent is None:
+        labels |= _root_labels(row, attributes, stream)
+    span.labels = labels
     return span
+
+
+def _root_labels(row: _Row, attributes: _Attributes, stream: Stream) -> SpanLabels:
+    labels = plain_fields({RUN: row.experiment_id})
+    if attributes.type != "llm":
+        labels |= question_labels(stream.decode(row.input, object))
+        labels |= answer_labels(stream.decode(row.output, object))
+    # Braintrust itself knows a case by its input, and writes no metadata for one that crashed.
+    if attributes.type == "eval" and FINGERPRINT in labels:
+        labels["task"] = labels[FINGERPRINT]
+    return labels
 
 
 def _kind(attributes: _Attributes) -> int:

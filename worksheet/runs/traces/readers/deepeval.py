@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Amount
-from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
+from worksheet.runs.json_values import as_name, plain_fields
+from worksheet.runs.traces.labels import answer_labels, question_labels, tag_labels
 from worksheet.runs.traces.model import (
     CALL,
     CODE,
@@ -101,24 +102,27 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
     """A test case is an attempt. Its cost and time are those that the user gave it, or its trace's."""
     for record in stream.records(_Run):
         run = record.test_run_data or record
-        settings = plain_labels(run.hyperparameters, "hyperparameters.")
+        settings = plain_fields(run.hyperparameters, "hyperparameters.")
         model = settings.get("hyperparameters.model")
-        run_name = digest(repr(sorted(settings.items())))[:9] if settings else stream.run_name
-        settings |= plain_labels({"system": run.identifier or model, RUN: run_name})
+        run_name = stream.run_name
+        if settings:
+            run_name = digest(repr(sorted(settings.items())))[:9]
+        settings |= plain_fields({"system": run.identifier or model, RUN: run_name})
         traces = trace_ids(run)
         for case in (*run.test_cases, *run.conversational_test_cases):
             root = _root(case, next(traces))
             root.labels = settings | (root.labels or {})
             yield root
-            yield from _work(case, root, None if model is None else str(model))
+            yield from _work(case, root, as_name(model))
             yield from _grading(case, root.trace)
 
 
 def _root(case: _Case, trace: str) -> TraceSpan:
-    labels = plain_labels(case.metadata, "metadata.") | tag_labels(case.tags)
+    labels = plain_fields(case.metadata, "metadata.") | tag_labels(case.tags)
     labels |= question_labels(case.input or case.scenario) | answer_labels(case.actual_output)
-    is_positional = _POSITIONAL_NAME.fullmatch(case.name)
-    labels["task"] = labels.get("fingerprint", case.name) if is_positional else case.name
+    labels["task"] = case.name
+    if _POSITIONAL_NAME.fullmatch(case.name):
+        labels["task"] = labels.get("fingerprint", case.name)
     root = TraceSpan(trace, _ROOT, None, _ROOT, start=0.0, end=case.completion_time, labels=labels)
     if case.trace and case.completion_time is None:
         root.start, root.end = seconds_at(case.trace.start_time), seconds_at(case.trace.end_time)
@@ -130,7 +134,7 @@ def _root(case: _Case, trace: str) -> TraceSpan:
 def _work(case: _Case, root: TraceSpan, model: str | None) -> Iterator[TraceSpan]:
     stated = Call(model, case.input_token_count, output_tokens=case.output_token_count, calls=None)
     stated.cost = case.token_cost
-    spans = case.trace.spans if case.trace else []
+    spans = (case.trace or _Trace()).spans
     yield TraceSpan(root.trace, "calls", _ROOT, _ROOT, STEP if spans else CALL, call=stated)
     for given in spans:
         span = TraceSpan(root.trace, given.uuid, given.parent_uuid or "calls", given.name)

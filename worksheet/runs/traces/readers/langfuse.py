@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from worksheet.runs.json_text import NULL, Amount
-from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels, tag_labels
+from worksheet.runs.json_values import as_mapping, plain_fields
+from worksheet.runs.traces.labels import answer_labels, question_labels, tag_labels
 from worksheet.runs.traces.model import (
     CALL,
     GRADING,
@@ -15,8 +16,8 @@ from worksheet.runs.traces.model import (
     PERSON,
     STEP,
     UNSTATED,
-    Labels,
     Score,
+    SpanLabels,
     TraceSpan,
     seconds_at,
 )
@@ -119,7 +120,8 @@ def _span(record: _Record, trace: str | None, stream: Stream) -> TraceSpan:
     usage = record.usage_details
     if not usage and record.usage:
         older = {name: record.usage.get(name) for name in ("input", "output", "total")}
-        usage = older if any(older.values()) else None
+        if any(older.values()):
+            usage = older
     span.call, other_usage = read_usage(usage, record.model or record.provided_model_name)
     cost = total_cost(record.cost_details) or record.total_cost or record.calculated_total_cost
     span.call.cost = cost or None
@@ -129,14 +131,12 @@ def _span(record: _Record, trace: str | None, stream: Stream) -> TraceSpan:
     return span
 
 
-def _labels(record: _Record, stream: Stream) -> Labels:
-    metadata = stream.embedded(record.metadata)
-    if not isinstance(metadata, dict):
-        metadata = {}
+def _labels(record: _Record, stream: Stream) -> SpanLabels:
+    metadata = as_mapping(stream.embedded(record.metadata))
     own = {key: value for key, value in metadata.items() if key not in _RAW_METADATA}
-    labels = plain_labels(own, "metadata.") | tag_labels(record.tags)
-    labels |= plain_labels({"release": record.release, "version": record.version})
-    for name, value in plain_labels(metadata.get("attributes")).items():
+    labels = plain_fields(own, "metadata.") | tag_labels(record.tags)
+    labels |= plain_fields({"release": record.release, "version": record.version})
+    for name, value in plain_fields(metadata.get("attributes")).items():
         if stream.rules.is_named(name):
             labels[name] = value
     if "metadata.experiment_run_name" in labels:
@@ -144,7 +144,7 @@ def _labels(record: _Record, stream: Stream) -> Labels:
     return labels
 
 
-def _content(record: _Record, stream: Stream) -> Labels:
+def _content(record: _Record, stream: Stream) -> SpanLabels:
     # The server's own download wraps JSON in a string twice.
     question, answer = (
         stream.embedded(stream.embedded(stream.decode(text, object)))

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from worksheet.runs.json_text import Amount
-from worksheet.runs.traces.labels import plain_labels, tag_labels
+from worksheet.runs.json_values import as_mapping, plain_fields
+from worksheet.runs.traces.labels import tag_labels
 from worksheet.runs.traces.model import CALL, REPLAYED, TraceSpan, seconds_at
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import read_usage
@@ -34,13 +35,11 @@ class _Row(Struct):
 def read(stream: Stream) -> Iterator[TraceSpan]:
     """The keys, users and addresses in a row are not read."""
     for row in stream.paged_records(_Row):
-        metadata = stream.embedded(row.metadata)
-        if not isinstance(metadata, dict):
-            metadata = {}
+        metadata = as_mapping(stream.embedded(row.metadata))
         call, labels = read_usage(metadata.get("usage_object"), row.model or None)
         call.input_tokens, call.output_tokens = row.prompt_tokens, row.completion_tokens
         call.cost = row.spend
-        labels |= plain_labels(metadata.get("spend_logs_metadata"), "metadata.")
+        labels |= plain_fields(metadata.get("spend_logs_metadata"), "metadata.")
         labels |= tag_labels(stream.embedded(row.request_tags))
         labels |= {name: getattr(row, name) for name in _NAMES if getattr(row, name)}
         labels["request_id"] = row.request_id

@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from worksheet.runs.json_text import Amount
-from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
+from worksheet.runs.json_values import as_name, plain_fields
+from worksheet.runs.traces.labels import answer_labels, question_labels
 from worksheet.runs.traces.model import (
     CALL,
     CODE,
@@ -18,8 +19,8 @@ from worksheet.runs.traces.model import (
     STEP,
     UNSTATED,
     Call,
-    Labels,
     Score,
+    SpanLabels,
     TraceSpan,
 )
 from worksheet.runs.traces.stream import Stream
@@ -108,7 +109,7 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
 
 def _whole_trace(trace: _Trace, added: dict[str, str], stream: Stream) -> Iterator[TraceSpan | Score]:
     info = trace.info
-    given = trace.data.spans if trace.data else []
+    given = (trace.data or _Data()).spans
     if info.state == "IN_PROGRESS" or not given:
         cause = "This trace is unfinished, or was exported without its spans."
         raise stream.file.error(cause, stream.line, remedy="Export whole traces, once the run has ended.")
@@ -122,13 +123,13 @@ def _whole_trace(trace: _Trace, added: dict[str, str], stream: Stream) -> Iterat
     labels = root.labels or {}
     for prefix, fields in (("tag.", info.tags), ("metadata.", info.trace_metadata)):
         labels |= _own_labels(fields, prefix, stream)
-    root.labels = labels | added | plain_labels({RUN: info.trace_metadata.get("mlflow.sourceRun")})
+    root.labels = labels | added | plain_fields({RUN: info.trace_metadata.get("mlflow.sourceRun")})
     yield from spans
     yield from _assessments(info, root.id)
 
 
-def _own_labels(fields: dict[str, Any], prefix: str, stream: Stream) -> Labels:
-    labels = plain_labels(fields, prefix)
+def _own_labels(fields: dict[str, Any], prefix: str, stream: Stream) -> SpanLabels:
+    labels = plain_fields(fields, prefix)
     return {
         name: value
         for name, value in labels.items()
@@ -142,7 +143,7 @@ def _span(given: _Span, trace: str, stream: Stream) -> TraceSpan:
 
     kind = _KINDS.get(str(said("spanType")), STEP)
     # A call's other attributes are its request's settings.
-    labels = plain_labels(
+    labels = plain_fields(
         {
             name: stream.embedded(value)
             for name, value in given.attributes.items()
@@ -153,9 +154,9 @@ def _span(given: _Span, trace: str, stream: Stream) -> TraceSpan:
     if given.start_time_unix_nano and given.end_time_unix_nano:
         span.start, span.end = given.start_time_unix_nano / 1e9, given.end_time_unix_nano / 1e9
     span.failed = given.status is not None and given.status.code.endswith("ERROR")
-    usage, model = said("chat.tokenUsage"), said("llm.model")
+    usage = said("chat.tokenUsage")
     if usage or kind == CALL:
-        span.call, other_usage = read_usage(usage, model if isinstance(model, str) else None)
+        span.call, other_usage = read_usage(usage, as_name(said("llm.model")))
         span.call.cost = total_cost(said("llm.cost"))
         labels |= other_usage
     if span.parent is None and kind != CALL:

@@ -11,8 +11,9 @@ import numpy as np
 from msgspec import Raw, Struct
 
 from worksheet.runs.json_text import Amount
-from worksheet.runs.traces.labels import LabelRules, answer_labels, plain_labels, question_labels
-from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Labels, Score, SpanColumns
+from worksheet.runs.json_values import as_list, plain_fields
+from worksheet.runs.traces.labels import LabelRules, answer_labels, question_labels
+from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Score, SpanColumns, SpanLabels
 from worksheet.runs.traces.recording import USAGE
 from worksheet.runs.traces.stream import Stream
 from worksheet.runs.traces.usage import make_whole, read_usage, total_cost
@@ -184,7 +185,7 @@ class _Waiting:
             for scope in resource.scope_spans:
                 self.spans += scope.spans
                 self.lines += [line] * len(scope.spans)
-                self.recorders += [scope.scope.name if scope.scope else None] * len(scope.spans)
+                self.recorders += [(scope.scope or _Scope()).name] * len(scope.spans)
                 self.resources += [resource.resource or _Resource()] * len(scope.spans)
 
 
@@ -249,7 +250,7 @@ class _Chunk:
             self.stream.line = self.waiting.lines[position]
             yield position, self.stream.embedded(value)
 
-    def _label(self, position: int, labels: Labels) -> None:
+    def _label(self, position: int, labels: SpanLabels) -> None:
         for name, value in labels.items():
             self.labels[name][position] = value
 
@@ -258,9 +259,10 @@ class _Chunk:
             for position, value in values.items():
                 if self.waiting.recorders[position] == "langfuse-sdk":  # it writes metadata as JSON
                     inner = self.stream.embedded(value)
-                    values[position] = inner if isinstance(inner, str | int | float) else value
+                    if isinstance(inner, str | int | float):
+                        values[position] = inner
         for position, metadata in self._unpacked("metadata"):
-            self._label(position, plain_labels(metadata, "metadata."))
+            self._label(position, plain_fields(metadata, "metadata."))
 
     def _label_roots(self) -> None:
         """A root has its resource's labels, and the digests of its question and its answer."""
@@ -279,7 +281,7 @@ class _Chunk:
         said = self.said
         said["model"] = said["requested_model"] | said["model"]
         for position in said["parameters"].keys() - said["model"].keys():
-            parameters = plain_labels(self.stream.embedded(said["parameters"][position]))
+            parameters = plain_fields(self.stream.embedded(said["parameters"][position]))
             said["model"][position] = parameters.get("model")
         for position, usage in self._unpacked("langfuse_usage"):
             call, other_usage = read_usage(usage, said["model"].get(position))
@@ -336,7 +338,7 @@ class _Chunk:
         # The output of a Langfuse evaluator is its scores.
         for position in (position for position, kind in self.said["kind"].items() if kind == "evaluator"):
             span, output = self.spans[position], self.stream.embedded(self.said["output"].get(position))
-            for result in map(plain_labels, output if isinstance(output, list) else ()):
+            for result in map(plain_fields, as_list(output)):
                 if "name" in result:
                     yield Score(span.trace_id, span.span_id, str(result["name"]), result.get("value"))
 
@@ -389,4 +391,6 @@ def _label_of(key: str, rules: LabelRules) -> str | None:
     if key in _MEANING_OF or key in _LABEL_OF:
         return _LABEL_OF.get(key)
     is_other_usage = key.startswith(_USAGE) and "usage.details." not in key
-    return key if is_other_usage or not key.startswith(_LIBRARIES) else None
+    if key.startswith(_LIBRARIES) and not is_other_usage:
+        return None
+    return key

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from worksheet.runs.json_text import Amount
-from worksheet.runs.traces.labels import answer_labels, plain_labels, question_labels
+from worksheet.runs.json_values import plain_fields
+from worksheet.runs.traces.labels import answer_labels, question_labels
 from worksheet.runs.traces.model import (
     CALL,
     CODE,
@@ -41,7 +42,9 @@ class _Result(Struct):
 
     @property
     def by(self) -> str:
-        return _EVALUATORS.get(self.source.name if isinstance(self.source, _Source) else "", UNSTATED)
+        if isinstance(self.source, _Source):
+            return _EVALUATORS.get(self.source.name, UNSTATED)
+        return UNSTATED
 
 
 class _Case(Struct):
@@ -86,15 +89,16 @@ def read(stream: Stream) -> Iterator[TraceSpan | Score]:
 
 def _spans(case: _Case, trace: str, report: _Report, stream: Stream, *, crashed: bool) -> Iterator[TraceSpan]:
     metrics = case.metrics
-    labels = plain_labels(report.experiment_metadata, "experiment.")
-    labels |= plain_labels(case.metadata, "metadata.") | plain_labels(case.attributes, "attribute.")
+    labels = plain_fields(report.experiment_metadata, "experiment.")
+    labels |= plain_fields(case.metadata, "metadata.") | plain_fields(case.attributes, "attribute.")
     for name, value in metrics.items():
         if not any(word in name for word in _USAGE_WORDS):
             labels[f"metric.{name}"] = value
     labels |= question_labels(case.inputs)
     labels |= answer_labels(case.output)
-    name = case.source_case_name or case.name
-    labels["task"] = labels.get("fingerprint", name) if _POSITIONAL_NAME.fullmatch(name) else name
+    labels["task"] = name = case.source_case_name or case.name
+    if _POSITIONAL_NAME.fullmatch(name):
+        labels["task"] = labels.get("fingerprint", name)
     # A report is called after the function that it ran, which says nothing of the model inside.
     labels |= {"system": report.name, RUN: stream.run_name}
     call = Call(

@@ -1,16 +1,13 @@
-"""Decide which runs are of one system, and which attempts are at one task."""
+"""Decide which attempts are at one task, by their questions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import combinations
 
 from worksheet.runs.harnesses.fields import content_digest
 from worksheet.runs.harnesses.log import Run
+from worksheet.runs.harnesses.systems import described, differing, grouped
 from worksheet.schema.result import ReadAs
 
-# Settings that are safe to show.
-_NAMES = ("file", "agent", "version", "solver", "provider", "scorer", "run", "task")
-_LONGEST_WORD = 12
 _BEYOND_CHANCE = 10  # so many questions, or right answers, are not alike by chance
 _NEARLY_ALL = 0.9
 
@@ -19,48 +16,18 @@ def settle_tasks(runs: list[Run]) -> list[ReadAs]:
     """Give one name to one question across the runs, and say where that was not the log's own id."""
     for run in runs:
         _share_fingerprints(run)
-    for alike in _grouped(runs, lambda run: run.benchmark):
+    for alike in grouped(runs, lambda run: run.benchmark):
         _see_through_prompts(alike)
         _place_arguments(alike)
     _join_benchmarks(runs)
     read_as = []
-    for alike in _grouped(runs, lambda run: run.benchmark):
+    for alike in grouped(runs, lambda run: run.benchmark):
         if all(run.positional for run in alike) and _ids_clash(alike):
             for run in alike:
                 _name_by_question(run)
             text = "Tasks are matched by their questions, because the logs number them differently."
             read_as.append(ReadAs(key="path", text=text))
     return read_as
-
-
-def settle_systems(runs: list[Run]) -> None:
-    """Where one name ran under different settings, add those settings to the name."""
-    for alike in _grouped(runs, lambda run: (run.system, run.benchmark)):
-        _note_instructions(alike)
-    # Two scorers have different options as a matter of course, so only one scorer's are compared.
-    for alike in _grouped(runs, lambda run: (run.system, run.benchmark, run.settings.get("scorer"))):
-        for key in _differing(run.scorer_options for run in alike):
-            for run in alike:
-                run.settings[f"scorer's {key}"] = run.scorer_options.get(key)
-    labels: dict[int, list[str]] = defaultdict(list)
-    for alike in _grouped(runs, lambda run: run.system):
-        keys = _differing(run.model_settings for run in alike)
-        for run in alike:
-            labels[id(run)] += _described(run.model_settings, keys)
-    for alike in _grouped(runs, lambda run: (run.system, *labels[id(run)], run.benchmark)):
-        keys = _differing(run.settings for run in alike)
-        for run in alike:
-            labels[id(run)] += _described(run.settings, keys)
-    for run in runs:
-        if labels[id(run)]:
-            run.system += f" ({', '.join(labels[id(run)])})"
-
-
-def _grouped(runs: Iterable[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
-    groups: dict[Hashable, list[Run]] = defaultdict(list)
-    for run in runs:
-        groups[key(run)].append(run)
-    return list(groups.values())
 
 
 def _questions(run: Run) -> dict[str, str]:
@@ -90,21 +57,10 @@ def _see_through_prompts(runs: list[Run]) -> None:
                 attempt.fingerprint = questions.get(attempt.task, attempt.fingerprint)
 
 
-def _note_instructions(runs: list[Run]) -> None:
-    """A dataset may hold the system prompt. It is a setting where one task was given different ones."""
-    given: dict[str, set[str]] = defaultdict(set)
-    for run in runs:
-        for attempt in run.attempts:
-            given[attempt.task].add(attempt.instructions)
-    for run in runs:
-        if own := {attempt.instructions for attempt in run.attempts if len(given[attempt.task]) > 1}:
-            run.settings["system prompt"] = sorted(own)
-
-
 def _place_arguments(runs: list[Run]) -> None:
     """An argument whose values never share a question names a benchmark. Any other is a setting."""
     choose_questions = []
-    for key in _differing(run.arguments for run in runs):
+    for key in differing(run.arguments for run in runs):
         asked: dict[str, set[str]] = defaultdict(set)
         for run in runs:
             asked[content_digest(run.arguments.get(key))].update(_questions(run).values())
@@ -117,13 +73,13 @@ def _place_arguments(runs: list[Run]) -> None:
                 if run.settings[key] != value:
                     run.settings[f"task's {key}"] = value
         if choose_questions:
-            run.benchmark += f" ({', '.join(_described(run.arguments, choose_questions))})"
+            run.benchmark += f" ({', '.join(described(run.arguments, choose_questions))})"
 
 
 def _join_benchmarks(runs: list[Run]) -> None:
     """Two tasks that ask the same questions are two ways of answering one benchmark, not twice the tasks."""
     asked: dict[str, set[str]] = {}
-    for alike in _grouped(runs, lambda run: run.benchmark):
+    for alike in grouped(runs, lambda run: run.benchmark):
         name = alike[0].benchmark
         if not name:
             continue
@@ -161,27 +117,3 @@ def _name_by_question(run: Run) -> None:
         names[task] = question if asked[question] == 1 else f"{question}-{asked[question]}"
     for attempt in run.attempts:
         attempt.task = names.get(attempt.task, attempt.task)
-
-
-def _differing(each: Iterable[Mapping[str, object]]) -> list[str]:
-    settings = list(each)
-    if len(settings) < 2:
-        return []
-    keys = sorted({key for one in settings for key in one})
-    return [key for key in keys if len({_shown(key, one.get(key)) for one in settings}) > 1]
-
-
-def _described(settings: Mapping[str, object], keys: list[str]) -> list[str]:
-    return [f"{key} {_shown(key, settings.get(key))}" for key in keys]
-
-
-def _shown(key: str, value: object) -> str:
-    """Settings can hold prompts and keys, so only numbers and plain names are shown."""
-    if value is None:
-        return "unset"
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    is_word = isinstance(value, str) and value.isalpha() and len(value) <= _LONGEST_WORD
-    if is_word or isinstance(value, int | float) or (key in _NAMES and isinstance(value, str)):
-        return str(value)
-    return content_digest(value)[:9]
