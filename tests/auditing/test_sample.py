@@ -172,6 +172,22 @@ def test_a_second_round_evens_out_labels_that_followed_the_judges_confidence():
     assert "unfit-sample" not in codes(worksheet.evaluate(parse(TWO), runs))
 
 
+def test_labels_do_not_pass_to_the_answers_of_a_later_run():
+    runs = answers().assign(answer=lambda rows: "Reply " + rows["task"].astype(str))
+    runs.to_csv("runs.csv", index=False)
+    form = drawn(TWO, "runs.csv", 40).assign(audited=["yes", "no"] * 20)
+
+    def joined_to(runs, **keys):
+        arms = {name: {"system": name} for name in runs["system"].unique()}
+        return worksheet.evaluate({"runs": {"path": runs, "join": {"path": form, **keys}}, "arms": arms})
+
+    assert sum(arm.audit.answers for arm in joined_to(runs).arms.values()) == 40
+    later = runs.assign(answer=runs["answer"] + ", again")
+    with pytest.raises(worksheet.WorksheetError, match="another `answer`"):
+        joined_to(later)
+    assert joined_to(later, ignore="answer").arms
+
+
 def test_a_digest_is_not_shown_as_the_answer():
     assert "answer" not in drawn(TWO, answers().assign(answer="#5cc15d0dff6c1e26"), 4)
 

@@ -82,7 +82,8 @@ def test_a_grader_whose_calls_cannot_be_told_from_the_solvers(tmp_path):
 
 def test_a_solver_that_was_told_its_score(tmp_path):
     log = inspect_log([sample(1, events=[{"event": "score", "intermediate": True}, SCORING])])
-    assert "told its score" in warnings(table_of(tmp_path, log, "a.json"), "harness-rule")
+    findings = table_of(tmp_path, log, "a.json").findings
+    assert [found.level for found in findings if found.code == "saw-its-score"] == ["blocker"]
 
 
 @pytest.mark.parametrize(("weight", "by_model"), [(1, True), (0, False)])

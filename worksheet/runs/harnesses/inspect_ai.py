@@ -147,7 +147,8 @@ def _note_scoring(log: Log, scored: list[ReadSample], scorer: str) -> None:
         log.read_as.append(ReadAs(key="scorer", text=text))
     if told := sum(each.saw_its_score for each in scored):
         cause = f"In {plural(told, 'attempt')} the system was told its score while it could still try again."
-        log.report("harness-rule", f"{cause} The rate holds only where the live system has that check too.")
+        remedy = "Unless the live system has that check too, run again with one try for each attempt."
+        log.report("saw-its-score", cause, remedy)
     has_usage = any(each.attempt.usage.tokens for each in scored)
     if log.model_scores and has_usage and not any(each.grading or each.has_events for each in scored):
         cause = "This log does not say which calls were the grader's, so the charge may include them."

@@ -36,6 +36,8 @@ from worksheet.schema.source import Join
 
 Rows = NDArray[np.bool_]
 _CALL_IDS = ("request_id", "trace_id", "custom_id")
+_OF_ONE_ANSWER = ("trace_id", "answer", "response", "output", "completion")
+_ALTERED_BY_SAVING = 0.25  # the share of its cells that a spreadsheet may have cut short or respelt
 
 
 def is_graded(runs: Table) -> bool:
@@ -59,7 +61,7 @@ def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = Non
         *match.unmatched_runs(),
         *match.unmatched_others(unfiltered or runs),
     ]
-    if problems := problems or match.shared_verdicts():
+    if problems := problems or match.shared_verdicts() or match.other_answers():
         raise WorksheetError(*(_by_shared_id(match, problems[0]) or problems))
     columns = {name: match.column(name) for name in match.brought}
     if "cost" in columns and not other.has("currency") and (currency := check_currency(other)):
@@ -249,6 +251,25 @@ class _Match:
             f"{remedy} Or they are the calls of one attempt. {to_add([{'rows': 'calls'}])}",
         )
         return [suggesting(found, [{"rows": "calls"}])]
+
+    def other_answers(self) -> list[Finding]:
+        """A sample that we drew shows the answers, so its labels cannot pass to those of a later run."""
+        if not (self.other.has("audited") and self.other.has("found_at")):
+            return []
+        for name in _OF_ONE_ANSWER:
+            if not (self.runs.has(name) and self.other.has(name)):
+                continue
+            ours, theirs = _numbered_alike(self.runs, self.other, [name])
+            rows = np.flatnonzero(self.is_answer & (self.partners >= 0))
+            differing = rows[ours[rows] != theirs[self.partners[rows]]]
+            if len(differing) > _ALTERED_BY_SAVING * len(rows):
+                cause = f"People checked another {quoted(name)} in {_name_of(self.other)} than this row has."
+                remedy = (
+                    "If these runs are new, take that file out of `join:` and draw a new sample. "
+                    f"If only its text was altered, add `ignore: [{name}]` under `join:`."
+                )
+                return [self._mismatch(self.runs, differing, cause, remedy)]
+        return []
 
     def _rest(self, name: str) -> float | None:
         """What the other calls of an attempt get of an amount that its first has in full."""
