@@ -8,7 +8,7 @@ import pytest
 
 from tests.runs.reading import numbers, read, refusal, save, table_of, texts
 from tests.runs.traces.made_up_traces import attributes, chat, export, root, span
-from worksheet.api.reading import starter
+from worksheet.api.reading import starting_point_for
 from worksheet.findings import WorksheetError
 
 JUDGE = {"grading_when": {"span": "judge"}}
@@ -341,9 +341,10 @@ def test_a_system_never_gets_its_judges_list_price(tmp_path):
     traced(tmp_path, *spans)
 
     def start(**keys):
-        return starter(
-            [tmp_path / "spans.jsonl"], tmp_path, list_prices=True, quotes=False, progress=None, **keys
-        )[0]
+        runs = [tmp_path / "spans.jsonl"]
+        return "".join(
+            starting_point_for(runs, tmp_path, list_prices=True, progress=None, **keys).offer_lines
+        )
 
     with pytest.raises(WorksheetError, match="grading_when"):
         start()
