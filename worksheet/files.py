@@ -7,8 +7,8 @@ from pathlib import Path
 
 from worksheet.findings import WorksheetError, finding
 
-# No page is larger, and a task list shows what it is in its first line.
-_MOST_READ_BYTES = 100_000_000
+_CHOOSE_ANOTHER = "Choose another output path."
+_OR_FORCE = "Choose another output path, or add `--force` to replace it."
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -22,13 +22,14 @@ def write_whole(
     *,
     inputs: Iterable[Path] = (),
     force: bool = False,
-    may_replace: Callable[[bytes], bool] | None = None,
+    may_replace: Callable[[Path], bool] | None = None,
     make_folder: bool = False,
+    if_kept: str = _OR_FORCE,
 ) -> None:
     """Write beside `path`, then rename, so that a full disk or Ctrl-C leaves the old file as it was.
 
-    A file that exists is replaced only under `force`, or if `may_replace` knows its bytes for our own
-    work. One of `inputs` is never replaced.
+    A file that exists is replaced only under `force`, or if `may_replace` knows it for our own
+    work; otherwise `if_kept` is the remedy. One of `inputs` is never replaced.
     """
     target = Path(os.path.realpath(user_path(path)))
     try:
@@ -40,7 +41,7 @@ def write_whole(
             if target.stat().st_size == len(content) and target.read_bytes() == content:
                 return
             if not force and (cause := _reason_to_keep(target, may_replace)):
-                raise _unwritable(path, cause, "Choose another output path, or add `--force` to replace it.")
+                raise _unwritable(path, cause, if_kept)
         if make_folder:
             target.parent.mkdir(parents=True, exist_ok=True)
         _replace(target, content)
@@ -48,27 +49,11 @@ def write_whole(
         raise _unwritable(path, str(error.strerror).lower()) from error
 
 
-def write_task_list(path: Path, content: bytes, *, inputs: Iterable[Path], force: bool = False) -> None:
-    """Write the per-task rows, over an earlier list unless it has a column that we did not write."""
-
-    def has_our_columns(existing: bytes) -> bool:
-        return _task_list_columns(existing) == _task_list_columns(content)
-
-    write_whole(path, content, inputs=inputs, force=force, may_replace=has_our_columns)
-
-
-def _task_list_columns(content: bytes) -> list[bytes]:
-    header = content.partition(b"\n")[0]
-    return [name for name in header.split(b",") if name != b"segment"]  # only some data has segments
-
-
-def _reason_to_keep(target: Path, may_replace: Callable[[bytes], bool] | None) -> str | None:
+def _reason_to_keep(target: Path, may_replace: Callable[[Path], bool] | None) -> str | None:
     # The mode is read too, because the superuser may write anything.
     if not target.stat().st_mode & stat.S_IWUSR or not os.access(target, os.W_OK):
         return "this file is read-only"
-    with target.open("rb") as file:
-        existing = file.read(_MOST_READ_BYTES)
-    if not existing or (may_replace and may_replace(existing)):
+    if not target.stat().st_size or (may_replace and may_replace(target)):
         return None
     return "this file exists, and it may have been signed, edited or written by someone else"
 
@@ -84,5 +69,5 @@ def _replace(target: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _unwritable(path: Path, cause: str, remedy: str = "Choose another output path.") -> WorksheetError:
+def _unwritable(path: Path, cause: str, remedy: str = _CHOOSE_ANOTHER) -> WorksheetError:
     return WorksheetError(finding("unwritable", f"Nothing was written: {cause}.", str(path), remedy=remedy))

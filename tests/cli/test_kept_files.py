@@ -85,12 +85,13 @@ def test_someone_elses_file_is_kept(words):
     assert_kept_until_forced(words, path)
 
 
-def test_a_task_list_is_replaced_until_it_gains_a_column():
+@pytest.mark.parametrize(("old", "new"), [("\n", ",notes\n"), (",0,", ",1,")])
+def test_a_task_list_is_replaced_until_it_is_edited(old, new):
     tasks = Path("tasks.csv")
     run("compute candidates.csv --tasks tasks.csv")
     run("compute worksheet.yaml --tasks tasks.csv")
     assert "selector-s" in tasks.read_text()
-    tasks.write_text(tasks.read_text().replace("\n", ",notes\n", 1))
+    tasks.write_text(tasks.read_text().replace(old, new, 1))
     assert_kept_until_forced("compute worksheet.yaml --tasks tasks.csv", tasks)
 
 

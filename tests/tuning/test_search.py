@@ -190,3 +190,25 @@ def test_the_pages_are_written(command, tmp_path, monkeypatch):
     (tmp_path / "w.yaml").write_text("runs: runs.csv\n" + SHEET.replace("{dear:", "{" + both + "dear:"))
     assert run(f"{command} -o page.html").exit_code == 0
     assert "0.6" in (tmp_path / "page.html").read_text(encoding="utf-8").partition("<body")[2][:1500]
+
+
+def test_nothing_is_written_when_nothing_meets_the_limits(tmp_path):
+    path = tmp_path / "w.yaml"
+    path.write_text(written := SHEET.replace("failure_cost: 5", "min_success: 99.9%"))
+    found = worksheet.search(path, cascade(), write=True)
+    assert found.headline.startswith("Nothing tried meets the limits.")
+    assert (found.improves, path.read_text()) == (False, written)
+
+
+def test_a_refused_page_leaves_the_worksheet_alone_and_line_ends_are_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cascade().to_csv("runs.csv", index=False)
+    path, written = tmp_path / "worksheet.yaml", f"runs: runs.csv\n{SHEET}".replace("\n", "\r\n").encode()
+    path.write_bytes(written)
+    (tmp_path / "notes.md").write_text("Someone's notes")
+    run("search --write -o notes.md", 1)
+    assert path.read_bytes() == written
+    run("search --write")
+    assert path.read_bytes().count(b"\n") == path.read_bytes().count(b"\r\n") > written.count(b"\n")
+    assert "Run best with a threshold" in run("sweep best --over threshold").stdout
+    assert "Recommended: best" in run("compute").stdout

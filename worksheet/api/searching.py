@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from worksheet.api.bench import Bench
@@ -21,7 +22,12 @@ from worksheet.files import write_whole
 from worksheet.findings import WorksheetError, did_you_mean, finding
 from worksheet.present.nouns import task_noun
 from worksheet.present.sentences.comparison import comparison
-from worksheet.present.sentences.search import arrangement_in_words, search_headline, search_summary
+from worksheet.present.sentences.search import (
+    arrangement_in_words,
+    nothing_fits,
+    search_headline,
+    search_summary,
+)
 from worksheet.results import SearchResult
 from worksheet.runs.sources import Progress
 from worksheet.schema.arm import Arm
@@ -31,10 +37,11 @@ from worksheet.schema.sheet import Sheet
 from worksheet.tuning.exploring import Explorer
 from worksheet.tuning.offers import joint_offer, offer_of
 from worksheet.tuning.signals import SignalUse, signal_use
-from worksheet.tuning.trials import Preference, Trial, beats, frontier, simplest_of_the_best
+from worksheet.tuning.trials import Preference, Standing, Trial, beats, frontier, simplest_of_the_best
 
 USUAL_HOLDOUT = 0.5
 _MOST_REASONS = 12
+_ABOUT_SIGNING = ("incomplete", "unsupported-choice", "no-baseline", "plan-changed")
 
 
 def search(
@@ -63,12 +70,12 @@ def search(
     study = Study.read_whole(reader)
     study.raise_errors()
     _refuse_unknown_names(study)
-    tuning, held_out = study.split(sheet.stated.uncertainty.holdout or USUAL_HOLDOUT)
-    trying = _Trying(Bench(tuning), Preference(goal, sheet.stated.budget), on_trial)
-    found, with_best = _reported(trying, replace(trying.bench, study=held_out))
+    seen, held_out = study.split(sheet.stated.uncertainty.holdout or USUAL_HOLDOUT)
+    tuning = _Tuning(Bench(seen), Preference(goal, sheet.stated.budget), on_trial)
+    found, with_best = _reported(tuning, replace(tuning.bench, study=held_out))
     result = SearchResult.of(found, with_best, study.account.data)
     if write and found.improves:
-        _write(sheet, found)
+        add_to_worksheet(sheet, found)
     return result
 
 
@@ -95,7 +102,7 @@ def _refuse_unknown_names(study: Study) -> None:
 
 
 @dataclass
-class _Trying:
+class _Tuning:
     """The search on the tuning tasks."""
 
     bench: Bench
@@ -191,21 +198,24 @@ def _free_name(name: str, taken: Container[str]) -> str:
     return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
-def _reported(trying: _Trying, held_out: Bench) -> tuple[Search, Sheet]:
+def _reported(tuning: _Tuning, held_out: Bench) -> tuple[Search, Sheet]:
     """Choose on the tuning tasks. Only then is anything measured on the held-out ones.
 
     The worksheet is given back with the chosen arm in it.
     """
-    sheet, preference = held_out.study.sheet, trying.preference
-    own, trials = trying.own_trials(), list(trying.trials())
+    sheet, preference = held_out.study.sheet, tuning.preference
+    own, trials = tuning.own_trials(), list(tuning.trials())
     if not trials:
-        cause = f"No arrangement could be tried. {next(iter(trying.passed_over), '')}".strip()
+        cause = f"No arrangement could be tried. {next(iter(tuning.passed_over), '')}".strip()
         raise WorksheetError(sheet.finding("schema", cause, "search"))
-    best = simplest_of_the_best([*own.values(), *trials], preference, trying.is_worse)
+    best = simplest_of_the_best([*own.values(), *trials], preference, tuning.is_worse)
     own_best = min(own, key=lambda name: preference.order(own[name]), default=None)
-    improves = own_best is None or beats(best, own[own_best], preference, trying.is_worse)
+    improves = own_best is None or beats(best, own[own_best], preference, tuning.is_worse)
     if own_best and not improves:
         best = own[own_best]
+    headline = search_headline(arrangement_in_words(best.arm), None if improves else own_best)
+    if preference.standing(best) == Standing.FALLS_SHORT:
+        improves, headline = False, nothing_fits(arrangement_in_words(best.arm))
     name = _free_name("best", sheet.stated.arms)
     result = evaluation_of(held_out.with_arm(name, best.arm))
     singles = [trial for trial in trials if trial.moving_parts == 1]
@@ -222,14 +232,14 @@ def _reported(trying: _Trying, held_out: Bench) -> tuple[Search, Sheet]:
         currency=result.currency,
         confidence=result.confidence,
         findings=[found for found in result.findings if found.code not in _ABOUT_SIGNING],
-        headline=search_headline(arrangement_in_words(best.arm), None if improves else own_best),
+        headline=headline,
         summary=search_summary(
             result, name, preference.goal, len(trials), task_noun(sheet.stated), is_new=improves
         ),
         goal=preference.goal,
         holdout=split,
         tried=len(trials),
-        passed_over=list(trying.passed_over)[:_MOST_REASONS],
+        passed_over=list(tuning.passed_over)[:_MOST_REASONS],
         best=_as_written(best.arm),
         best_name=name,
         best_offers=offers,
@@ -240,9 +250,6 @@ def _reported(trying: _Trying, held_out: Bench) -> tuple[Search, Sheet]:
         held_out=result,
     )
     return found, result.sheet
-
-
-_ABOUT_SIGNING = ("incomplete", "unsupported-choice", "no-baseline", "plan-changed")
 
 
 def _point(trial: Trial, best: Trial, held_out: Bench) -> FrontierPoint:
@@ -267,13 +274,17 @@ def _as_written(section: Any) -> dict[str, Any]:
     return keys
 
 
-def _write(sheet: Sheet, found: Search) -> None:
+def add_to_worksheet(sheet: Sheet, found: Search) -> None:
+    """Write the chosen arm, its offer and `holdout` into the worksheet's file, with the line ends that it has."""
     from worksheet.schema.editing import with_additions
 
-    assert sheet.path, "checked before the search"
+    assert sheet.path, "only a worksheet from a file is added to"
     text = with_additions(sheet, found.additions(with_holdout=not sheet.stated.uncertainty.holdout))
+    if sheet.path.is_file() and b"\r\n" in sheet.path.read_bytes():
+        text = text.replace("\n", "\r\n")
 
-    def is_as_it_was_read(content: bytes) -> bool:
-        return content.decode("utf-8-sig", "replace").splitlines() == sheet.text.splitlines()
+    def is_as_it_was_read(path: Path) -> bool:
+        return path.read_text("utf-8-sig", "replace") == sheet.text
 
-    write_whole(sheet.path, text.encode(), may_replace=is_as_it_was_read)
+    remedy = "Run without `--write`, and paste the arm in."
+    write_whole(sheet.path, text.encode(), may_replace=is_as_it_was_read, if_kept=remedy)

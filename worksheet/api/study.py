@@ -75,7 +75,7 @@ class Study:
         )
         if not (sizes.tasks and sizes.tuning_tasks):
             cause = f"There are too few tasks, or clusters, to hold out {stated_percent(share)}."
-            remedy = "Run more tasks, or remove `holdout`."
+            remedy = "Run more tasks, or set another `uncertainty.holdout`."
             raise WorksheetError(self.sheet.finding("schema", cause, "uncertainty", "holdout", remedy=remedy))
         account = self.account._replace(holdout=sizes)
         tuning, measuring = (

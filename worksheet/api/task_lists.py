@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from worksheet.evidence.seal import write_sealed
-from worksheet.files import write_task_list
+from worksheet.evidence.seal import write_sealed, write_sealed_csv
 from worksheet.findings import WorksheetError, finding
 from worksheet.results import Evaluation
 from worksheet.runs import safe_csv
@@ -16,7 +15,7 @@ def write_tasks(result: Evaluation, path: Path, *, force: bool) -> None:
     """Write CSV or a workbook, by the path's suffix."""
     tasks, suffix = result.task_rows(), path.suffix.lower()
     if suffix in _AS_CSV:
-        write_task_list(path, safe_csv(tasks), inputs=result.inputs, force=force)
+        write_sealed_csv(path, safe_csv(tasks), inputs=result.inputs, force=force)
         return
     if suffix != ".xlsx":
         cause, remedy = "No list of tasks has this suffix.", "End the name in .csv or .xlsx."

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
-from functools import wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +34,8 @@ class _UserPath(click.Path):
 
 
 FILE = _UserPath(path_type=Path, readable=False)  # a bad path is a finding, not wrong usage
-worksheet_argument = click.argument("file", type=FILE, default="worksheet.yaml")
+USUAL_WORKSHEET = Path("worksheet.yaml")
+worksheet_argument = click.argument("file", type=FILE, default=USUAL_WORKSHEET)
 force_option = click.option(
     "--force",
     is_flag=True,
@@ -161,22 +162,32 @@ def refuse_existing(path: Path) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A bar for long reads, in a terminal only."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+def late_bar() -> Iterator[Callable[..., None]]:
+    """A function that updates a bar. The bar appears at its first call, and only in a terminal."""
     with ExitStack() as stack:
-        bars: list[Any] = []
 
-        def show(done: int, total: int) -> None:
-            if not bars and total >= _LONG_READ_BYTES:
-                from rich.console import Console
-                from rich.progress import Progress
+        @cache
+        def opened() -> Callable[..., None]:
+            from rich.console import Console
+            from rich.progress import Progress
 
-                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-                bars.append((bar, bar.add_task("Reading")))
-            for bar, task in bars:
-                bar.update(task, completed=done, total=total)
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            return partial(bar.update, bar.add_task("", total=None))
+
+        def show(**state: Any) -> None:
+            if sys.stderr.isatty():
+                opened()(**state)
 
         yield show
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """A bar for long reads."""
+    with late_bar() as show:
+
+        def advance(done: int, total: int) -> None:
+            if total >= _LONG_READ_BYTES:
+                show(description="Reading", completed=done, total=total)
+
+        yield advance

@@ -1,4 +1,4 @@
-"""Commands that give figures: compute, sweep and compare."""
+"""Commands that give figures: compute and compare."""
 
 import shlex
 from pathlib import Path
@@ -9,6 +9,7 @@ import click
 import worksheet
 from worksheet.cli.common import (
     FILE,
+    USUAL_WORKSHEET,
     force_option,
     is_worksheet,
     open_worksheet,
@@ -52,6 +53,8 @@ def compute(
     worksheet compute worksheet.yaml
     worksheet compute logs/ runs.csv
     """
+    if not (files or reading) and USUAL_WORKSHEET.is_file():
+        files = (USUAL_WORKSHEET,)
     require_runs(files, reading)
     sheet = None
     if any(map(is_worksheet, files)):

@@ -1,9 +1,9 @@
 """Commands that choose on the tuning tasks: sweep and search."""
 
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,9 @@ import click
 
 import worksheet
 from worksheet.cli.common import (
-    FILE,
+    USUAL_WORKSHEET,
+    is_worksheet,
+    late_bar,
     open_worksheet,
     page_options,
     print_findings,
@@ -28,7 +30,7 @@ _QUIET_SECONDS = 1.0
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@worksheet_argument
 @click.argument("arm", default="")
 @click.option(
     "--over",
@@ -48,6 +50,8 @@ def sweep(
     worksheet sweep worksheet.yaml ranked-4 -o sweep.pdf
     worksheet sweep worksheet.yaml ranked-4 --over threshold
     """
+    if not (arm or is_worksheet(file) or file.is_file()):  # `worksheet sweep ARM`
+        file, arm = USUAL_WORKSHEET, str(file)
     sheet = open_worksheet(file)
     if not arm:
         raise click.UsageError(printable(f"Name the arm to sweep: {listing(sheet.stated.arms, 12, 'or')}."))
@@ -77,8 +81,12 @@ def search(file: Path, write: bool, output: Path | None, paper: str, force: bool
     """
     sheet = open_worksheet(file)
     with _trial_bar() as on_trial:
-        found = worksheet.search(sheet, write=write, on_trial=on_trial)
-    write_page(found, output, paper, force)
+        found = worksheet.search(sheet, on_trial=on_trial)
+    write_page(found, output, paper, force)  # first, so that a page which is refused leaves all as it was
+    if write and found.improves:
+        from worksheet.api.searching import add_to_worksheet
+
+        add_to_worksheet(sheet, found)
     if as_json:
         print_json(found)
         return
@@ -103,21 +111,12 @@ def search(file: Path, write: bool, output: Path | None, paper: str, force: bool
 @contextmanager
 def _trial_bar() -> Iterator[Callable[[], None]]:
     """A bar that counts the arrangements, in a terminal and once the search has taken a moment."""
-    started = time.monotonic()
-    bars: list[Any] = []
-    tried = 0
+    started, tried = time.monotonic(), count(1)
+    with late_bar() as show:
 
-    def advance() -> None:
-        nonlocal tried
-        tried += 1
-        if not bars and sys.stderr.isatty() and time.monotonic() - started > _QUIET_SECONDS:
-            from rich.console import Console
-            from rich.progress import Progress
+        def advance() -> None:
+            description = f"Tried {next(tried):,} arrangements"
+            if time.monotonic() - started > _QUIET_SECONDS:
+                show(description=description)
 
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            bars.append((bar, bar.add_task("", total=None)))
-        for bar, task in bars:
-            bar.update(task, description=f"Tried {tried:,} arrangements")
-
-    with ExitStack() as stack:
         yield advance

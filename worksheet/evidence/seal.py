@@ -4,16 +4,19 @@ Signing, annotating or editing a page breaks its seal. The seal guards against a
 """
 
 import hashlib
+import os
 import re
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
-from worksheet.files import write_whole
+from worksheet.files import user_path, write_whole
 
 _LABEL = b"worksheet-seal:"
 _DIGITS = 16
+_MOST_PAGE_BYTES = 100_000_000
 _BLANK = _LABEL + b"0" * _DIGITS
 SEAL = re.compile(rb"%b[0-9a-f]{%d}" % (_LABEL, _DIGITS))
 
@@ -21,6 +24,19 @@ SEAL = re.compile(rb"%b[0-9a-f]{%d}" % (_LABEL, _DIGITS))
 def write_sealed(path: Path, page: bytes, form: str, *, inputs: Iterable[Path], force: bool) -> None:
     """Write a page in the form `pdf`, `html`, `md` or `xlsx`, over nothing but an untouched earlier one."""
     write_whole(path, sealed(page, form), inputs=inputs, force=force, may_replace=_is_untouched)
+
+
+def write_sealed_csv(path: Path, table: bytes, *, inputs: Iterable[Path], force: bool) -> None:
+    """Write CSV over nothing but an untouched earlier one.
+
+    CSV has no place for a comment, so the seal is the fraction of a second in the file's time of change.
+    Any later save breaks it. So does a disk that keeps only whole seconds, which errs on the safe side.
+    """
+    write_whole(path, table, inputs=inputs, force=force, may_replace=_has_its_time)
+    path = user_path(path)
+    with suppress(OSError):
+        written = path.stat()
+        os.utime(path, ns=(written.st_atime_ns, int(written.st_mtime) * 10**9 + _microseconds(path) * 1000))
 
 
 def sealed(page: bytes, form: str) -> bytes:
@@ -51,5 +67,17 @@ def _stamped(page: bytes) -> bytes:
     return before + _LABEL + digest[:_DIGITS].encode() + after
 
 
-def _is_untouched(page: bytes) -> bool:
+def _is_untouched(path: Path) -> bool:
+    if path.stat().st_size > _MOST_PAGE_BYTES:
+        return False
+    page = path.read_bytes()
     return _stamped(page) == page
+
+
+def _microseconds(path: Path) -> int:
+    with path.open("rb") as file:
+        return int(hashlib.file_digest(file, "sha256").hexdigest(), 16) % 10**6
+
+
+def _has_its_time(path: Path) -> bool:
+    return path.stat().st_mtime_ns // 1000 % 10**6 == _microseconds(path)

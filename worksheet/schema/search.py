@@ -44,7 +44,9 @@ class Search(Figures):
     best_offers: dict[str, dict[str, Any]] = Field(
         description="The offer that it needs, by name, if its systems have different ones."
     )
-    improves: bool = Field(description="On the tuning tasks, it beats every arm of the worksheet.")
+    improves: bool = Field(
+        description="On the tuning tasks, it keeps the limits and beats every arm of the worksheet."
+    )
     single: FrontierPoint | None = Field(description="The best single system, as the tuning tasks judge it.")
     against_single: Comparison | None = Field(description="The chosen arm against that one, held out.")
     frontier: list[FrontierPoint] = Field(description="The most success for each charge, cheapest first.")

@@ -142,11 +142,12 @@ class Explorer:
 
     def _refined(self, chain: _Chain) -> _Chain:
         """Try each step's threshold again, more finely, with the others held."""
-        if chain.signal is None:
+        signal = chain.signal
+        if signal is None:
             return chain
         for step, system in enumerate(chain.systems[:-1]):
             before, after = chain.thresholds[:step], chain.thresholds[step + 1 :]
-            finer = self._thresholds(system, chain.signal, _FINE) if chain.signal else []
+            finer = self._thresholds(system, signal, _FINE)
             variants = [chain._replace(thresholds=(*before, threshold, *after)) for threshold in finer]
             chain = self._best_of([chain, *variants]) or chain
         return chain

@@ -1,6 +1,7 @@
 """Arms that have been tried, and which of them to prefer."""
 
 from collections.abc import Callable, Iterable
+from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
@@ -28,30 +29,33 @@ class Trial(NamedTuple):
         return len(arm.system or [None]) + has_pool + has_threshold
 
 
+class Standing(IntEnum):
+    """How a trial stands against the limits, best first."""
+
+    MEETS = 0  # its intervals show it
+    MAY_MEET = 1  # its estimates do
+    FALLS_SHORT = 2
+
+
 class Preference(NamedTuple):
     """The worksheet's goal and limits, as an order on trials."""
 
     goal: Goal
     budget: Budget
 
-    def standing(self, trial: Trial) -> int:
-        """0 if it is shown to meet the limits, 1 if its estimates do, and 2 otherwise."""
+    def standing(self, trial: Trial) -> Standing:
+        """How it stands against the limits."""
         figures = trial.figures
         if qualifies(figures, self.goal):
-            return 0
-        hopeful = goal_figure(figures, self.goal) and value_of(figures.delivered)
-        return 1 if hopeful and not looks_short(figures, self.budget) else 2
+            return Standing.MEETS
+        if goal_figure(figures, self.goal) and _rate(trial) and not looks_short(figures, self.budget):
+            return Standing.MAY_MEET
+        return Standing.FALLS_SHORT
 
     def order(self, trial: Trial) -> tuple[float, ...]:
         """A sort key, best first. Of those that fall short, the one that passes most is nearest to the floor."""
-        standing, delivered = self.standing(trial), value_of(trial.figures.delivered)
-        if standing == 2:
-            return (
-                standing,
-                max((self.budget.min_success or 0) - delivered, 0),
-                *badness(trial.figures, self.goal),
-            )
-        return standing, 0, *badness(trial.figures, self.goal)
+        below_floor = max((self.budget.min_success or 0) - _rate(trial), 0)
+        return self.standing(trial), below_floor, *badness(trial.figures, self.goal)
 
     def best(self, trials: Iterable[Trial]) -> Trial:
         """The best by the estimates; of two that are level, the earlier."""

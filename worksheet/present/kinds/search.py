@@ -21,7 +21,7 @@ from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
 from worksheet.schema.result import Estimate, value_of
-from worksheet.schema.search import Search
+from worksheet.schema.search import FrontierPoint, Search
 from worksheet.schema.worksheet import Worksheet
 
 
@@ -60,17 +60,13 @@ def _top_block(stated: Worksheet, found: Search) -> TopBlock:
 
 def _frontier(stated: Worksheet, found: Search) -> PageTable:
     points, currency, task = found.frontier, found.currency, task_noun(stated)
-    heads = [
-        Entry(point.description, mark="chosen", tone="good", chosen=True)
-        if point.best
-        else Entry(point.description)
-        for point in points
-    ]
     charges = [
         None if point.charge_per_task is None else Estimate(value=point.charge_per_task) for point in points
     ]
+    floor = stated.budget.min_success
+    need = f"we need {display.stated_percent(floor)}" if floor else ""
     columns = [
-        FigureRow(Entry(delivered_label(stated)), [rate_entry(point.delivered) for point in points]),
+        FigureRow(Entry(delivered_label(stated), need), [rate_entry(point.delivered) for point in points]),
         FigureRow(Entry(f"Charge per {task.one}"), [money_entry(charge, currency) for charge in charges]),
     ]
     if stated.budget.failure_cost is None:
@@ -83,7 +79,13 @@ def _frontier(stated: Worksheet, found: Search) -> PageTable:
         f"These passed the most for their charge on the tuning {task.many}. The figures are from the held-out "
         f"ones, with {display.stated_percent(found.confidence)} ranges."
     )
-    return options_down(Entry("Arrangement"), heads, columns, caption)
+    return options_down(Entry("Arrangement"), [_head(point) for point in points], columns, caption)
+
+
+def _head(point: FrontierPoint) -> Entry:
+    if point.best:
+        return Entry(point.description, mark="chosen", tone="good", chosen=True)
+    return Entry(point.description)
 
 
 def _chart(stated: Worksheet, found: Search) -> list[LineChart]:

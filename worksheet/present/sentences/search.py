@@ -4,7 +4,7 @@ from worksheet.display import plural
 from worksheet.present.nouns import Noun
 from worksheet.present.phrases import BEST_AT, delivery, named
 from worksheet.schema.arm import Arm, Selector
-from worksheet.schema.result import Result, Verdict
+from worksheet.schema.result import ArmResult, Result, Verdict
 from worksheet.schema.worksheet import Goal
 
 
@@ -57,6 +57,11 @@ def search_headline(description: str, own_best: str | None) -> str:
     return f"Best found: {description}."
 
 
+def nothing_fits(description: str) -> str:
+    """The headline where even the best arrangement falls short of a limit on the tuning tasks."""
+    return f"Nothing tried meets the limits. The nearest is {description}."
+
+
 def search_summary(result: Result, name: str, goal: Goal, tried: int, noun: Noun, *, is_new: bool) -> str:
     """How the arm was chosen, and what it does on tasks that played no part in that."""
     split = result.holdout
@@ -66,14 +71,20 @@ def search_summary(result: Result, name: str, goal: Goal, tried: int, noun: Noun
         f"On {split.tasks:,} others that played no part in the choice, this one "
         f"{delivery(result.arms[name], result.currency, noun)}."
     )
-    return f"{words} {_standing(result.verdict, name)}" if is_new and result.verdict else words
+    return (
+        f"{words} {_standing(result.verdict, name, result.arms[name])}"
+        if is_new and result.verdict
+        else words
+    )
 
 
-def _standing(verdict: Verdict, name: str) -> str:
+def _standing(verdict: Verdict, name: str, figures: ArmResult) -> str:
     if verdict.arm == name and verdict.status == "supported":
         return "They confirm that it beats the worksheet’s own options."
     if name in verdict.ruled_out:
         return (
             "On them it does not hold up: it misses a limit, or loses to one of the worksheet’s own options."
         )
+    if "unclear" in figures.limits.values():
+        return "It is too near a limit for them to show that it keeps it."
     return "They do not settle whether it beats the worksheet’s own options."
