@@ -4,6 +4,7 @@ They must open in every later release, so never write them again.
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ def test_each_kind_of_version_1_page_agrees_with_its_inputs(version_1, kind, suf
     page = version_1 / f"{kind}.{suffix}"
     assert read_evidence(page).kind == kind
     said = run_json(f"verify {page}", 3)
-    assert "decision-worksheet==0.1.0 worksheet verify" in said["findings"][-1]["remedy"]
+    assert re.search("`worksheet verify .*` with release 0.1.0", said["findings"][-1]["remedy"])
 
 
 def test_changed_data_still_voids_a_version_1_page(version_1):

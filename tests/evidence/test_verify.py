@@ -214,7 +214,7 @@ def test_a_forged_release_or_typesetter_does_not_make_an_altered_page_verify(fol
     said = run_json(f"verify {folder / name}", 3)
     assert (said["verified"], said["status"]) == (False, "not-reproduced")
     assert "`selector-s` delivers 50.0% at $2.00 a pass" in said["findings"][-1]["cause"]
-    assert "pipx run --spec decision-worksheet==" in said["findings"][-1]["remedy"]
+    assert "run `worksheet verify " in said["findings"][-1]["remedy"]
 
 
 def test_a_page_that_cannot_be_reproduced_is_still_held_against_its_first_revision(folder):

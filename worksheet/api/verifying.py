@@ -170,8 +170,7 @@ def _headlines(result: Evaluation) -> str:
 
 def _full_check(cause: str, then: Evidence, page: Path, sheet: Sheet) -> Finding:
     words = ["worksheet", "verify", str(page), *([str(sheet.path)] if sheet.path else [])]
-    command = f"pipx run --spec decision-worksheet=={then.release} {shlex.join(words)}"
-    remedy = f"For the full check, run `{command}`"
+    remedy = f"For the full check, run `{shlex.join(words)}` with release {then.release}"
     if then.typesetter:
         remedy += f" on a machine with {display.clipped(display.one_line(then.typesetter), 120)}"
     return finding("not-reproduced", cause, str(page), remedy=f"{remedy}.")

@@ -28,7 +28,7 @@ class Manifest(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     version: int
-    # It is printed in a command to paste, so it may hold nothing but a release number.
+    # It is printed as advice, so it may hold nothing but a release number.
     release: Annotated[str, Field(pattern=r"^[0-9][0-9A-Za-z.+-]{0,30}$")]
     kind: Kind
     paper: Paper

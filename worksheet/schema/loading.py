@@ -19,12 +19,10 @@ from worksheet.schema.values import CURRENCY_MARK
 from worksheet.schema.worksheet import FURTHER_EVALUATION, Worksheet
 
 MAX_BYTES = 256_000
-_MONEY_KEYS = {"price", "minimum", "input", "cached", "cache_write", "output", "grading_cost", "cost"} | {
-    "max_charge_per_pass",
-    "max_charge_per_task",
-    "failure_cost",
-    "yearly_minimum",
-    "abstention_cost",
+_MONEY_KEYS = {
+    *("price", "minimum", "yearly_minimum", "input", "cached", "cache_write", "output", "cost"),
+    *("max_charge_per_pass", "max_charge_per_task", "failure_cost", "abstention_cost"),
+    *("grading_cost", "audit_cost", "spend"),
 }
 _DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
 

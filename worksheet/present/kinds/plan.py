@@ -74,7 +74,11 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
     tasks, noun = plan.request.tasks, task_noun(stated)
     is_enough = plan.tasks_needed is not None and tasks >= plan.tasks_needed
     is_affordable = plan.tasks_affordable is None or tasks <= plan.tasks_affordable
-    is_sound = is_enough and is_affordable and (plan.worth is None or plan.worth.pays)
+    warning = ""
+    if not (is_enough and is_affordable):
+        warning = plan.headline
+    elif plan.worth and not plan.worth.pays:
+        warning = "On these figures, it would be cheaper to choose without it."
     request = f"{'Proposal: run' if plan.draft else 'Approve'} an evaluation of {noun.count(tasks)}"
     if plan.spend and plan.spend.priced is not None:
         request += f", for about {price_with_fees(plan.spend, plan.currency)}"
@@ -84,9 +88,9 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
         "Is it worth it?": is_it_worth_it(stated, plan),
     }
     return TopBlock(
-        "neutral" if is_sound else "caution",
+        "caution" if warning else "neutral",
         f"{request}.",
-        "" if is_enough and is_affordable else plan.headline,
+        warning,
         list(_key_figures(stated, plan, plan.request)),
         [Note(text, lead) for lead, text in answers.items() if text],
     )

@@ -5,6 +5,7 @@ from worksheet.present.content import joined
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import expected_sum, named
 from worksheet.present.rounding import rough_money
+from worksheet.pricing.schedule import Schedule
 from worksheet.schema.result import value_of
 from worksheet.schema.views import Plan, Reach, Spend
 from worksheet.schema.worksheet import Worksheet
@@ -99,7 +100,8 @@ def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
     if plan.tasks_affordable is None:
         return None
     if plan.affordable is None:
-        return f"{most} does not pay for one {noun.one}{' and the fees' if plan.spend and plan.spend.fees else ''}."
+        fees = " and the fees" if plan.spend and plan.spend.fees else ""
+        return f"{most} does not pay for one {noun.one}{fees}."
     buys = f"{most} buys {noun.count(plan.affordable.tasks)}"
     if plan.request and plan.request.tasks > plan.affordable.tasks:
         buys += f", fewer than planned, with {odds(plan.affordable)} odds"
@@ -108,13 +110,18 @@ def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
     return f"{buys}."
 
 
+def _over_the_term(stated: Worksheet) -> str:
+    schedule = Schedule.of(stated.workflow)
+    return f"over {schedule.months} months" if schedule and schedule.months > 1 else "in one month"
+
+
 def is_it_worth_it(stated: Worksheet, plan: Plan) -> str | None:
     """The cost of the request, against what a wrong choice could be expected to lose."""
     worth, currency, noun = plan.worth, plan.currency, task_noun(stated)
     if worth is None:
         return None
     loss, avoided = (expected_sum(amount or 0, currency) for amount in (worth.expected_loss, worth.avoided))
-    said = [f"Without the test, the risk of choosing wrongly comes to {loss} over the term."]
+    said = [f"Without the test, the risk of choosing wrongly comes to {loss} {_over_the_term(stated)}."]
     if worth.pays:
         said.append(f"The test removes {avoided} of that, so it is worth its price.")
     else:

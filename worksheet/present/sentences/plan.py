@@ -112,6 +112,9 @@ def _spend(planner: Planner) -> Iterator[str]:
     keys = {"`grading_cost`": spend.grading, "`audit_cost`": spend.audit}
     if unstated := [key for key, amount in keys.items() if amount is None]:
         yield f"For the whole cost, state {listing(unstated)}."
+    workflow = planner.stated.workflow
+    if planner.worth and not workflow.months and not isinstance(workflow.tasks_per_month, list):
+        yield "A wrong choice is costed for one month. If it will stand for longer, state `workflow.months`."
     if any(item.kind == "fee" and item.arm and not arms[item.arm].pilot_offer for item in spend.items):
         yield "The fees are the contract’s. If a trial is priced otherwise, give a `pilot_offer`."
     systems = [(planner.stated.runs_of(arms[arm.name]), arms[arm.name].system) for arm in planner.run]
