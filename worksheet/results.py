@@ -1,6 +1,6 @@
 """What the API returns: the result models, tied to the worksheet that they came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -58,11 +58,13 @@ class Evaluation(_Summarised, Result):
     def of(
         cls, result: Result, sheet: Sheet, arms: list[EstimatedArm], under: Repricing | None = None
     ) -> Self:
+        """Tie a result to its worksheet and its arms, and hold it against any lock."""
         made = cast(Self, cls.model_construct(**dict(result)))
         made._origin = _Origin(sheet, arms, under)
         return made.held_against_lock()
 
     def held_against_lock(self, most_records: int | None = None) -> Self:
+        """Note what has changed since the plan was locked, counting only the lock's first `most_records`."""
         self.lock = lock_status(self.sheet.as_written(), most_records)
         others = [found for found in self.findings if found.code != "plan-changed"]
         self.findings = gravest_first([*others, *plan_changed(self.sheet, self.lock)])
@@ -70,6 +72,7 @@ class Evaluation(_Summarised, Result):
 
     @property
     def sheet(self) -> Sheet:
+        """The worksheet that it came from."""
         return self._origin.sheet
 
     @property
@@ -120,17 +123,17 @@ class EvaluationPlan(Evaluation, Plan):
     """What `plan` returns."""
 
 
-class _WithInputs(_Summarised, Figures):
+class _WithInputs(Figures):
     """A result that knows the files that it came from, so that no output is written over one."""
 
     _sheet: Sheet = PrivateAttr()
     _inputs: list[Path] = PrivateAttr()
 
     @classmethod
-    def of(cls, result: Sweep | Search, sheet: Sheet, data: list[DataFile]) -> Self:
-        """Tie a result to its worksheet and run data."""
+    def of(cls, result: Figures, sheet: Sheet, data: list[DataFile], others: Iterable[Path] = ()) -> Self:
+        """Tie a result to its worksheet, its run data and any other files that were read."""
         made = cast(Self, cls.model_construct(**dict(result)))
-        made._sheet, made._inputs = sheet, _input_paths(sheet, data)
+        made._sheet, made._inputs = sheet, [*others, *_input_paths(sheet, data)]
         return made
 
     @property
@@ -144,7 +147,7 @@ class _WithInputs(_Summarised, Figures):
         return self._inputs
 
 
-class SweptArm(_WithInputs, Sweep):
+class SweptArm(_Summarised, _WithInputs, Sweep):
     """What `sweep` returns."""
 
     def table(self) -> "pd.DataFrame":
@@ -152,31 +155,12 @@ class SweptArm(_WithInputs, Sweep):
         return _figures_table(self.over, {getattr(point, self.over): point for point in self.points})
 
 
-class SearchResult(_WithInputs, Search):
+class SearchResult(_Summarised, _WithInputs, Search):
     """What `search` returns."""
 
 
-class RecheckedArm(Recheck):
-    """What `recheck` returns."""
-
-    _sheet: Sheet = PrivateAttr()
-    _inputs: list[Path] = PrivateAttr()
-
-    @classmethod
-    def of(cls, recheck: Recheck, sheet: Sheet, signed_files: list[Path]) -> Self:
-        made = cast(Self, cls.model_construct(**dict(recheck)))
-        made._sheet, made._inputs = sheet, [*signed_files, *_input_paths(sheet, recheck.data)]
-        return made
-
-    @property
-    def sheet(self) -> Sheet:
-        """The signed arm's worksheet, on the later data."""
-        return self._sheet
-
-    @property
-    def inputs(self) -> list[Path]:
-        """Every file that it was computed from."""
-        return self._inputs
+class RecheckedArm(_WithInputs, Recheck):
+    """What `recheck` returns. Its `sheet` is the signed arm's worksheet, on the later data."""
 
 
 def _figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":

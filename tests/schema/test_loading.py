@@ -67,6 +67,8 @@ budget:
         (ARMS + "budget:\n  failure_cost: 1,200", 3, "ambiguous"),
         (ARMS + "workflow:\n  tasks_per_month: 50.000", 3, "ambiguous"),
         (ARMS + "budget:\n  failure_cost: €4", 3, "not in USD"),
+        (ARMS + "uncertainty:\n  spend: €3000", 3, "not in USD"),
+        (ARMS + "uncertainty:\n  audit_cost: £2", 3, "not in USD"),
         (ARMS + "budget:\n  failure_cost: .inf", 3, "not a number"),
         (ARMS + "budget:\n  failure_cost: 1e999", 3, "out of range"),
         (ARMS + "budget: {goal: lowest-total-cost}", 2, "needs `failure_cost`"),

@@ -57,7 +57,7 @@ class FoundArms:
         )
 
 
-class _Rows(NamedTuple):
+class _ArmRows(NamedTuple):
     table: Table
     systems: tuple[str, ...]
     ordered: bool
@@ -69,7 +69,7 @@ def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
     """While `planning`, any arm may lack data; otherwise only one with `assume` or `claim`."""
     sheet = reader.sheet
     findings: list[Finding] = []
-    rows_of: dict[str, _Rows] = {}
+    rows_of: dict[str, _ArmRows] = {}
     for name, arm in sheet.stated.arms.items():
         try:
             if rows := _rows_for(reader, name, arm, planning):
@@ -117,7 +117,7 @@ def mismatched_tasks(sheet: Sheet, found: FoundArms) -> Iterator[Finding]:
         yield sheet.finding("task-mismatch", cause, "arms", name, remedy=remedy)
 
 
-def _rows_for(reader: Reader, name: str, arm: Arm, planning: bool) -> _Rows | None:
+def _rows_for(reader: Reader, name: str, arm: Arm, planning: bool) -> _ArmRows | None:
     sheet = reader.sheet
     table = reader.for_arm(name, arm)
     if table is None and (planning or arm.assumes or arm.claim):
@@ -131,8 +131,8 @@ def _rows_for(reader: Reader, name: str, arm: Arm, planning: bool) -> _Rows | No
     _refuse_other_currency(sheet, name, arm, table)
     source = sheet.stated.runs_of(arm)
     if source is None:  # a DataFrame, with no keys
-        return _Rows(table, systems, ordered=False, missing_fails=False)
-    return _Rows(
+        return _ArmRows(table, systems, ordered=False, missing_fails=False)
+    return _ArmRows(
         table, systems, source.sampling == "ordered", source.missing == "fail", source.graded == "sample"
     )
 
@@ -188,12 +188,12 @@ def _refuse_other_currency(sheet: Sheet, name: str, arm: Arm, table: Table) -> N
         raise WorksheetError(sheet.finding("exchange-needed", cause, "arms", name, remedy=remedy))
 
 
-def _datasets(everyone: list[_Rows], task_list: TaskList) -> dict[_Rows, Dataset]:
+def _datasets(everyone: list[_ArmRows], task_list: TaskList) -> dict[_ArmRows, Dataset]:
     """Arms that read one table in the same way share its dataset."""
     required = None
     if any(rows.missing_fails for rows in everyone):
         required = np.logical_or.reduce([task_list.attempted(rows.table, rows.systems) for rows in everyone])
-    shared: dict[_Rows, Dataset] = {}
+    shared: dict[_ArmRows, Dataset] = {}
     datasets = {}
     for rows in everyone:
         own = Dataset(

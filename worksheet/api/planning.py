@@ -40,10 +40,8 @@ def planned_from(own: Reader, pilot: str | None) -> EvaluationPlan:
 
     stated = own.sheet.stated
     if (stated.uncertainty.disagreement or 1) < stated.uncertainty.min_gain:
-        cause, remedy = (
-            "Arms cannot differ by more than they disagree.",
-            "Make `disagreement` at least `min_gain`.",
-        )
+        cause = "Arms cannot differ by more than they disagree."
+        remedy = "Make `disagreement` at least `min_gain`."
         raise WorksheetError(own.sheet.finding("schema", cause, "uncertainty", "disagreement", remedy=remedy))
     reader = own if pilot is None else Reader(loading.with_runs(own.sheet, pilot), progress=own.progress)
     if pilot is not None and reader.sheet.stated.runs:

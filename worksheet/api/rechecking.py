@@ -18,7 +18,7 @@ from worksheet.checks.running import ABOUT_THE_DATA
 from worksheet.checks.sign_off import time_unknown
 from worksheet.decision.budget import held_to_limits
 from worksheet.decision.recheck import (
-    Runs,
+    BothRuns,
     change_confidence,
     judge_changes,
     on_the_graders_word,
@@ -114,7 +114,11 @@ def _invoice_alone(signed: Signed, at_hand: Sheet, ungraded: Study, invoice: Typ
         invoice=billed,
     )
     result.read_as = [each for each in result.read_as if "`passed`" not in each.text]
-    return RecheckedArm.of(result, study.sheet, [signed.path, *filter(None, [at_hand.path])])
+    return _with_inputs(result, study, signed, at_hand)
+
+
+def _with_inputs(result: Recheck, later: Study, signed: Signed, at_hand: Sheet) -> RecheckedArm:
+    return RecheckedArm.of(result, later.sheet, result.data, filter(None, [signed.path, at_hand.path]))
 
 
 def _sources(signed: Signed, later: Study) -> dict[str, Any]:
@@ -163,10 +167,10 @@ def _judged(
         tasks_gained=pair.record.wins if pair and pair.record else None,
         invoice=invoice.held_against(every_row) if invoice else None,
     )
-    return RecheckedArm.of(result, later.sheet, [signed.path, *filter(None, [at_hand.path])])
+    return _with_inputs(result, later, signed, at_hand)
 
 
-def _compared(signed: Signed, before: Study | None, later: Study, now: EstimatedArm) -> Runs:
+def _compared(signed: Signed, before: Study | None, later: Study, now: EstimatedArm) -> BothRuns:
     """Like with like: where only one run is audited, both are taken on the grader's word."""
     then, by_grader = signed.figures, _one_is_audited(signed, now)
     # A limit is one more chance of a false alarm, so it is judged as strictly as a change.
@@ -192,7 +196,7 @@ def _compared(signed: Signed, before: Study | None, later: Study, now: Estimated
         new, base = (arm.values for arm in arms)
         assert new and base
         pair = Pair(new, base)
-    return Runs(then, figures, signed.stated.uncertainty, recording.graded_tasks, pair)
+    return BothRuns(then, figures, signed.stated.uncertainty, recording.graded_tasks, pair)
 
 
 def _why_no_charge(signed: ArmResult, now: EstimatedArm) -> str | None:

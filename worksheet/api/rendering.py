@@ -1,7 +1,7 @@
 """A result as a page."""
 
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from worksheet.api.arguments import check_choice, path_argument
 from worksheet.api.comparing import compare
@@ -13,15 +13,12 @@ from worksheet.display import listing
 from worksheet.evidence.disclosure import disclosed_result, quoted_prompts
 from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
-from worksheet.present import content
-from worksheet.present.content import Form
+from worksheet.present.content import Form, Kind, Page, Paper
 from worksheet.results import Evaluation, EvaluationPlan, RecheckedArm, SearchResult, SweptArm
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import Amount
 
-Page = Literal["sign-off", "plan", "offers"]
-Paper = Literal["a4", "letter"]
 Unsigned = SweptArm | SearchResult | RecheckedArm  # their pages carry no evidence
 
 _FORMS: dict[str, Form] = {
@@ -38,7 +35,7 @@ def render(
     output: FilePath,
     runs: StandIn = None,
     *,
-    page: Page | None = None,
+    page: Kind | None = None,
     paper: Paper = "a4",
     force: bool = False,
     volume: int | None = None,
@@ -54,7 +51,7 @@ def render(
     from worksheet.pages.writing import write_out
 
     path = path_argument("output", output)
-    check_choice("page", page, [None, *get_args(Page)])
+    check_choice("page", page, [None, *get_args(Kind)])
     check_choice("paper", paper, get_args(Paper))
     if not (form := _FORMS.get(path.suffix.lower())):
         remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
@@ -107,7 +104,7 @@ def _no_workbook(path: Path, what: str) -> WorksheetError:
     return WorksheetError(finding("unwritable", f"{what} has no workbook.", str(path), remedy=remedy))
 
 
-def _unsigned_page(result: Unsigned) -> content.Page:
+def _unsigned_page(result: Unsigned) -> Page:
     from worksheet.present.kinds.recheck import recheck_page
     from worksheet.present.kinds.search import search_page
     from worksheet.present.kinds.sweep import sweep_page
@@ -120,7 +117,7 @@ def _unsigned_page(result: Unsigned) -> content.Page:
     return recheck_page(stated, disclosed_result(result.sheet, result, ()))
 
 
-def _for_page(reader: Reader, page: Page | None) -> Evaluation:
+def _for_page(reader: Reader, page: Kind | None) -> Evaluation:
     if page == "offers":
         return compare(reader.sheet, reader.frame, progress=reader.progress)
     if page == "plan" or (page is None and _awaits_data(reader)):

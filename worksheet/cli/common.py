@@ -70,6 +70,7 @@ def reports(command: Command) -> Command:
 
 
 def paper_option(command: Command) -> Command:
+    """Add `--paper`."""
     sizes = click.Choice(["a4", "letter"], case_sensitive=False)
     return click.option("--paper", type=sizes, default="a4", show_default=True, help="The page's size.")(
         command
@@ -77,17 +78,20 @@ def paper_option(command: Command) -> Command:
 
 
 def page_options(command: Command) -> Command:
+    """Add `--output`, `--paper` and `--force`."""
     about = "Also write this as one page: .pdf, .html or .md."
     return click.option("-o", "--output", type=FILE, help=about)(paper_option(force_option(command)))
 
 
 def write_page(result: Any, output: Path | None, paper: Any, force: bool) -> None:
+    """Write the result's page, if one was asked for."""
     if output:
         worksheet.render(result, output, paper=paper, force=force)
         say(f"Wrote {output}.", err=True)
 
 
 def is_worksheet(path: Path) -> bool:
+    """Whether a path is named as a worksheet is, and not as run data."""
     return path.suffix.lower() in (".yaml", ".yml")
 
 
@@ -106,6 +110,7 @@ def open_worksheet(path: Path) -> "Sheet":
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
+    """Print a line in which no user's text can act on the terminal."""
     try:
         click.secho(printable(text), err=err, **style)
     except BrokenPipeError:
@@ -116,6 +121,7 @@ def say(text: str = "", *, err: bool = False, **style: Any) -> None:
 
 
 def print_json(data: Any) -> None:
+    """Print a result, or a mapping that may hold findings, as JSON."""
     plain = data.model_dump(mode="json") if hasattr(data, "model_dump") else data
     say(json.dumps(plain, indent=2, default=_plain))
 
@@ -156,6 +162,7 @@ def _wrapped(text: str) -> str:
 
 
 def refuse_existing(path: Path) -> None:
+    """Stop if anything is at this path. There is no `--force` for it."""
     if os.path.lexists(path):
         cause = "This file exists, and is never overwritten."
         raise WorksheetError(finding("unwritable", cause, str(path), remedy="Give another name."))

@@ -123,6 +123,8 @@ def compare(
 ) -> None:
     """Rank vendors' offers, with their bills and break-even points.
 
+    Here the output may also be a workbook, ending in .xlsx.
+
     \b
     worksheet compare worksheet.yaml --volume 20000 -o offers.pdf
     worksheet compare worksheet.yaml -o deal.xlsx

@@ -13,7 +13,7 @@ import numpy as np
 
 from worksheet.decision.budget import looks_short
 from worksheet.decision.goals import badness, goal_figure
-from worksheet.decision.outlook import Figure, Outlook
+from worksheet.decision.outlook import Forecast, Outlook
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.losses import worst_loss
 from worksheet.estimate.pairs import LEVEL, Pair
@@ -26,7 +26,7 @@ _FEW_DISAGREEMENTS = 5
 class Margin(NamedTuple):
     """A figure whose interval has to lie wholly above zero."""
 
-    figure: Figure
+    figure: Forecast
     kind: Literal["rate", "gain", "money"]
     rate: float = 0.0  # for a `rate`, the one that is held against a bound
     failure: float = 1.0  # how far one failure moves a task's value, which intervals allow for unseen
@@ -101,7 +101,7 @@ class Aims:
         if self.hardest_pair:
             weights = outlook.passes(self.hardest_pair[0]).less(outlook.passes(self.hardest_pair[1])).weights
         unseen = variance - float(weights @ outlook.covariance @ weights)
-        return Margin(Figure(gain, weights), "gain", unseen=unseen, is_whole=True)
+        return Margin(Forecast(gain, weights), "gain", unseen=unseen, is_whole=True)
 
     def disagreement(self, gain: float) -> float:
         """The share of tasks on which those two arms differ, which is no less than any gap between rates."""
@@ -137,7 +137,7 @@ class Aims:
         if outlook.arms and all(arm.figures.delivered for arm in outlook.arms):
             return None
         rate = min(floor + outlook.stated.uncertainty.min_gain, (1 + floor) / 2)
-        figure = Figure(rate - floor, np.zeros(len(outlook.covariance)))
+        figure = Forecast(rate - floor, np.zeros(len(outlook.covariance)))
         return Margin(figure, "rate", rate, unseen=rate * (1 - rate))
 
     def _room_above(self, arm: EstimatedArm, floor: float) -> Margin:
@@ -194,7 +194,7 @@ class Aims:
         if is_whole:  # the arms disagree as often as before, whatever the gain
             disagreement = self._disagreement(ahead, behind)
             unseen += max(gain - disagreement, 0) + expected.value**2 - gain**2
-        return Margin(Figure(gain, expected.weights), "gain", unseen=unseen, is_whole=is_whole)
+        return Margin(Forecast(gain, expected.weights), "gain", unseen=unseen, is_whole=is_whole)
 
     def _disagreement(self, one: EstimatedArm, other: EstimatedArm) -> float:
         if pair := Pair.of(one, other):

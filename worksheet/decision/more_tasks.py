@@ -2,9 +2,13 @@
 
 A decision needs several things at once: the likely winner must be shown to meet every limit, and each rival
 to miss one or to be worse. Each is a figure whose interval has to clear a bound.
+
+A plan (see `sizing`) forecasts a whole new sample, any part of which may come out otherwise. Here the tasks
+that were run stay as they are, and only the further ones can move an estimate.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from statistics import NormalDist
 from typing import NamedTuple
@@ -73,11 +77,7 @@ def fewest_enough(is_enough: Callable[[int], bool], most: int) -> int | None:
     """The least number from 1 to `most` that is enough, if any is."""
     if not is_enough(most):
         return None
-    low, high = 0, most
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if is_enough(middle) else (middle, high)
-    return high
+    return bisect_left(range(most), True, lo=1, key=is_enough)
 
 
 def needs_of_a_decision(judged: Judgement, forecast: Mapping[str, EstimatedArm] | None = None) -> list[Need]:

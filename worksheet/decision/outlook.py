@@ -25,21 +25,21 @@ _PASS, _CHARGE, _ABSTAIN = _QUANTITIES = range(3)
 _NUDGE = Fraction(1, 20)
 
 
-class Figure(NamedTuple):
+class Forecast(NamedTuple):
     """An expected value, and the weight in it of each quantity that varies."""
 
     value: float
     weights: Floats
 
-    def less(self, other: "Figure | float") -> "Figure":
+    def less(self, other: "Forecast | float") -> "Forecast":
         """The difference from another figure, or from a fixed bound."""
-        if isinstance(other, Figure):
-            return Figure(self.value - other.value, self.weights - other.weights)
-        return Figure(self.value - other, self.weights)
+        if isinstance(other, Forecast):
+            return Forecast(self.value - other.value, self.weights - other.weights)
+        return Forecast(self.value - other, self.weights)
 
-    def times(self, factor: float) -> "Figure":
+    def times(self, factor: float) -> "Forecast":
         """A multiple of the figure."""
-        return Figure(self.value * factor, self.weights * factor)
+        return Forecast(self.value * factor, self.weights * factor)
 
 
 class _AssumedCharge(NamedTuple):
@@ -84,18 +84,18 @@ class Outlook:
         is_alike = (a.system, a.n, a.selector) == (b.system, b.n, b.selector)
         return is_alike and one.figures.delivered == other.figures.delivered and a.offer != b.offer
 
-    def passes(self, arm: EstimatedArm) -> Figure:
+    def passes(self, arm: EstimatedArm) -> Forecast:
         """The delivered rate."""
-        return Figure(self.rate(arm), self._only(self.answers_of[arm], _PASS))
+        return Forecast(self.rate(arm), self._only(self.answers_of[arm], _PASS))
 
-    def charge(self, arm: EstimatedArm) -> Figure:
+    def charge(self, arm: EstimatedArm) -> Forecast:
         """The charge for a task."""
         weights = self._only(arm, _CHARGE)
         if not arm.values:
             weights += self._assumed_charges[arm].with_a_pass * self.passes(arm).weights
-        return Figure(arm.figures.charge_per_task or 0.0, weights)
+        return Forecast(arm.figures.charge_per_task or 0.0, weights)
 
-    def badness(self, arm: EstimatedArm, goal: Goal) -> Figure:
+    def badness(self, arm: EstimatedArm, goal: Goal) -> Forecast:
         """The goal's figure, on the scale of `shortfall`, so that less is better."""
         passes, charge, budget = self.passes(arm), self.charge(arm), self.stated.budget
         if goal == "highest-success":
@@ -105,11 +105,11 @@ class Outlook:
             abstention = failure if budget.abstention_cost is None else float(budget.abstention_cost)
             abstaining = (abstention - failure) * self._only(arm, _ABSTAIN)
             weights = charge.weights - failure * passes.weights + abstaining
-            return Figure(value_of(arm.figures.total_cost), weights)
+            return Forecast(value_of(arm.figures.total_cost), weights)
         if not (passes.value and charge.value):
-            return Figure(-math.inf if passes.value else math.inf, np.zeros_like(charge.weights))
+            return Forecast(-math.inf if passes.value else math.inf, np.zeros_like(charge.weights))
         weights = charge.weights / charge.value - passes.weights / passes.value
-        return Figure(math.log(charge.value / passes.value), weights)
+        return Forecast(math.log(charge.value / passes.value), weights)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -129,7 +129,7 @@ class Outlook:
                 covariance[i, j] = covariance[j, i] = both_pass - p * q
         return covariance
 
-    def standard_error(self, figure: Figure) -> float:
+    def standard_error(self, figure: Forecast) -> float:
         """How far today's value of a figure may be from the truth."""
         units = [units_behind(arm) for arm in self.arms]
         weights = figure.weights / np.sqrt(np.repeat(units, len(_QUANTITIES)))

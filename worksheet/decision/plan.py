@@ -8,10 +8,10 @@ import numpy as np
 
 from worksheet.decision.aims import Aims, Need, too_many_attempts
 from worksheet.decision.more_tasks import fewest_enough
-from worksheet.decision.outlook import Figure, Outlook, units_behind
+from worksheet.decision.outlook import Forecast, Outlook, units_behind
 from worksheet.decision.sizing import Sizing, label_variance
 from worksheet.decision.spend import spend_on
-from worksheet.decision.worth import Known, Rival, stake_of, worth_of
+from worksheet.decision.worth import Challenger, Known, stake_of, worth_of
 from worksheet.engine.arrangement import Arrangement
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.rounding import tidy
@@ -180,7 +180,7 @@ class Planner:
             if arm is not favourite and outlook.rate(arm) and not too_many_attempts(arm):
                 behind = outlook.badness(arm, goal).less(outlook.badness(favourite, goal))
                 room = [self._known(margin.figure, arm) for margin in self.aims.room_in_limits(arm)]
-                rivals.append(Rival(self._known(behind, arm, favourite), room))
+                rivals.append(Challenger(self._known(behind, arm, favourite), room))
         stake, z = stake_of(favourite, self.stated), z_quantile(self.stated.uncertainty.confidence)
         return worth_of(rivals, stake, z, self.request.tasks, self._cost_of) if stake else None
 
@@ -216,7 +216,7 @@ class Planner:
         gain = self.sizing.detectable_gain(self.aims.gain, tasks)
         return Reach(tasks=tasks, chance=chance, detectable_gain=gain)
 
-    def _known(self, figure: Figure, *arms: EstimatedArm) -> Known:
+    def _known(self, figure: Forecast, *arms: EstimatedArm) -> Known:
         tasks = min(map(units_behind, arms)) * self.sizing.tasks_per_unit
         return Known(figure.value, self.outlook.standard_error(figure), tasks)
 
@@ -266,10 +266,9 @@ def _columns(stated: Worksheet, arms: list[EstimatedArm]) -> list[str]:
         for line in arm.tariff.lines:
             if line.each == "resolution" and not (line.where or line.billed):
                 columns.append("vendor_outcome")
-            columns += [
-                *line.where,
-                *filter(None, ["input_tokens" if line.meter == "uncached_tokens" else line.meter]),
-            ]
+            columns += line.where
+            if line.meter:
+                columns.append("input_tokens" if line.meter == "uncached_tokens" else line.meter)
     theirs = {column_name(ours): name for ours, name in stated.runs.columns.items()} if stated.runs else {}
     ours = dict.fromkeys(map(column_name, [*columns, "seconds"]))
     return [name for column in ours for name in names_in(theirs.get(column, column))]

@@ -1,13 +1,12 @@
 """Does later data keep what was signed? Success and charge are judged apart, each against its tolerance."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from worksheet.decision.more_tasks import MOST_TASKS
+from worksheet.decision.more_tasks import MOST_TASKS, fewest_enough
 from worksheet.display import roughly
 from worksheet.estimate.pairs import LEVEL, Pair
 from worksheet.estimate.rounding import figure, optional_figure, tidy
@@ -35,7 +34,7 @@ def change_confidence(uncertainty: Uncertainty) -> float:
 
 
 @dataclass(frozen=True)
-class Runs:
+class BothRuns:
     """An arm as signed and now. `pair` holds both on the same tasks, at `change_confidence`."""
 
     signed: ArmResult
@@ -74,7 +73,7 @@ class Runs:
         return self.now.limits.get(limit) == "missed" and self.signed.limits.get(limit) != "missed"
 
 
-def judge_changes(runs: Runs, *, doubted: bool = False, comparable: bool = True) -> FigureChanges:
+def judge_changes(runs: BothRuns, *, doubted: bool = False, comparable: bool = True) -> FigureChanges:
     """Each figure's change and status. Nothing holds on `doubted` data, nor is worse unless `comparable`."""
     delivered = _delivered(runs)
     charge = _charge_per_pass(runs)
@@ -114,7 +113,7 @@ def on_the_graders_word(arm: ArmResult) -> ArmResult:
     return arm.model_copy(update={"delivered": uncorrected, "charge_per_pass": per_pass, **corrected_only})
 
 
-def segment_changes(runs: Runs) -> list[SegmentChange]:
+def segment_changes(runs: BothRuns) -> list[SegmentChange]:
     """The segments of both runs, those that lost the most passes first."""
     paired = runs.pair.gains_by_segment() if runs.pair else {}
     changes = []
@@ -158,7 +157,7 @@ def task_changes(pair: Pair) -> list[TaskChange]:
     ]
 
 
-def _delivered(runs: Runs) -> FigureChange:
+def _delivered(runs: BothRuns) -> FigureChange:
     def fall(narrowing: float) -> Interval:
         gain = runs.gain(narrowing)
         return Interval(-gain.value, -gain.high, -gain.low)
@@ -177,7 +176,7 @@ def _delivered(runs: Runs) -> FigureChange:
     )
 
 
-def _charge_per_pass(runs: Runs) -> FigureChange | None:
+def _charge_per_pass(runs: BothRuns) -> FigureChange | None:
     signed, now = runs.signed.charge_per_pass, runs.now.charge_per_pass
     if not signed or signed.value is None:
         return None
@@ -213,12 +212,14 @@ def _more_tasks(harm: Callable[[float], Interval], tolerance: float, tasks: int)
     def would_tell(more: int) -> bool:
         return _status(harm(math.sqrt(tasks / (tasks + more))), tolerance) != "unclear"
 
-    more = bisect_left(range(MOST_TASKS), True, key=would_tell)
-    return roughly(more) if more < MOST_TASKS else None
+    more = fewest_enough(would_tell, MOST_TASKS)
+    return more and roughly(more)
 
 
 def _interval(estimate: Estimate | None, *, exact: bool = False) -> Interval:
     """An assumed or claimed figure is `exact`: it is held to as it stands."""
     assert estimate
     value, high = (math.inf if end is None else end for end in (estimate.value, estimate.high))
-    return Interval(value, value, value) if exact else Interval(value, estimate.low or 0.0, high)
+    if exact:
+        return Interval(value, value, value)
+    return Interval(value, estimate.low or 0.0, high)

@@ -48,7 +48,7 @@ class Known(NamedTuple):
         return NormalDist().cdf((self.value - reach) / self.movement(more))
 
 
-class Rival(NamedTuple):
+class Challenger(NamedTuple):
     """How far an arm trails the favourite on the goal, and its room within each limit that is open."""
 
     behind: Known
@@ -68,7 +68,11 @@ def stake_of(favourite: EstimatedArm, stated: Worksheet) -> float | None:
 
 
 def worth_of(
-    rivals: list[Rival], stake: float, z: float, tasks: int | None, cost_of: Callable[[int], float | None]
+    rivals: list[Challenger],
+    stake: float,
+    z: float,
+    tasks: int | None,
+    cost_of: Callable[[int], float | None],
 ) -> Worth | None:
     """The case for running `tasks`, and for the number that gains the most, if that is fewer."""
     if not rivals or not all(math.isfinite(rival.behind.value + rival.behind.error) for rival in rivals):
@@ -114,7 +118,7 @@ def worth_of_settling(judged: Judgement, tasks: int | None, labels: int | None) 
         room = [
             Known(limit.distance, limit.reach / z, so_far) for limit in open_limits if limit.reach < math.inf
         ]
-        rivals.append(Rival(Known(behind.value, (behind.high - behind.low) / (2 * z), so_far), room))
+        rivals.append(Challenger(Known(behind.value, (behind.high - behind.low) / (2 * z), so_far), room))
     arms = _one_for_each_system([leader, *judged.tied])
 
     def cost_of(more: int) -> float | None:
@@ -129,7 +133,7 @@ def _one_for_each_system(arms: list[EstimatedArm]) -> list[EstimatedArm]:
     return list({arm.values.measurement.recording: arm for arm in by_size if arm.values}.values())
 
 
-def _gain_from_switching(rivals: list[Rival], more: float, z: float) -> float:
+def _gain_from_switching(rivals: list[Challenger], more: float, z: float) -> float:
     """The mean lead, if any, of the best rival that keeps the limits after `more` tasks. Rivals are independent."""
     leads = [
         (

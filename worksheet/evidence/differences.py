@@ -25,7 +25,7 @@ _ONLY_WORDS = ("findings", "read_as", "notes", "columns")
 
 
 @dataclass(frozen=True)
-class _Figure:
+class _ChangedFigure:
     keys: tuple[str, ...]
     old: Any
     new: Any
@@ -145,7 +145,7 @@ def _new_blockers(old: dict[str, Any], now: Result, page: Path) -> Iterator[Find
             yield finding("not-reproduced", cause, str(page), remedy=found.remedy)
 
 
-def _is_wording(figure: _Figure) -> bool:
+def _is_wording(figure: _ChangedFigure) -> bool:
     """Sentences may change, and a field that was empty then may be filled now."""
     if figure.is_headline:
         return False
@@ -153,7 +153,7 @@ def _is_wording(figure: _Figure) -> bool:
     return is_sentence or figure.old is None
 
 
-def _changed(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[_Figure]:
+def _changed(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[_ChangedFigure]:
     """Only what the page holds is compared, so a later release may add fields."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old:
@@ -161,19 +161,19 @@ def _changed(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[_Figure]:
                 yield from _changed(old[name], new.get(name), (*keys, name))
     elif isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):
-            yield _Figure((*keys, "count"), float(len(old)), float(len(new)))
+            yield _ChangedFigure((*keys, "count"), float(len(old)), float(len(new)))
         else:
             for at, (one, other) in enumerate(zip(old, new, strict=True), 1):
                 yield from _changed(one, other, (*keys, str(at)))
     elif isinstance(old, float) and isinstance(new, float):
         if not math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-15):
-            yield _Figure(keys, old, new)
+            yield _ChangedFigure(keys, old, new)
     elif _is_estimate(old) or _is_estimate(new):
         # One side has no such estimate at all.
         values = [side["value"] if _is_estimate(side) else side for side in (old, new)]
-        yield _Figure((*keys, "value"), *values)
+        yield _ChangedFigure((*keys, "value"), *values)
     elif old != new:
-        yield _Figure(keys, old, new)
+        yield _ChangedFigure(keys, old, new)
 
 
 def _is_estimate(value: Any) -> bool:

@@ -147,10 +147,12 @@ class Arm(Section):
 
     @property
     def escalates(self) -> bool:
+        """Whether it tries several systems in turn."""
         return len(self.system or ()) > 1
 
     @property
     def assumes(self) -> bool:
+        """Whether any figure is assumed for it."""
         return bool(self.assume and self.assume.model_fields_set)
 
     @model_validator(mode="before")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,33 +28,36 @@ _DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
 
 
 def read(path: Path) -> Sheet:
+    """Read and check the worksheet in a file."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
     except OSError as error:
-        message = f"{error.strerror}. Check the path, or start a worksheet with `worksheet init`."
-        raise WorksheetError(finding("unreadable", message, path.name)) from error
+        remedy = "Check the path, or start a worksheet with `worksheet init`."
+        raise WorksheetError(finding("unreadable", f"{error.strerror}.", path.name, remedy=remedy)) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        message = "This is not UTF-8 text. Save the worksheet again with the encoding UTF-8."
-        raise WorksheetError(finding("unreadable", message, path.name, line)) from error
+        cause, remedy = "This is not UTF-8 text.", "Save the worksheet again with the encoding UTF-8."
+        raise WorksheetError(finding("unreadable", cause, path.name, line, remedy=remedy)) from error
     return parse(text, path)
 
 
 def parse(text: str, path: Path | None = None) -> Sheet:
+    """Check a worksheet's text. Its run data is looked for beside `path`."""
     file = path.name if path else None
     if len(text) > MAX_BYTES:
-        message = f"A worksheet may be {MAX_BYTES // 1000} kB. Keep run data in a file of its own."
-        raise WorksheetError(finding("too-large", message, file))
+        cause = f"A worksheet may be {MAX_BYTES // 1000} kB."
+        raise WorksheetError(finding("too-large", cause, file, remedy="Keep run data in a file of its own."))
     return _checked(read_yaml(text, file), path, text)
 
 
 def from_mapping(data: Mapping[str, Any]) -> Sheet:
+    """Check a worksheet that is given as its keys and values."""
     try:
         stated = _checked(Document(dict(data)), None, "").stated
         return Sheet(stated, text=stated.model_dump_json(exclude_unset=True, indent=2))
     except (UnicodeEncodeError, PydanticSerializationError) as error:
-        raise WorksheetError(finding("schema", HALF_A_CHARACTER)) from error
+        raise WorksheetError(finding("schema", HALF_A_CHARACTER, remedy="Delete it.")) from error
 
 
 def run_source(paths: list[str], options: Mapping[str, Any]) -> RunSource:
@@ -100,13 +103,15 @@ def names_currency(mark: str, currency: str) -> bool:
 def _checked(document: Document, path: Path | None, text: str) -> Sheet:
     file = path.name if path else None
     if not isinstance(document.data, dict):
-        message = "This is no worksheet: it needs keys such as `runs` and `arms`. Try `worksheet init`."
-        raise WorksheetError(finding("schema", message, file, 1))
+        cause = "This is no worksheet: it needs keys such as `runs` and `arms`."
+        raise WorksheetError(finding("schema", cause, file, 1, remedy="Try `worksheet init`."))
     try:
         sheet = Sheet(Worksheet.model_validate(document.data), path, text, document.lines)
     except ValidationError as error:
         raise WorksheetError(*(_located(item, document, file) for item in error.errors())) from None
-    if problems := [*_broken_references(sheet), *_foreign_signs(sheet, document), *_split_thousands(sheet)]:
+    problems = [*_broken_references(sheet), *_incomplete_values(sheet)]
+    problems += [*_foreign_signs(sheet, document), *_split_thousands(sheet)]
+    if problems:
         raise WorksheetError(*problems)
     return sheet
 
@@ -115,7 +120,8 @@ def _located(error: ErrorDetails, document: Document, file: str | None) -> Findi
     keys = tuple(key for key in error["loc"] if not str(key).startswith("["))  # not a union's tag
     name = ".".join(key for key in keys if isinstance(key, str))
     keys = _as_typed(keys, document)
-    return finding("schema", f"`{name}`: {_cause(error)}", file, line_of(document.lines, keys))
+    cause, remedy = _cause_and_remedy(error)
+    return finding("schema", f"`{name}`: {cause}", file, line_of(document.lines, keys), remedy=remedy.strip())
 
 
 def _as_typed(keys: KeyPath, document: Document) -> KeyPath:
@@ -127,62 +133,75 @@ def _as_typed(keys: KeyPath, document: Document) -> KeyPath:
     return typed
 
 
-def _cause(error: ErrorDetails) -> str:
+def _cause_and_remedy(error: ErrorDetails) -> tuple[str, str]:
     typed, context = error["input"], error.get("ctx", {})
     match error["type"]:
         case "extra_forbidden" if str(error["loc"][-1]).strip("% ").replace(".", "").isdigit():
-            return "A comma inside braces starts a new key. Write the number without it, or in quotes."
+            return "A comma inside braces starts a new key.", "Write the number without it, or in quotes."
         case "extra_forbidden":
-            return f"There is no such key.{typed}"
+            return "There is no such key.", str(typed)  # `Section` puts a hint in place of the value
         case "missing":
-            return "This key is required. Add it."
+            return "This key is required.", "Add it."
         case "value_error":
-            return str(context["error"])
+            return str(context["error"]), ""
         case "literal_error":
             choices = context["expected"].replace("'", "")
             hint = did_you_mean(str(typed), choices.replace(" or ", ", ").split(", "))
-            return f"`{str(typed)[:40]}` is not one of {choices}.{hint}"
+            return f"`{str(typed)[:40]}` is not one of {choices}.", hint
         case "dict_type" if error["loc"][-1] == "usage":
-            return "This needs run columns and their values, such as `usage: {cost: 0.01}`."
+            return "This needs run columns and their values, such as `usage: {cost: 0.01}`.", ""
         case "model_type" | "dict_type" | "model_attributes_type":
-            return "This needs keys under it, each as `key: value`. `worksheet schema` lists them."
+            return "This needs keys under it, each as `key: value`.", "`worksheet schema` lists them."
         case "string_type":
-            return "This needs text. Put it in quotes if it holds a colon or starts with a bracket."
+            return "This needs text.", "Put it in quotes if it holds a colon or starts with a bracket."
         case "too_long":
-            return f"There can be at most {context['max_length']}. Remove some."
+            return f"There can be at most {context['max_length']}.", "Remove some."
         case "string_pattern_mismatch":
-            return "A currency is a three-letter code, such as USD or EUR."
-    return f"{error['msg']}. Correct the value."
+            return "A currency is a three-letter code, such as USD or EUR.", ""
+    return f"{error['msg']}.", "Correct the value."
 
 
 def _broken_references(sheet: Sheet) -> Iterator[Finding]:
     stated = sheet.stated
+
+    def unknown(
+        kind: str, name: str | None, known: Collection[str], *keys: str, remedy: str
+    ) -> list[Finding]:
+        if not name or name in known:
+            return []
+        remedy = did_you_mean(name, known).strip() or remedy
+        return [sheet.finding("schema", f"There is no {kind} `{name}`.", *keys, remedy=remedy)]
+
+    add_offer = "Add it under `offers`."
     for name, arm in stated.arms.items():
         if name in ("", FURTHER_EVALUATION):
-            yield sheet.finding("schema", f"An arm cannot be called `{name}`. Rename it.", "arms", name)
-        for key, offer in ("offer", arm.offer), ("pilot_offer", arm.pilot_offer):
-            if offer and offer not in stated.offers:
-                hint = did_you_mean(offer, stated.offers) or " Add it under `offers`."
-                yield sheet.finding("schema", f"There is no offer `{offer}`.{hint}", "arms", name, key)
-    for system, offer in stated.search.offers.items():
-        if offer not in stated.offers:
-            remedy = did_you_mean(offer, stated.offers).strip() or "Add it under `offers`."
             yield sheet.finding(
-                "schema", f"There is no offer `{offer}`.", "search", "offers", system, remedy=remedy
+                "schema", f"An arm cannot be called `{name}`.", "arms", name, remedy="Rename it."
             )
-    if (today := stated.workflow.today) and today not in stated.arms:
-        hint = did_you_mean(today, stated.arms).strip() or "Add it under `arms`, or remove `today`."
-        yield sheet.finding("schema", f"There is no arm `{today}`.", "workflow", "today", remedy=hint)
+        for key, offer in ("offer", arm.offer), ("pilot_offer", arm.pilot_offer):
+            yield from unknown("offer", offer, stated.offers, "arms", name, key, remedy=add_offer)
+    for system, offer in stated.search.offers.items():
+        yield from unknown("offer", offer, stated.offers, "search", "offers", system, remedy=add_offer)
+    add_arm = "Add it under `arms`, or remove `today`."
+    yield from unknown("arm", stated.workflow.today, stated.arms, "workflow", "today", remedy=add_arm)
     choices = [*stated.arms, FURTHER_EVALUATION]
-    if (choice := stated.decision.choice) and choice not in choices:
-        hint = did_you_mean(choice, choices) or f" Choose {listing(choices, 13, 'or')}."
-        yield sheet.finding("schema", f"There is no arm `{choice}`.{hint}", "decision", "choice")
-    for key, value in (("goal", "lowest-total-cost"), ("abstention_cost", stated.budget.abstention_cost)):
-        if stated.budget.failure_cost is None and value is not None and getattr(stated.budget, key) == value:
-            message = f"This `{key}` needs `failure_cost`. Add what a task without a passing answer costs."
-            yield sheet.finding("schema", message, "budget", key)
-    if len(set(stated.success.rubric.values())) == 1:
-        yield sheet.finding("schema", "A rubric needs two different weights. Add one.", "success", "rubric")
+    choose = f"Choose {listing(choices, 13, 'or')}."
+    yield from unknown("arm", stated.decision.choice, choices, "decision", "choice", remedy=choose)
+
+
+def _incomplete_values(sheet: Sheet) -> Iterator[Finding]:
+    budget = sheet.stated.budget
+    needs_it = {
+        "goal": budget.goal == "lowest-total-cost",
+        "abstention_cost": budget.abstention_cost is not None,
+    }
+    for key, is_needed in needs_it.items():
+        if is_needed and budget.failure_cost is None:
+            remedy = "Add what a task without a passing answer costs."
+            yield sheet.finding("schema", f"This `{key}` needs `failure_cost`.", "budget", key, remedy=remedy)
+    if len(set(sheet.stated.success.rubric.values())) == 1:
+        cause = "A rubric needs two different weights."
+        yield sheet.finding("schema", cause, "success", "rubric", remedy="Add one.")
 
 
 def _split_thousands(sheet: Sheet) -> Iterator[Finding]:
@@ -207,5 +226,5 @@ def _foreign_signs(sheet: Sheet, document: Document) -> Iterator[Finding]:
         currency = (offer and offer.currency) or sheet.stated.budget.currency
         if (mark := CURRENCY_MARK.search(typed.strip())) and not names_currency(mark[0], currency):
             owner = "this offer" if offer else "`budget`"
-            message = f"`{typed}` is not in {currency}. Convert it, or set `currency` on {owner}."
-            yield sheet.finding("schema", message, *keys)
+            remedy = f"Convert it, or set `currency` on {owner}."
+            yield sheet.finding("schema", f"`{typed}` is not in {currency}.", *keys, remedy=remedy)

@@ -16,30 +16,31 @@ from worksheet.schema.sheet import KeyPath
 MAX_DEPTH = 20
 MAX_VALUES = 50_000  # with every alias expanded
 NULLS = ("", "~", "null", "Null", "NULL")
-HALF_A_CHARACTER = "This text holds half of a character (an escape from \\ud800 to \\udfff). Delete it."
+HALF_A_CHARACTER = "This text holds half of a character (an escape from \\ud800 to \\udfff)."
 
 
 @dataclass
 class Document:
+    """A file's data, with each key's line and each scalar as it was typed."""
+
     data: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
     scalars: dict[KeyPath, str] = field(default_factory=dict)
 
 
 def read_yaml(text: str, file: str | None) -> Document:
+    """Read one YAML document. `file` is its name in findings."""
     try:
-        return _Reader(YAML(typ="base", pure=True).parse(text), file).read()
+        return _YamlReader(YAML(typ="base", pure=True).parse(text), file).read()
     except (YAMLError, AssertionError, OverflowError, ValueError) as error:  # ruamel raises all four
         mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        message = (
-            f"This is not valid YAML: {cause}. Indent with spaces, not tabs, "
-            "and put quotes round text that holds a colon or starts with a symbol."
-        )
-        raise WorksheetError(finding("schema", message, file, mark and mark.line + 1)) from error
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        remedy = "Indent with spaces, not tabs, and put quotes round text that holds a colon or starts with a symbol."
+        cause, line = f"This is not valid YAML: {problem}.", mark and mark.line + 1
+        raise WorksheetError(finding("schema", cause, file, line, remedy=remedy)) from error
 
 
-class _Reader:
+class _YamlReader:
     def __init__(self, stream: Iterator[Any], file: str | None) -> None:
         self.stream, self.file = stream, file
         self.document = Document()
@@ -50,7 +51,7 @@ class _Reader:
         for event in self.stream:
             if isinstance(event, events.NodeEvent):
                 if self.document.data is not None and getattr(event, "value", None) != "":
-                    raise self.refuse("schema", "A worksheet is one YAML document. Remove the `---`.", event)
+                    raise self.refuse(event, "A worksheet is one YAML document.", "Remove the `---`.")
                 self.document.lines.setdefault((), event.start_mark.line + 1)
                 self.document.data = self.node(event, ()) or self.document.data
         return self.document
@@ -59,8 +60,8 @@ class _Reader:
         before = self.values
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self.anchors:
-                message = f"`*{event.anchor}` is not defined above. Define it, or put the text in quotes."
-                raise self.refuse("schema", message, event)
+                cause = f"`*{event.anchor}` is not defined above."
+                raise self.refuse(event, cause, "Define it, or put the text in quotes.")
             value, size = self.anchors[event.anchor]
             self.count(size, path, event)
             return value
@@ -80,16 +81,16 @@ class _Reader:
         own: dict[str, Any] = {}
         for key in self.children():
             if not isinstance(key, events.ScalarEvent):
-                raise self.refuse("schema", "A key must be plain text. Put this value in quotes.", key)
+                raise self.refuse(key, "A key must be plain text.", "Put this value in quotes.")
             name = self.text(key).strip()
             if name in own:
                 first = self.document.lines[*path, name]
-                raise self.refuse("schema", f"`{name}` is already given on line {first}. Keep one.", key)
+                raise self.refuse(key, f"`{name}` is already given on line {first}.", "Keep one.")
             own[name] = self.entry(key, next(self.stream), (*path, name))
         merged = own.pop("<<", [])
         for inherited in merged if isinstance(merged, list) else [merged]:
             if not isinstance(inherited, dict):
-                raise self.refuse("schema", "`<<` merges a mapping. Give it an alias of one.", key)
+                raise self.refuse(key, "`<<` merges a mapping.", "Give it an alias of one.")
             own = own | {name: value for name, value in inherited.items() if name not in own}
         return own
 
@@ -98,7 +99,7 @@ class _Reader:
         try:
             return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
         except UnicodeError:
-            raise self.refuse("schema", HALF_A_CHARACTER, event) from None
+            raise self.refuse(event, HALF_A_CHARACTER, "Delete it.") from None
 
     def entry(self, start: Any, value: Any, path: KeyPath) -> Any:
         self.document.lines[path] = start.start_mark.line + 1
@@ -111,11 +112,8 @@ class _Reader:
     def count(self, values: int, path: KeyPath, event: Any) -> None:
         self.values += values
         if self.values > MAX_VALUES or len(path) > MAX_DEPTH:
-            message = (
-                f"A worksheet may hold {MAX_VALUES:,} values, aliases expanded, nested {MAX_DEPTH} deep. "
-                "Keep run data in a file of its own."
-            )
-            raise self.refuse("too-large", message, event)
+            cause = f"A worksheet may hold {MAX_VALUES:,} values, aliases expanded, nested {MAX_DEPTH} deep."
+            raise self.refuse(event, cause, "Keep run data in a file of its own.", code="too-large")
 
-    def refuse(self, code: str, message: str, event: Any) -> WorksheetError:
-        return WorksheetError(finding(code, message, self.file, event.start_mark.line + 1))
+    def refuse(self, event: Any, cause: str, remedy: str, code: str = "schema") -> WorksheetError:
+        return WorksheetError(finding(code, cause, self.file, event.start_mark.line + 1, remedy=remedy))

@@ -18,6 +18,8 @@ Status = Literal["supported", "close-call", "further-evaluation", "none-fits", "
 
 
 class Figures(BaseModel):
+    """The base of every part of a result."""
+
     model_config = ConfigDict(
         defer_build=True,
         serialize_by_alias=True,

@@ -31,6 +31,7 @@ class Sheet:
 
     @property
     def folder(self) -> Path:
+        """The folder from which its paths start."""
         return self.path.parent if self.path else Path()
 
     def as_written(self) -> "Sheet":

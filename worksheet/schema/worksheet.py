@@ -151,6 +151,7 @@ class Budget(Section):
 
     @property
     def effective_goal(self) -> Goal | None:
+        """The stated goal, or else the one that a failure cost or a floor implies."""
         if self.goal:
             return self.goal
         if self.failure_cost is not None:
@@ -278,5 +279,6 @@ class Worksheet(Section):
     decision: Decision = Field(default_factory=Decision, description="What was decided, and who signs.")
 
     def runs_of(self, arm: Arm) -> RunSource | None:
+        """The arm's run data, which is the default unless it names its own; None for a quote."""
         source = arm.runs or self.runs
         return None if source and source.path == ["none"] else source

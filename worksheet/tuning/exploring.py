@@ -17,7 +17,7 @@ _SHORTLIST = 6  # systems that go into pools and escalations
 _GROWN = 3  # escalations of each length that get a further step
 _ROUGH, _FINE = 8, 30  # thresholds tried on a new step, and on each step of the best escalation
 
-Keys = dict[str, Any]  # of an arm
+_ArmKeys = dict[str, Any]
 
 
 class _Chain(NamedTuple):
@@ -27,7 +27,7 @@ class _Chain(NamedTuple):
     signal: SignalUse | None
     thresholds: tuple[float, ...] = ()
 
-    def keys(self) -> Keys:
+    def keys(self) -> _ArmKeys:
         if self.signal is None:
             return {"system": self.systems, "selector": _UNTIL_PASS}
         return {"system": self.systems, "selector": _reading("first-accepted", self.signal, self.thresholds)}
@@ -36,8 +36,8 @@ class _Chain(NamedTuple):
 _UNTIL_PASS = {"rule": "until-pass", "otherwise": "last", "label_access": "production"}
 
 
-def _reading(rule: str, signal: SignalUse, threshold: float | tuple[float, ...] | None = None) -> Keys:
-    selector: Keys = {"rule": rule, "column": signal.column}
+def _reading(rule: str, signal: SignalUse, threshold: float | tuple[float, ...] | None = None) -> _ArmKeys:
+    selector: _ArmKeys = {"rule": rule, "column": signal.column}
     if signal.prefers_low:
         selector["prefer"] = "low"
     if threshold is not None:
@@ -71,14 +71,14 @@ class Explorer:
             self._escalate(by_price, None)
         return [trial for trial in self._tried.values() if trial]
 
-    def _try(self, keys: Keys) -> Trial | None:
+    def _try(self, keys: _ArmKeys) -> Trial | None:
         if repr(keys) not in self._tried:
             typed = {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items()}
             self._tried[repr(keys)] = self.try_arm(Arm.model_validate(typed))
         return self._tried[repr(keys)]
 
     @staticmethod
-    def _alone(system: str) -> Keys:
+    def _alone(system: str) -> _ArmKeys:
         return {"system": (system,)} if system else {}
 
     def _shortlist(self, singles: dict[str, Trial]) -> list[str]:
@@ -89,7 +89,7 @@ class Explorer:
         chosen = list(dict.fromkeys([*first, *ranked]))[: max(_SHORTLIST, len(set(first)))]
         return sorted(chosen, key=lambda name: singles[name].figures.charge_per_task or 0)
 
-    def _pools(self, system: str) -> Iterator[Keys]:
+    def _pools(self, system: str) -> Iterator[_ArmKeys]:
         """One system at each pool size, under each rule that the live system could apply."""
         recording, budget = self.recordings[system], self.stated.budget
         sizes = recording.attempts.sizes
@@ -103,7 +103,7 @@ class Explorer:
             if n > 1 and self.stated.search.live_check:
                 yield pool | {"selector": _UNTIL_PASS}
 
-    def _by_signal(self, system: str, signal: SignalUse, n: int) -> Iterator[Keys]:
+    def _by_signal(self, system: str, signal: SignalUse, n: int) -> Iterator[_ArmKeys]:
         budget = self.stated.budget
         may_abstain = self.stated.workflow.delivers != "answer" and budget.abstention_cost is not None
         if n > 1:

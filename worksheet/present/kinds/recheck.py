@@ -42,7 +42,7 @@ _IN_DOUBT = Note("the later data has a fault, named below, so nothing is shown t
 
 
 @dataclass(frozen=True)
-class _Money:
+class _Workload:
     """An option's costs over one span of work: a month at the signed volume, or else 1,000 tasks."""
 
     stated: Worksheet
@@ -120,9 +120,9 @@ def _cost_of_being_worse(stated: Worksheet, recheck: Recheck) -> str | None:
     """The invoice takes the large figures, so this gives the loss in money."""
     if recheck.status != "worse" or not (recheck.signed.total_cost and recheck.now.total_cost):
         return None
-    money = _Money(stated)
-    now, signed = (money.text(money.all_in(each).value) for each in (recheck.now, recheck.signed))
-    return f"With its failures it costs {now} {money.words}, against {signed}."
+    work = _Workload(stated)
+    now, signed = (work.text(work.all_in(each).value) for each in (recheck.now, recheck.signed))
+    return f"With its failures it costs {now} {work.words}, against {signed}."
 
 
 def _headline(recheck: Recheck) -> str:
@@ -151,12 +151,12 @@ def _lede(stated: Worksheet, recheck: Recheck) -> str:
 
 def _key_figures(stated: Worksheet, recheck: Recheck) -> list[KeyFigure]:
     """All in where both runs have that, else the bill, else the rate."""
-    money, both = _Money(stated), (recheck.signed, recheck.now)
-    what = f"bill {money.words}"
-    signed, now = (money.bill(option) for option in both)
+    work, both = _Workload(stated), (recheck.signed, recheck.now)
+    what = f"bill {work.words}"
+    signed, now = (work.bill(option) for option in both)
     if all(option.total_cost for option in both):
-        what = f"{ALL_IN_COST.lower()} {money.words}"
-        signed, now = (money.all_in(option).value for option in both)
+        what = f"{ALL_IN_COST.lower()} {work.words}"
+        signed, now = (work.all_in(option).value for option in both)
     if signed is None or now is None:
         rate = recheck.changes.delivered
         return [
@@ -164,16 +164,16 @@ def _key_figures(stated: Worksheet, recheck: Recheck) -> list[KeyFigure]:
             KeyFigure("Now", rate_entry(rate.now).text, "pass"),
             KeyFigure("Change", gain_entry(rate.change).text, "points"),
         ]
-    passes = [f"for {_passes(option, money)}" for option in both]
+    passes = [f"for {_passes(option, work)}" for option in both]
     return [
-        KeyFigure("As signed", money.text(signed), f"{what}, {passes[0]}"),
-        KeyFigure("Now", money.text(now), f"{what}, {passes[1]}"),
-        _difference(money, signed, now, by_chance=_could_be_chance(recheck)),
+        KeyFigure("As signed", work.text(signed), f"{what}, {passes[0]}"),
+        KeyFigure("Now", work.text(now), f"{what}, {passes[1]}"),
+        _difference(work, signed, now, by_chance=_could_be_chance(recheck)),
     ]
 
 
-def _passes(option: ArmResult, money: _Money) -> str:
-    return display.plural(significant(round(value_of(option.delivered) * money.tasks), 3), "pass", "passes")
+def _passes(option: ArmResult, work: _Workload) -> str:
+    return display.plural(significant(round(value_of(option.delivered) * work.tasks), 3), "pass", "passes")
 
 
 def _could_be_chance(recheck: Recheck) -> bool:
@@ -183,15 +183,15 @@ def _could_be_chance(recheck: Recheck) -> bool:
     return all((moved.low or 0) <= 0 <= (moved.high or 0) for moved in ranges)
 
 
-def _difference(money: _Money, signed: float, now: float, *, by_chance: bool) -> KeyFigure:
+def _difference(work: _Workload, signed: float, now: float, *, by_chance: bool) -> KeyFigure:
     """Of the two sums as they are printed, so that a reader's own subtraction agrees."""
     extra = significant(now, 3) - significant(signed, 3)
-    aside = f"{money.words}, at the signed prices"
+    aside = f"{work.words}, at the signed prices"
     if not extra:
         return KeyFigure("Change", "none", aside)
     if by_chance:
-        aside = f"{money.words}, which could be chance"
-    return KeyFigure("Dearer by" if extra > 0 else "Cheaper by", money.text(abs(extra)), aside)
+        aside = f"{work.words}, which could be chance"
+    return KeyFigure("Dearer by" if extra > 0 else "Cheaper by", work.text(abs(extra)), aside)
 
 
 def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
@@ -230,15 +230,15 @@ def _what_would_tell(stated: Worksheet, recheck: Recheck, change: FigureChange) 
 
 
 def _bars(stated: Worksheet, recheck: Recheck) -> BarChart | None:
-    money, runs = _Money(stated), {"As signed": recheck.signed, "Now": recheck.now}
+    work, runs = _Workload(stated), {"As signed": recheck.signed, "Now": recheck.now}
     bars = []
     if all(option.total_cost for option in runs.values()):
         for label, option in runs.items():
-            bill, all_in = money.bill(option) or 0, money.all_in(option)
+            bill, all_in = work.bill(option) or 0, work.all_in(option)
             parts = [bill, value_of(all_in) - bill]
-            bars.append(Bar(label, money.text(value_of(all_in)), parts, whisker_of(all_in), label == "Now"))
+            bars.append(Bar(label, work.text(value_of(all_in)), parts, whisker_of(all_in), label == "Now"))
         return BarChart(
-            f"{ALL_IN_COST} {money.words}", bars, ["the bill", failures_at(stated)], range_key(stated, bars)
+            f"{ALL_IN_COST} {work.words}", bars, ["the bill", failures_at(stated)], range_key(stated, bars)
         )
     if not all(value_of(option.charge_per_pass) for option in runs.values()):
         return None
@@ -365,14 +365,12 @@ def _how_compared(stated: Worksheet, recheck: Recheck) -> Iterator[str]:
     if recheck.graded_tasks < recheck.now.tasks:
         yield f"The rate comes from the {recheck.graded_tasks:,} graded answers, and the charge from all the work."
     if recheck.by_grader:
-        audited = (
-            "The later answers were not audited" if signed.audit else "The signed answers were not audited"
-        )
-        yield f"{audited}, so both rates are the grader’s, uncorrected."
+        unaudited = "later" if signed.audit else "signed"
+        yield f"The {unaudited} answers were not audited, so both rates are the grader’s, uncorrected."
     elif stated.success.grader == "model" and not signed.audit:
         yield "Neither run was audited, so both rates are the grader’s, uncorrected."
     if stated.workflow.tasks_per_month and recheck.changes.charge_per_pass:
-        volume = noun.count(round(_Money(stated).tasks))
+        volume = noun.count(round(_Workload(stated).tasks))
         yield f"The two runs are compared at the signed volume, {volume} a month."
 
 

@@ -82,20 +82,30 @@ def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
 
 
 def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:
-    """The best setting beside the one that it would replace: the worksheet's own, or else the first."""
-    arm = stated.arms.get(sweep.arm, Arm())
-    own = arm.n if sweep.over == "n" else arm.selector and arm.selector.threshold
+    """The best setting beside the one that it would replace: the worksheet's own, or the nearest to that.
+
+    Where the best is the worksheet's own, it stands beside the smallest pool or the next threshold.
+    """
     others = [point for point in sweep.points if point is not best]
-    replaced = [point for point in others if _setting(point) == own] or others[:1]
+    own = _own_setting(stated.arms.get(sweep.arm, Arm()), sweep)
+    if own is not None and (sweep.over == "threshold" or own != best.n):
+        others.sort(key=lambda point: abs(_setting(point) - own))
     return Result(
         currency=sweep.currency,
         confidence=sweep.confidence,
         findings=[],
         verdict=None,
         by_failure_cost=[],
-        arms={setting_in_words(point): point for point in (best, *replaced)},
+        arms={setting_in_words(point): point for point in (best, *others[:1])},
         comparisons={},
     )
+
+
+def _own_setting(arm: Arm, sweep: Sweep) -> float | None:
+    if sweep.over == "n":
+        return arm.n
+    threshold = arm.selector.threshold if arm.selector else None
+    return threshold[0] if isinstance(threshold, tuple) else threshold
 
 
 def _setting(point: Point) -> float:
@@ -199,10 +209,8 @@ def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
         percent = display.stated_percent
         charts.append(LineChart(delivered_label(stated), across, drawn, percent, False, band, best))
     if stated.budget.effective_goal == "lowest-total-cost":
-        title, costs = (
-            f"{ALL_IN_COST} per {task_noun(stated).one}",
-            _curve(sweep, lambda point: point.total_cost),
-        )
+        title = f"{ALL_IN_COST} per {task_noun(stated).one}"
+        costs = _curve(sweep, lambda point: point.total_cost)
     else:
         title, costs = CHARGE_PER_PASS, _curve(sweep, lambda point: point.charge_per_pass)
     if costs:
