@@ -223,7 +223,8 @@ def _reported(tuning: _Tuning, held_out: Bench) -> tuple[Search, Sheet]:
     against_single = None
     if single and best.arm != single.arm:
         alone = held_out.estimate(f"{arrangement_in_words(single.arm)} alone", single.arm)
-        pair = Pair.of(held_out.estimate(name, best.arm), alone)
+        called = next((own_name for own_name, trial in own.items() if trial is best), name)
+        pair = Pair.of(held_out.estimate(called, best.arm), alone)
         against_single = comparison(pair, result.currency, task_noun(sheet.stated)) if pair else None
     split = held_out.study.account.holdout
     assert split, "the study was split"
