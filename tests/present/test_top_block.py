@@ -12,6 +12,7 @@ from worksheet.cli.terminal import show_page
 from worksheet.pages.geometry import TypeScale
 from worksheet.pages.markup import bar_chart_html, top_block_html
 from worksheet.pages.writing import render_page
+from worksheet.present.exploring import view_of
 from worksheet.present.kinds import page_for
 from worksheet.present.kinds.signoff import top_block, top_chart
 from worksheet.present.kinds.sweep import sweep_page
@@ -256,6 +257,33 @@ budget: {failure_cost: 6}"""
     text = said(result.sheet, result)
     assert row(text, "Bill a month") == ["$60,000 (our own)", "$350"]
     assert row(text, "Price")[1] == "$0.035 per task"
+
+
+STAFF = """
+arms: {vendor: {}, staff: {runs: none, offer: staff, assume: {pass_rate: 100%}}}
+offers: {staff: {lines: [{each: task, price: 6, internal: true}]}}
+workflow: {today: staff}
+"""
+
+
+def test_with_no_volume_our_own_time_is_still_named_beside_the_bill():
+    result = evaluate(f"{STAFF}budget: {{failure_cost: 6}}", systems(a=(80, 1)))
+    assert top(result)[1]["Saved against today"][1].endswith("the bill, with our own costs, is $5 lower")
+
+
+def test_an_option_that_is_far_better_on_paper_is_no_close_call_and_changes_the_answer():
+    own = evaluate(f"{STAFF}budget: {{failure_cost: 6}}", systems(a=(80, 1)))
+    tried = own.at(failure_cost=100)  # 1 + 0.2 × 100 = $21 a task, against $6
+    assert top(tried)[2].startswith("staff would be better, as assumed.")
+    assert view_of(tried.sheet.stated, tried, own).changed
+
+
+def test_no_rival_is_said_to_win_where_doing_nothing_would():
+    # The two meet at (1 − 0.95) ÷ 0.2 = $0.25 a failure, but under 1 ÷ 0.8 = $1.25 neither is worth running.
+    sheet = "arms: {a: {system: a}, b: {system: b}}\nbudget: {failure_cost: 6}"
+    result = evaluate(sheet, systems(400, a=(320, 1), b=(240, 0.95)))
+    text = said(result.sheet, result)
+    assert "Doing nothing, if a failure costs under $1.25" in text and "b, if a failure" not in text
 
 
 def test_a_beaten_choice_is_told_its_gap_and_not_how_to_settle_anothers_close_call():

@@ -228,3 +228,10 @@ def test_a_column_of_the_vendors_that_says_resolved_is_its_word():
 def test_a_yearly_rise_of_1_is_not_taken_for_a_doubling():
     [found] = refusal(SHEET.format(f"{lines(FEE)}, yearly_increase: 1"), RUNS)
     assert "such as 1%" in found.message
+
+
+def test_an_allowance_that_one_payment_buys_says_its_period():
+    pool = "{each: once, price: 1000}", "{each: task, price: 1, included: 150000}"
+    sheet = SHEET.replace("month: 2", "month: 10000, months: 24")
+    assert "price-unit" in codes(evaluate(sheet.format(lines(*pool)), RUNS))
+    assert "price-unit" not in codes(evaluate(sheet.format(lines(*pool, FEE)), RUNS))

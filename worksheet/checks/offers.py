@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from worksheet.checks.case import Case
 from worksheet.findings import Finding
-from worksheet.schema.offer import YEAR, Offer
+from worksheet.schema.offer import Offer
 
 
 def token_price_unit(case: Case) -> Iterator[Finding]:
@@ -21,20 +21,24 @@ def allowance_period(case: Case) -> Iterator[Finding]:
     offers = _offers_in_use(case)
     for arm in case.arms:
         offer, term = arm.tariff.offer, arm.figures.term
-        if not (offer and term and arm.rates) or not any(line.each == "year" for line in offer.lines):
+        if not (offer and term and arm.rates and _is_prepaid(offer)):
             continue
-        months = term.monthly_tasks
-        busiest_year = max(sum(months[start : start + YEAR]) for start in range(0, term.months, YEAR))
         for line, rate in zip(arm.tariff.lines, arm.rates, strict=True):
-            it_matters = float(rate) * max(months) <= line.included < float(rate) * busiest_year
+            it_matters = float(rate) * max(term.monthly_tasks) <= line.included < float(rate) * term.tasks
             if it_matters and "period" not in line.model_fields_set:
                 name = next(name for name, each in offers.items() if each == offer)
                 cause = (
-                    f"The offer `{name}` is paid by the year, and does not say whether "
+                    f"The offer `{name}` is paid in advance, and does not say whether "
                     f"`included: {line.included:f}` is for a month or for a year."
                 )
                 remedy = "On that line, add `period: year` or `period: month`."
                 yield case.sheet.finding("price-unit", cause, "offers", name, "lines", remedy=remedy)
+
+
+def _is_prepaid(offer: Offer) -> bool:
+    """A monthly fee explains a monthly allowance, unless there is a yearly fee too."""
+    fees = {line.each for line in offer.lines if line.is_fee and not line.internal}
+    return "year" in fees or fees == {"once"}
 
 
 def _offers_in_use(case: Case) -> dict[str, Offer]:

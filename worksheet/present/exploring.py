@@ -10,8 +10,9 @@ from worksheet.present.content import BarChart, TopBlock
 from worksheet.present.figures.prices import quotes_a_batch
 from worksheet.present.kinds import page_for
 from worksheet.present.kinds.offers import best_offer
+from worksheet.present.notes.certainty import better_on_paper
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import named
+from worksheet.present.phrases import named, names
 from worksheet.present.rounding import significant
 from worksheet.schema.result import ArmResult, Result, value_of
 from worksheet.schema.values import LARGEST
@@ -133,6 +134,7 @@ class _Answer(NamedTuple):
     headline: str
     is_close: bool = False
     supported_choice: str | None = None
+    better_on_paper: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, stated: Worksheet, result: Result) -> Self:
@@ -144,17 +146,20 @@ class _Answer(NamedTuple):
         verdict, choice = result.verdict, stated.decision.choice
         if verdict is None:
             return cls(None, "")
-        return cls(
-            verdict.arm, verdict.headline, bool(verdict.tied), choice if choice in verdict.signable else None
-        )
+        supported = choice if choice in verdict.signable else None
+        ahead = better_on_paper(result, verdict.arm or "", verdict.tied, verdict.goal)
+        return cls(verdict.arm, verdict.headline, bool(verdict.tied), supported, tuple(ahead))
 
     def in_words(self, still: str = "") -> str:
         if self.leader is None:
             return display.quoted(self.headline)
+        if self.better_on_paper:
+            ahead = names(self.better_on_paper)
+            return f"{named(self.leader)} {still}leads those measured, but {ahead} would be better."
         return f"{named(self.leader)} {still}leads{', in a close call' if self.is_close else ''}."
 
     def change_from(self, before: Self) -> str | None:
-        if self.leader != before.leader:
+        if (self.leader, self.better_on_paper) != (before.leader, before.better_on_paper):
             return self.in_words()
         if before.supported_choice and not self.supported_choice:
             return f"The evidence no longer supports {named(before.supported_choice)}."

@@ -157,7 +157,10 @@ class Spotlight:
     def _cash(self, ours: Cost, theirs: Cost) -> str:
         """A saving may be all in failures, so the change in the bill is said apart."""
         word, rival = "the bill is", self._rivals_figures
-        if rival and min(invoiced_share(self.option), invoiced_share(rival)) < 1:
+        priced_with_ours = any(has_own_costs(self.stated, name or "") for name in (self.name, self.rival))
+        if priced_with_ours and not self.period.months:  # Only a term's bill is split by who is paid.
+            word = "the bill, with our own costs, is"
+        elif rival and min(invoiced_share(self.option), invoiced_share(rival)) < 1:
             word = "invoices are"
             ours = replace(ours, bill=scaled(ours.bill, invoiced_share(self.option)))
             theirs = replace(theirs, bill=scaled(theirs.bill, invoiced_share(rival)))

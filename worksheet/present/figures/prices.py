@@ -103,7 +103,9 @@ class _Terms:
             words.append(f"× {units(float(line.seats))} seats")
         if line.included:
             words.append(f"after {units(float(line.included))} a {line.period}")
-        if line.block:
+        if line.block == line.per:
+            words.append("in whole packs")
+        elif line.block:
             words.append(f"in packs of {units(float(line.block))}")
         if line.internal:
             words.append("(our own)")

@@ -19,7 +19,8 @@ from worksheet.present.phrases import (
     would_settle,
 )
 from worksheet.present.rounding import bound_money
-from worksheet.schema.result import ArmResult, Money, Verdict, value_of
+from worksheet.schema.result import ArmResult, Money, Result, Verdict, value_of
+from worksheet.schema.worksheet import Goal
 
 _LIMITS = {
     "min_success": "passes too few",
@@ -119,13 +120,28 @@ def _out_of_the_running(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     if beaten and verdict.tied:
         yield f"The evidence rules out {names(beaten)}."
     if quotes:
-        bases = dict.fromkeys(spot.result.arms[name].basis for name in quotes)
-        yield f"Even as {' or '.join(bases)}, {names(quotes)} would lose."
+        yield f"Even as {_bases(spot, quotes)}, {names(quotes)} would lose."
+
+
+def _bases(spot: Spotlight, quotes: Sequence[str]) -> str:
+    return " or ".join(dict.fromkeys(spot.result.arms[name].basis for name in quotes))
+
+
+def better_on_paper(result: Result, leader: str, tied: Sequence[str], goal: Goal | None) -> list[str]:
+    """The unmeasured options whose own figures beat the leader's. They never lead, but the call is not close."""
+    if goal is None:
+        return []
+    quotes = [name for name in tied if result.arms[name].basis != "measured"]
+    return [name for name in quotes if badness(result.arms[name], goal) < badness(result.arms[leader], goal)]
 
 
 def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
     """Who the leader cannot be separated from, and by how much it leads where that is one option."""
     opening, goal = f"a close call with {names(tied)}", spot.stated.budget.effective_goal
+    if ahead := better_on_paper(spot.result, spot.name, tied, goal):
+        said = f"{names(ahead)} would be better, as {_bases(spot, ahead)}."
+        rest = [name for name in tied if name not in ahead]
+        return f"{said} It is a close call with {names(rest)}." if rest else said
     if len(tied) > 1 or goal is None:
         return f"{opening}."
     rival = spot.result.arms[tied[0]]

@@ -9,14 +9,14 @@ from worksheet.present.content import Note, Topic, topic
 from worksheet.present.figures.costs import Period
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, named
+from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, money_range, named
 from worksheet.present.rounding import printed_rate, significant
 from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
 _MOST_LINES = 3
-_FARTHEST = 20  # times more or fewer tasks, past which a volume is no risk to the decision
-_NO_FAILURE_COST = Note("It stays best whatever a failure costs.")
+_FARTHEST = 20  # times larger or smaller, past which a change is no risk to the decision
+_NO_FAILURE_COST = Note("No other option wins, whatever a failure costs.")
 _NO_VOLUME = Note("It stays best at any volume.")
 
 
@@ -60,7 +60,15 @@ def _failure_costs(spot: Spotlight) -> Iterator[Note | None]:
         return
     spans = (result.money and result.money.by_failure_cost) or result.by_failure_cost
     below, own, above = _neighbours(spans, spot.name, float(budget.failure_cost))
-    if own and not below and not above:
+    # With no other cost for giving no answer, a pass must cost less than the failure that it spares.
+    charge = spot.option.charge_per_pass
+    if own and budget.abstention_cost is None and own.start < value_of(charge) < budget.failure_cost:
+        below = None
+        if value_of(charge) * _FARTHEST >= budget.failure_cost:
+            yield _would_win(
+                "Doing nothing", f"if a failure costs under {money_range(charge, result.currency)}"
+            )
+    if own and not own.start and not above:
         yield _NO_FAILURE_COST
     for rival, ending, side in ((below, below, "under"), (above, own, "over")):
         if rival and ending and not misses_a_stated_limit(result.arms[rival.arm]):
