@@ -255,3 +255,37 @@ def test_a_system_that_lacks_a_task_is_said_not_to_be_compared():
     runs = pd.DataFrame({"task": ["a", "b", "a"], "system": ["x", "x", "y"], "passed": 1})
     (note,) = worksheet.quick_look(runs).read_as
     assert note.text == "`y` lacks 1 task of `x`, such as `b`, so the two are not compared."
+
+
+def test_systems_in_an_index_with_no_name_are_not_pooled(tmp_path):
+    small, large = (pd.DataFrame({"task": TASKS, "passed": [1, passed] * 10}) for passed in (0, 1))
+    both = pd.concat({"small": small, "large": large})
+    both.to_csv(tmp_path / "runs.csv")
+    both.to_excel(tmp_path / "runs.xlsx")
+    for runs in (both, tmp_path / "runs.csv", tmp_path / "runs.xlsx"):
+        with pytest.raises(WorksheetError) as caught:
+            worksheet.quick_look(runs)
+        result = worksheet.quick_look(runs, **offered(caught.value.findings[0])[0])
+        assert result.table()["delivered"].to_dict() == {"small": 0.5, "large": 1}
+
+
+def test_a_pivot_tables_columns_are_systems_side_by_side():
+    runs = pd.DataFrame({"task": list("abab"), "system": list("xxyy"), "passed": 1, "cost": [1, 1, 3, 3]})
+    result = worksheet.quick_look(runs.pivot(index="task", columns="system"))
+    assert {name: arm.charge for name, arm in result.arms.items()} == {"x": 2, "y": 6}
+
+
+def test_a_typed_duration_is_not_scaled_by_its_name():
+    runs = pd.DataFrame({"task": ["a"], "passed": 1, "latency_ms": pd.to_timedelta(1500, "ms")})
+    assert worksheet.read_runs(runs)["seconds"].tolist() == [1.5]
+
+
+def test_dicts_of_mixed_types_in_a_frame_keep_their_usage():
+    usage = [{"cost": 1, "region": 7}, {"cost": 2, "region": "eu"}]
+    runs = pd.DataFrame({"task": ["a", "b"], "passed": 1, "usage": usage})
+    assert worksheet.read_runs(runs)["cost"].tolist() == [1, 2]
+
+
+def test_the_frame_of_read_runs_reads_back_to_the_same_tokens():
+    runs = pd.DataFrame({"task": ["a"], "passed": 1, "input_tokens": 100, "cache_read_input_tokens": 60})
+    assert worksheet.read_runs(worksheet.read_runs(runs))["input_tokens"].tolist() == [160]

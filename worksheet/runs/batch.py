@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from worksheet.display import clipped, listing, printable
 from worksheet.findings import Finding, did_you_mean, finding
 from worksheet.runs import numerals
-from worksheet.runs.cells import FORMULA_START, Cells, as_text, blanks, holds_byte
+from worksheet.runs.cells import FORMULA_START, Cells, as_text, blanks, holds_byte, is_text
 from worksheet.runs.columns import POSITIONS, column_name
 from worksheet.runs.digests import shown_task
 from worksheet.runs.source_file import TABLE_FORMATS, SourceFile
@@ -26,6 +26,7 @@ Place = tuple[str | None, int | None]  # a file, and a line of it
 Keys = dict[str, Any]  # as they would be written under `runs:`
 Note = Finding | LeftOut | ReadAs
 _MOST_LISTED = 30
+_GLANCE = 200
 _EARLY_ROWS = 10_000
 
 
@@ -48,6 +49,11 @@ def line_finder(lines: Callable[[], Iterable[int]]) -> Callable[[int], int | Non
         return known[row] if row < len(known) else None
 
     return line_of
+
+
+def _holds_words(cells: Cells) -> bool:
+    """pandas and R give no name to the rows' numbers, and nor to an index of tasks or systems."""
+    return is_text(cells) and bool(pc.any(pc.match_substring_regex(cells[:_GLANCE], r"\pL")).as_py())
 
 
 @dataclass(frozen=True)
@@ -78,11 +84,13 @@ class Batch:
 
     @classmethod
     def of(cls, file: SourceFile, named: Iterable[tuple[str, Cells]], size: int) -> Self:
-        """A table's columns under our names, without its empty rows."""
+        """A table's columns without its empty rows. A column with no name is dropped unless it holds words."""
         columns: dict[str, Cells] = {}
         repeated = set()
         headers = {}
-        for typed, cells in named:
+        for position, (typed, cells) in enumerate(named, 1):
+            if not typed.strip() and _holds_words(cells):
+                typed = f"column_{position}"
             if (name := column_name(typed)) in columns:
                 repeated.add(name)
             columns[name] = cells
@@ -215,6 +223,6 @@ class Batch:
         return listing([*described, *names[_MOST_LISTED:]], most=_MOST_LISTED) or "none"
 
     def _with_sample(self, name: str) -> str:
-        values = as_text(self.columns[name][:200]).drop_null().unique()[:2].to_pylist()
+        values = as_text(self.columns[name][:_GLANCE]).drop_null().unique()[:2].to_pylist()
         sample = ", ".join(printable(clipped(" ".join(value.split()), 16)) for value in values)
         return f"{quoted(self.spelt(name))} ({sample or 'blank'})"

@@ -42,29 +42,6 @@ def as_typed(value: object) -> str | None:
     return str(value).encode(errors="backslashreplace").decode()
 
 
-def from_arrow(name: str, column: Cells) -> Iterator[tuple[str, Cells]]:
-    """A typed column as plain ones. Nested fields get dotted names; lists are not cells."""
-    kind = column.type
-    if pa.types.is_struct(kind):
-        for field, child in zip(kind, column.flatten(), strict=True):
-            yield from from_arrow(f"{name}.{field.name}", child)
-    elif pa.types.is_dictionary(kind):
-        yield from from_arrow(name, column.cast(kind.value_type))
-    elif pa.types.is_duration(kind):
-        yield name, pc.divide(column.cast(pa.duration("ns")).cast(pa.int64()).cast(pa.float64(), False), 1e9)
-    elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        # By way of text, so that a 32-bit 0.1 stays 0.1.
-        exact = column if kind == pa.float64() else column.cast(pa.string()).cast(pa.float64())
-        yield name, pc.if_else(pc.is_nan(exact), None, exact)
-    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        yield name, column
-    elif not pa.types.is_nested(kind):
-        try:
-            yield name, column.cast(pa.string())
-        except pa.ArrowException:
-            yield name, from_values(column.to_pylist())
-
-
 def is_text(column: Cells) -> bool:
     return bool(column.type == pa.string())
 

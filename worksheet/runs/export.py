@@ -9,9 +9,10 @@ import pyarrow.csv
 
 from worksheet.runs.carried import carried_columns
 from worksheet.runs.cells import FORMULA_START, Cells, from_labels, from_numbers, holds_byte, repeated
-from worksheet.runs.columns import AMOUNTS, CANNOT_PASS, POSITIONS, RUN_COLUMNS, SCORES
+from worksheet.runs.columns import AMOUNTS, CANNOT_PASS, POSITIONS, RUN_COLUMNS, SCORES, TOKENS
 from worksheet.runs.digests import digest, shown_task
 from worksheet.runs.table import Table
+from worksheet.runs.usual import token_kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +36,7 @@ def export_csv(table: Table) -> bytes:
 def export_frame(table: Table) -> "pd.DataFrame":
     """Every column, ours first: numbers where all the cells are numbers, and otherwise text."""
     names = [name for name in RUN_COLUMNS if name in table.columns]
-    names += [name for name in table.columns if name not in RUN_COLUMNS]
+    names += [name for name in table.columns if name not in RUN_COLUMNS and not _is_counted(table, name)]
     columns = {}
     for name in names:
         if _is_figure(table, name):
@@ -44,6 +45,11 @@ def export_frame(table: Table) -> "pd.DataFrame":
             columns[name] = from_labels(*table.labels(name))
     frame: pd.DataFrame = pa.table(columns | _of_every_row(table)).to_pandas()
     return frame
+
+
+def _is_counted(table: Table, name: str) -> bool:
+    """Whether a provider's count is in ours already. Kept beside it, it would be added again when read."""
+    return token_kind(name) in TOKENS and name not in table.other_usage
 
 
 def _of_every_row(table: Table) -> dict[str, Cells]:

@@ -24,10 +24,9 @@ NO = (
     *("falsch", "faux", "falso", "onwaar", "nein", "non"),
 )
 
-CURRENCY = grammar.CURRENCY
 _DRESSED = (
-    rf"^(?P<sign>[+-]?)(?P<before>{CURRENCY})?{grammar.SPACE}*(?P<digits>[+-]?[\d.,].*?)"
-    rf"{grammar.SPACE}*(?:(?P<after>{CURRENCY})|(?P<percent>%))?$"
+    rf"^(?P<sign>[+-]?)(?P<before>{grammar.CURRENCY})?{grammar.SPACE}*(?P<digits>[+-]?[\d.,].*?)"
+    rf"{grammar.SPACE}*(?:(?P<after>{grammar.CURRENCY})|(?P<percent>%))?$"
 )
 
 Floats = NDArray[np.float64]

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from functools import cache
 
-from worksheet.runs.numerals import CURRENCY
+from worksheet.schema.number_grammar import CURRENCY
 
 _THOUSANDS = "k|thousands?|000s|1000s"
 # Each unit's spellings, and its size in seconds, tokens or whole units of money.

@@ -42,7 +42,8 @@ ATTEMPTS = _words(
 )
 # These number the attempts only where each task has each value.
 MAYBE_ATTEMPTS = _words(
-    "epoch seed run runnumber runindex runidx sample sampleidx try replicate trialid attemptid rolloutid"
+    "epoch seed run runnumber runindex runidx sample sampleidx try replicate trialid attemptid rolloutid "
+    "candidate candidateid candidateindex completionid completionindex generationindex"
 )
 # Several values of these on one task are several verdicts on one answer.
 JUDGEMENTS = _words(

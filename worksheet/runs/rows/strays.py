@@ -9,7 +9,9 @@ from worksheet.runs.batch import Batch
 from worksheet.runs.numerals import Floats
 from worksheet.runs.table import Table
 
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|summe|gesamt|overall|(?-i:Average|AVERAGE)", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand|sub) ?)?totals?:?|summe|gesamt|overall|(?-i:All|Mean|Average|AVERAGE)", re.IGNORECASE
+)
 _SUMMED = ("cost", "input_tokens", "output_tokens")
 _BEYOND_CHANCE = 8  # one of fewer amounts may equal the sum of the others by luck
 _ROUNDING = 0.005

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from worksheet.runs.columns import column_name, header_position, meant_for, named_columns
+from worksheet.runs.columns import column_name, header_position
 from worksheet.schema.source import RunSource
-
-_INDEX = "index"
 
 
 def find_header(rows: Sequence[Sequence[object]], source: RunSource) -> tuple[int, list[str]]:
@@ -15,18 +13,7 @@ def find_header(rows: Sequence[Sequence[object]], source: RunSource) -> tuple[in
     names = [str(cell) for cell in rows[position]]
     if position:
         names = _under_groups([str(cell).strip() for cell in rows[position - 1]], names)
-    if names and not names[0].strip() and _lacks_task(names, source):
-        names[0] = _INDEX
     return position, names
-
-
-def _lacks_task(names: list[str], source: RunSource) -> bool:
-    """Whether the first column, which pandas and R write with no name, may be needed to name the tasks."""
-    if _INDEX in map(column_name, names):
-        return False
-    if "task" in map(column_name, source.columns):
-        return _INDEX in named_columns(source)
-    return "task" not in map(meant_for, names)
 
 
 def _under_groups(above: list[str], names: list[str]) -> list[str]:

@@ -12,11 +12,11 @@ from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import TOKENS, column_name, meant_for, named_columns
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.tables.nested import Record
 from worksheet.runs.usual import are_systems
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource, names_in
 
-Record = dict[str, Any]
 Keys = tuple[str, ...]
 
 _SAMPLE = 50  # how many entries show the shape of all

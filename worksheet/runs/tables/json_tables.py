@@ -12,16 +12,15 @@ import pyarrow.json
 
 from worksheet.display import listing
 from worksheet.runs.batch import Batch, line_finder, quoted
-from worksheet.runs.cells import Cells, from_values
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.json_text import numbered_lines
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.tables.json_shapes import Found, Record, Shapes
+from worksheet.runs.tables.json_shapes import Found, Shapes
+from worksheet.runs.tables.nested import Field, Record, columns_of, fields_of
 from worksheet.runs.tables.typed import arrow_batch
 from worksheet.schema.source import RunSource
 
 LineOf = Callable[[int], int | None]
-Field = dict[int, Any]  # its value on each row that has it
 
 _SAMPLE_LINES = 1000
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
@@ -67,7 +66,7 @@ def read_json_table(file: SourceFile, content: bytes, source: RunSource) -> Batc
 
 def _regular_table(content: bytes, sample: list[Any]) -> Any:
     """The whole file at Arrow's speed, if every record has the fields and types of the first few."""
-    if not all(isinstance(record, dict) for record in sample) or len(_fields(sample)) > _MANY_FIELDS:
+    if not all(isinstance(record, dict) for record in sample) or len(fields_of(sample)) > _MANY_FIELDS:
         return None
     try:
         schema = pa.schema(pa.array(sample).type)
@@ -156,7 +155,7 @@ def _from_list(file: SourceFile, records: list[Any], source: RunSource, line_of:
 
 def _batch(file: SourceFile, found: Found, source: RunSource) -> Batch:
     size = len(found.records)
-    fields = _fields(found.records)
+    fields = fields_of(found.records)
     if len(fields) > _MANY_FIELDS and (rare := _rare_fields(fields, size, source)):
         found.say(
             f"Fields that hardly any row has were not read: {listing([quoted(rare[0]), *rare[1:]], 2)}."
@@ -164,26 +163,8 @@ def _batch(file: SourceFile, found: Found, source: RunSource) -> Batch:
         for name in rare:
             del fields[name]
     file.check_shape(size, len(fields))
-    batch = Batch.of(file, _columns(fields, size), size)
+    batch = Batch.of(file, columns_of(fields, size), size)
     return replace(batch, read_as=found.read_as, findings=found.findings, left_out=found.left_out)
-
-
-def _fields(records: list[Record]) -> dict[str, Field]:
-    """Every field under its dotted name. The work follows the values that exist, not rows times fields."""
-    fields: dict[str, Field] = {}
-
-    def gather(record: Record, prefix: str, row: int) -> None:
-        for key, value in record.items():
-            if type(value) is dict:
-                gather(value, f"{prefix}{key}.", row)
-            elif (name := prefix + key) in fields:
-                fields[name][row] = value
-            else:
-                fields[name] = {row: value}
-
-    for row, record in enumerate(records):
-        gather(record, "", row)
-    return fields
 
 
 def _rare_fields(fields: dict[str, Field], size: int, source: RunSource) -> list[str]:
@@ -203,17 +184,6 @@ def _is_wanted(name: str, named: set[str]) -> bool:
         and not _USAGE.search(name.partition(".")[2])
         and bool(meant_for(name))
     )
-
-
-def _columns(fields: dict[str, Field], size: int) -> Iterator[tuple[str, Cells]]:
-    """Lists are not cells, nor is `null` in place of an object. Lists of verdicts or costs stay, to be refused."""
-    parents = {name.rpartition(".")[0] for name in fields}
-    for name, values in fields.items():
-        kinds = set(map(type, values.values())) - {type(None)}
-        if kinds == {list} and column_name(name) not in ("passed", "cost"):
-            continue
-        if kinds or name not in parents:
-            yield name, from_values([values.get(row) for row in range(size)])
 
 
 def _lines_in_list(text: str) -> Iterator[int]:

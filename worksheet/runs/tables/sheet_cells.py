@@ -68,7 +68,7 @@ def _holds_names(header: str, source: RunSource) -> bool:
     """A name that spans several rows is that of each, whereas a cost that does is not."""
     naming = (*IDS, *POSITIONS)
     stated = {ours: theirs for ours, theirs in source.columns.items() if column_name(ours) in naming}
-    return meant_for(header) in naming or column_name(header) in mapped_columns(stated)
+    return not header.strip() or meant_for(header) in naming or column_name(header) in mapped_columns(stated)
 
 
 def _fill_merged(cells: list[Any], first_row: int, column: int, merged: list[CellRange]) -> None:

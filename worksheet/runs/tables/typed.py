@@ -1,14 +1,19 @@
 """Tables whose columns already have types: Parquet files and DataFrames."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from worksheet.runs.batch import Batch
 from worksheet.runs.carried import with_carried
-from worksheet.runs.cells import Cells, from_arrow, from_values
+from worksheet.runs.cells import Cells, from_values
+from worksheet.runs.columns import column_name
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.tables.nested import columns_of, fields_of
+from worksheet.runs.units import unit_size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +22,9 @@ if TYPE_CHECKING:
 def arrow_batch(file: SourceFile, table: Any) -> Batch:
     """An Arrow table's rows."""
     columns = zip(table.column_names, table.columns, strict=True)
-    return Batch.of(file, (plain for name, cells in columns for plain in from_arrow(name, cells)), len(table))
+    return Batch.of(
+        file, (plain for name, cells in columns for plain in _plain_columns(name, cells)), len(table)
+    )
 
 
 def read_parquet(file: SourceFile, content: bytes) -> Batch:
@@ -38,20 +45,59 @@ def read_parquet(file: SourceFile, content: bytes) -> Batch:
 
 
 def frame_batch(frame: "pd.DataFrame | pa.Table") -> Batch:
-    """The rows of a DataFrame, in which a named index counts as columns, or of an Arrow table."""
+    """The rows of a DataFrame, whose index counts as columns unless it only numbers them, or of an Arrow table."""
     file = SourceFile("", Path(), "dataframe")
     if isinstance(frame, pa.Table):
         return arrow_batch(file, frame)
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    named = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]  # type: ignore[arg-type]
-    columns = (plain for name, values in named for plain in from_arrow(str(name), _series_cells(values)))
+    named: list[tuple[str, Any]] = []
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        if name is None and values.dtype.kind == "O":
+            named.append(("", values))
+        elif name is not None and name not in frame.columns:
+            named.append((str(name), values))
+    named += [(_heading(name), values) for name, values in frame.items()]
+    columns = (plain for name, values in named for plain in _series_columns(name, values))
     return with_carried(Batch.of(file, columns, len(frame)))
 
 
-def _series_cells(values: Any) -> Cells:
-    """A pandas column as an Arrow one; a mix of kinds becomes text."""
+def _heading(name: object) -> str:
+    """The column `("cost", "small")` of a pivot table is `cost small`."""
+    if isinstance(name, tuple):
+        return " ".join(map(str, name))
+    return str(name)
+
+
+def _series_columns(name: str, series: Any) -> Iterator[tuple[str, Cells]]:
+    """A pandas column as plain ones. Dicts that differ in their types are taken apart as JSON is."""
     try:
-        array = pa.array(values, from_pandas=True)
+        array = pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
-        return from_values([None if blank else v for v, blank in zip(values, values.isna(), strict=True)])
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+        values = [None if is_blank else value for value, is_blank in zip(series, series.isna(), strict=True)]
+        return columns_of(fields_of([{name: value} for value in values]), len(values))
+    return _plain_columns(name, pa.chunked_array(array if isinstance(array, pa.ChunkedArray) else [array]))
+
+
+def _plain_columns(name: str, column: Cells) -> Iterator[tuple[str, Cells]]:
+    """A typed column as plain ones. Nested fields get dotted names; lists are not cells."""
+    kind = column.type
+    if pa.types.is_struct(kind):
+        for field, child in zip(kind, column.flatten(), strict=True):
+            yield from _plain_columns(f"{name}.{field.name}", child)
+    elif pa.types.is_dictionary(kind):
+        yield from _plain_columns(name, column.cast(kind.value_type))
+    elif pa.types.is_duration(kind):
+        # In the unit that the name states, in which the column will be read.
+        nanoseconds = column.cast(pa.duration("ns")).cast(pa.int64()).cast(pa.float64(), safe=False)
+        yield name, pc.divide(nanoseconds, float(10**9 * unit_size(column_name(name), "seconds")))
+    elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        # By way of text, so that a 32-bit 0.1 stays 0.1.
+        exact = column if kind == pa.float64() else column.cast(pa.string()).cast(pa.float64())
+        yield name, pc.if_else(pc.is_nan(exact), None, exact)
+    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        yield name, column
+    elif not pa.types.is_nested(kind):
+        try:
+            yield name, column.cast(pa.string())
+        except pa.ArrowException:
+            yield name, from_values(column.to_pylist())
