@@ -97,6 +97,17 @@ def test_init_from_can_add_list_prices():
     assert [arm["charge"] for arm in run_json("compute worksheet.yaml")["arms"].values()] == [listed, None]
 
 
+def test_list_prices_give_each_model_of_a_system_its_own():
+    models = ["openai:gpt-4o", "gpt-4o-mini"]
+    Path("runs.csv").write_text(
+        "task,attempt,passed,stage,model,input_tokens,output_tokens\n"
+        f"1,1,1,generate,{models[0]},1000000,0\n1,1,,call,{models[1]},2000000,0\n"
+    )
+    run("init --from runs.csv --list-prices")
+    large, small = (run_json(f"prices {model}")["offer"]["tokens"][0]["input"] for model in models)
+    assert run_json("compute worksheet.yaml")["arms"]["runs"]["charge"] == pytest.approx(large + 2 * small)
+
+
 @pytest.mark.parametrize(
     "entry", [entry for entry in MANIFEST if entry["systems"]], ids=lambda entry: entry["path"]
 )

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -66,9 +67,8 @@ def list_price(name: str, date: datetime.date, *, batch: bool = False) -> ListPr
         raise WorksheetError(finding("unknown-price", cause, remedy="Type the offer in."))
     prices = max(hourly, key=_sum_of_token_prices)
     package = f"genai-prices {genai_prices.__version__}"
-    kind = "Batch list price" if batch else "List price"
     offer: dict[str, Any] = {
-        "source": f"{kind} of {label} on {date}, from {package}",
+        "source": _source(label, date, package, batch=batch),
         "currency": "USD",
         "tokens": list(_token_tiers(prices)),
     }
@@ -82,6 +82,28 @@ def list_price(name: str, date: datetime.date, *, batch: bool = False) -> ListPr
     if others := _priced_apart(prices):
         notes.append(f"Priced apart, and left out here: {listing(others, 20)}.")
     return ListPrice(label, date, package, offer, notes)
+
+
+def list_price_of_each(names: list[str], date: datetime.date, *, batch: bool = False) -> ListPrice:
+    """One offer for a system that calls all of these models, with each row at its own model's price."""
+    prices = [list_price(name, date, batch=batch) for name in names]
+    first = prices[0]
+    if len(prices) == 1:
+        return first
+    label = " and ".join(dict.fromkeys(price.model for price in prices))
+    offer = {"source": _source(label, date, first.package, batch=batch), "currency": "USD"}
+    entries: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for name, price in zip(names, prices, strict=True):
+        for key in ("tokens", "lines"):
+            for entry in price.offer.get(key, ()):
+                entries[key].append(entry | {"where": {"model": json.dumps(name)} | entry.get("where", {})})
+    notes = list(dict.fromkeys(note for price in prices for note in price.notes))
+    return ListPrice(label, date, first.package, offer | entries, notes)
+
+
+def _source(label: str, date: datetime.date, package: str, *, batch: bool) -> str:
+    kind = "Batch list price" if batch else "List price"
+    return f"{kind} of {label} on {date}, from {package}"
 
 
 def _exact_match(name: str, date: datetime.date) -> tuple[Provider, ModelInfo]:

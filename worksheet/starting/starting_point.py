@@ -118,8 +118,8 @@ def _lacks_cost(system: System) -> bool:
 
 
 def _list_offer(system: System, date: datetime.date) -> list[str]:
-    """The lines of the system's list price, or none if its model or its tier of service has no one price."""
-    from worksheet.pricing.list_prices import list_price  # the price list takes a while to load
+    """The lines of the system's list price, or none if a model or its tier of service has no one price."""
+    from worksheet.pricing.list_prices import list_price_of_each  # the price list is slow to load
 
     table, rows = system.attempts.table, system.attempts.rows
     calls = np.append(rows, other_work(system.attempts).for_candidates.rows)
@@ -127,9 +127,9 @@ def _list_offer(system: System, date: datetime.date) -> list[str]:
     tiers = set(table.labels_among("service_tier", rows))
     has_tokens = table.numbers("input_tokens")[rows] > 0  # a call that failed names no tier
     is_batch = tiers == {"batch"} and table.rows_labelled("service_tier", "batch")[rows][has_tokens].all()
-    if len(models) > 1 or not (is_batch or tiers <= STANDARD_TIERS):
+    if not (is_batch or tiers <= STANDARD_TIERS):
         return []
     try:
-        return list_price(models[0], date, batch=bool(is_batch)).block(system.name)
+        return list_price_of_each(models, date, batch=bool(is_batch)).block(system.name)
     except WorksheetError:
         return []
