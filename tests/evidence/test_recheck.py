@@ -1,5 +1,6 @@
 """Later data against a signed page."""
 
+import json
 import math
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from pypdf import PdfReader
 
 import worksheet
 from tests.cli.running import run, run_json
+from tests.runs.traces.made_up_traces import attributes
 from worksheet.runs.digests import digest
 
 SIGNED = """
@@ -556,3 +558,31 @@ def test_the_page_says_when_the_rule_for_a_pass_is_not_the_signed_one():
     assert "not the signed one" not in run("recheck p.html later.csv").stdout
     table("later.csv", "task,outcome", [(task, said) for task, _, said in resolved(1000)])
     assert "not the signed one" in run("recheck p.html later.csv --pass-when outcome=resolved").stdout
+
+
+def traces(name, prefix, *, judged):
+    """Each answer takes one call of 1,000 tokens. The same model may then judge it, with 5,000."""
+    lines = []
+    for t in range(200):
+        own = {"task_id": f"{prefix}{t}"} | ({"app.passed": t % 10 < 8} if judged else {})
+        calls = {"chat": 1000, "judge": 5000} if judged else {"chat": 1000}
+        spans = [{"spanId": f"{t + 1:08x}{0:08x}", "name": "answer", "attributes": attributes(own)}]
+        for at, (call, tokens) in enumerate(calls.items(), 1):
+            usage = {"request.model": "m", "usage.input_tokens": tokens, "usage.output_tokens": 50}
+            usage = attributes({f"gen_ai.{key}": value for key, value in usage.items()})
+            ids = {"spanId": f"{t + 1:08x}{at:08x}", "parentSpanId": spans[0]["spanId"]}
+            spans.append(ids | {"name": call, "attributes": usage})
+        spans = [span | {"traceId": f"{t + 1:032x}"} for span in spans]
+        lines.append(json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}))
+    Path(name).write_text("\n".join(lines))
+    return name
+
+
+def test_an_audited_judge_need_not_be_audited_or_even_run_in_a_later_month():
+    traces("pilot.jsonl", "t", judged=True)
+    table("people.csv", "task,audited", [(f"t{t}", int(t % 10 < 8)) for t in range(100)])
+    keys = "{path: pilot.jsonl, grading_when: {span: judge}, join: people.csv}"
+    offer = "offers: {o: {tokens: {input: 9, output: 20}}}"
+    sign(("runs.csv", keys), ("{a: {}}", "{a: {offer: o}}"), more=offer)
+    assert not recheck(traces("judged.jsonl", "m", judged=True)).fails
+    assert recheck(traces("live.jsonl", "m", judged=False), invoice=2).invoice.expected == 2

@@ -20,6 +20,7 @@ from worksheet.pricing.meters import rows_billed
 from worksheet.runs import Table
 from worksheet.runs.gathering import Gatherer
 from worksheet.runs.in_use import NOTHING
+from worksheet.runs.source_file import NoGradingSpans
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
 from worksheet.schema.offer import Line
@@ -106,7 +107,13 @@ def signed_study(signed: Signed, at_hand: Sheet, progress: Progress | None) -> S
 
 def _read(signed: Signed, keys: Keys, frame: Any, progress: Progress | None) -> tuple[Reader, Table]:
     reader = Reader(signed.sheet_for(keys), frame, progress)
-    table = reader.for_arm(signed.arm, reader.sheet.stated.arms[signed.arm])
+    try:
+        table = reader.for_arm(signed.arm, reader.sheet.stated.arms[signed.arm])
+    except NoGradingSpans:
+        if not keys.get("grading_when"):  # it is a listed source's own
+            raise
+        # A span that is named like a judge still blocks, as `unaccounted`.
+        return _read(signed, keys | {"grading_when": {}}, frame, progress)
     assert table is not None
     return reader, table
 

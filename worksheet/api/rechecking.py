@@ -145,7 +145,7 @@ def _judged(
     later = _without_tuning_tasks(every_row, before, signed)
 
     now = held_to_limits(later.estimates()[0], later.sheet.stated.budget)
-    findings = _findings(later, now, [*unweighable, *_absent_tasks(before, every_row, signed.arm)])
+    findings = _findings(signed, later, now, [*unweighable, *_absent_tasks(before, every_row, signed.arm)])
     compared = _compared(signed, None if unweighable else before, later, now)
     doubted = any(found.level == "blocker" for found in findings)
     changes = judge_changes(compared, doubted=doubted, comparable=not unweighable)
@@ -285,14 +285,16 @@ def _absent_tasks(before: Study | None, later: Study, arm: str) -> Iterator[Find
         )
 
 
-def _findings(later: Study, now: EstimatedArm, others: Iterable[Finding]) -> list[Finding]:
+def _findings(signed: Signed, later: Study, now: EstimatedArm, others: Iterable[Finding]) -> list[Finding]:
     """A doubt that was accepted at signing stays accepted."""
     case, reasons = Case(later.sheet, [now]), later.sheet.stated.decision.accepts
+    # With no new audit, the grader's word is held against the grader's, whose bias the signed audit measured.
+    settled = {"unaudited-grader", "self-graded"} if signed.figures.audit else {"unaudited-grader"}
     findings = [*later.found.findings, *now.findings, *others]
     for check in (*ABOUT_THE_DATA, time_unknown):
         findings += check(case)
     return gravest_first(
         accepted(found, reasons[found.code]) if found.code in reasons else found
         for found in findings
-        if found.code != "unaudited-grader"  # the grader's word is then held against the grader's
+        if found.code not in settled
     )

@@ -27,6 +27,10 @@ class NoRunData(WorksheetError):
     """There is no data yet: nothing at the path, or a header with no rows."""
 
 
+class NoGradingSpans(WorksheetError):
+    """`grading_when` names a span that no trace has. That is a slip in a pilot, and usual in production."""
+
+
 class NotRunData(WorksheetError):
     """A sound file of some other kind. Inside a folder it is passed over."""
 

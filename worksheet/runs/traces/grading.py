@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from worksheet.display import listing
-from worksheet.findings import Finding, WorksheetError, did_you_mean
+from worksheet.findings import Finding, did_you_mean
 from worksheet.runs.asking import suggesting, typed
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import Cells
 from worksheet.runs.columns import column_name
+from worksheet.runs.source_file import NoGradingSpans
 from worksheet.runs.table import Table
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import GRADING
@@ -43,7 +44,7 @@ def named_as_grading(spans: Spans, source: RunSource, rules: LabelRules) -> Flag
         hint = did_you_mean(wanted[0], names) if isinstance(wanted, list) else ""
         cause = f"`grading_when` fits no span. The spans are called {listing(map(quoted, names), most=12)}."
         remedy = f"{hint} Correct it, or remove it."
-        raise WorksheetError(spans.finding("bad-value", cause, 0, remedy.strip()))
+        raise NoGradingSpans(spans.finding("bad-value", cause, 0, remedy.strip()))
     return None
 
 
