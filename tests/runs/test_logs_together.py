@@ -343,7 +343,10 @@ def test_a_copy_of_a_run_cut_short_is_not_doubted_again(tmp_path):
 
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("harness", ["inspect", "promptfoo"])
-def test_a_rerun_of_the_failures_comes_second_whatever_the_files_are_called(tmp_path, harness, order):
+@pytest.mark.parametrize("failures", [4, 20])
+def test_a_rerun_of_the_failures_comes_second_whatever_the_files_are_called(
+    tmp_path, failures, harness, order
+):
     def log(day, verdicts):
         if harness == "inspect":
             samples = [sample(task, passed) for task, passed in verdicts.items()]
@@ -354,8 +357,8 @@ def test_a_rerun_of_the_failures_comes_second_whatever_the_files_are_called(tmp_
         output["results"]["timestamp"] = day
         return output
 
-    full = log("2026-01-01", {task: task < 20 for task in range(40)})
-    rerun = log("2026-01-02", {task: task < 36 for task in range(20, 40)})
+    full = log("2026-01-01", {task: task >= failures for task in range(2 * failures)})
+    rerun = log("2026-01-02", {task: task > 0 for task in range(failures)})
     together(tmp_path, *[full, rerun][::order])
     (arm,) = worksheet.quick_look(tmp_path / "logs").arms.values()
     assert arm.delivered.value == 0.5

@@ -31,6 +31,9 @@ def _stops_at(attempts: Attempts, event: Bools) -> bool:
     if 2 * both <= events or both * total <= events * ends:
         return False
     log_chance = _log_ways(events, both) + _log_ways(total - events, ends - both) - _log_ways(total, ends)
+    # Every record ends at the event and at nothing else, as when only the failures were run again.
+    if both == events == ends and log_chance < math.log(0.05):
+        return True
     # Hard tasks may simply have been given more attempts; then the last one is nothing special.
     share = (attempts.for_candidates(attempts.by_cell(event)) / sizes)[last]
     surplus = event[last].sum() - share.sum() > 3 * math.sqrt((share * (1 - share)).sum())

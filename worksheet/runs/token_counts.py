@@ -6,7 +6,10 @@ format's own convention.
 
 from typing import Any, NamedTuple
 
+from worksheet.schema.result import ReadAs
+
 UNCOUNTED = "usage.uncounted_tokens"  # the column for tokens that only a total shows
+NO_CACHE_COUNT = ReadAs(key="columns", text="The log counts no cached input, so token prices discount none.")
 
 
 class WholeCounts(NamedTuple):

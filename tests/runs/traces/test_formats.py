@@ -46,6 +46,7 @@ def test_the_story_is_read(name, tmp_path):
     assert numbers(table, "input_tokens", "generate") == [1000, 2000, of_crash]
     assert numbers(table, "output_tokens", "generate") == [100, 200, of_crash]
     assert sum(numbers(table, "cached_tokens")) == (0 if name == "deepeval.json" else 600)
+    assert ("no cached input" in str(table.read_as)) == (name == "deepeval.json")
     has_judge_calls = name not in (*UNGRADED, "pydantic-evals.json")
     assert numbers(table, "input_tokens", "grade") == ([50, 50] if has_judge_calls else [])
     assert table.model_graded == (name not in UNGRADED)

@@ -19,8 +19,6 @@ from worksheet.schema.source import RunSource
 
 ScoreCell = float | str | None  # text is a value that we cannot read, kept so that it is refused by name
 
-NO_CACHE_COUNT = ReadAs(key="columns", text="The log counts no cached input, so token prices discount none.")
-
 _SAYS_NOTHING = ("results", "result", "report", "output", "eval_results", "per_instance_details", "samples")
 
 

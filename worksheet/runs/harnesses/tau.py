@@ -15,10 +15,11 @@ from worksheet.runs.harnesses.fields import (
     fingerprint_of,
     telling_settings,
 )
-from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
+from worksheet.runs.harnesses.log import Attempt, Log, Run, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage, costing
 from worksheet.runs.json_text import Amount, Count, Fields, decode
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.token_counts import NO_CACHE_COUNT
 from worksheet.schema.source import RunSource
 
 # tau-bench does not name its domain, and both domains number their tasks from 0.

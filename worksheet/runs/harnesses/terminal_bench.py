@@ -12,10 +12,11 @@ from worksheet.runs.harnesses.fields import (
     telling_settings,
 )
 from worksheet.runs.harnesses.harbor import Phase, status_after
-from worksheet.runs.harnesses.log import NO_CACHE_COUNT, Attempt, Log, Run, run_named_after
+from worksheet.runs.harnesses.log import Attempt, Log, Run, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage
 from worksheet.runs.json_text import Amount, Count, Fields
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.token_counts import NO_CACHE_COUNT
 from worksheet.schema.source import RunSource
 
 

@@ -7,6 +7,7 @@ from worksheet.display import plural
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, blanks, from_numbers
 from worksheet.runs.numerals import Floats
+from worksheet.runs.token_counts import NO_CACHE_COUNT
 from worksheet.runs.traces import naming
 from worksheet.runs.traces.attempts import TracedAttempts
 from worksheet.runs.traces.grading import grading_spans, named_as_grading, unmarked_judges
@@ -59,6 +60,9 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
     findings += _replays(attempts)
     if named is None and not (source.grading_when and source.join):  # a join may yet mark the judge
         findings += unmarked_judges(spans, attempts.calls & attempts.is_own)
+    read_as = [*task_read_as, *verdicts.read_as]
+    if "input_tokens" in columns and any(file.format == "deepeval" for file in spans.files):
+        read_as.append(NO_CACHE_COUNT)
     lines = spans.line[rows.span]
     return TraceBatch(
         spans.files,
@@ -68,7 +72,7 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
         file_codes=spans.file[rows.span],
         findings=findings,
         left_out=_left_out(attempts, ~is_kept),
-        read_as=[*task_read_as, *verdicts.read_as],
+        read_as=read_as,
         model_graded=verdicts.model_graded,
         is_grading_marked=named is not None,
         attempt_codes=None if is_regrouped else rows.attempt,
