@@ -202,15 +202,10 @@ def _typed_entry(name: str, value: Any) -> str:
     word = f"{name}={_typed(value)}"
     parts = _ASSIGNMENT.fullmatch(word)
     needs_quotes = isinstance(value, str) and (value.startswith(("[", "{")) or not value.isprintable())
-    if (
-        word.startswith("{")
-        or not name.isprintable()
-        or needs_quotes
-        or not parts
-        or (parts["name"], parts["sign"]) != (name, "=")
-    ):
-        return _typed({name: value})
-    return word
+    reads_back = parts is not None and (parts["name"], parts["sign"]) == (name, "=")
+    if reads_back and name.isprintable() and not needs_quotes and not word.startswith("{"):
+        return word
+    return _typed({name: value})
 
 
 def _typed(value: Any) -> str:

@@ -195,7 +195,7 @@ def _interview(kind: str) -> dict[str, str]:
             try:
                 parse(blank_worksheet(kind, answers | {key: answer}))
             except WorksheetError as error:
-                say(error.findings[0].message.partition("`: ")[2], err=True)
+                say(error.findings[0].message, err=True)
             else:
                 answers[key] = answer
                 break

@@ -31,6 +31,7 @@ class Archive:
     @classmethod
     @contextmanager
     def opened(cls, file: SourceFile, advance: Callable[[int], None]) -> Iterator[Self]:
+        """The file as an open archive, if its stated sizes are within the limits."""
         with file.path.open("rb") as stream:
             try:
                 entries = {entry.filename: entry for entry in zipfile.ZipFile(stream).infolist()}
@@ -42,6 +43,7 @@ class Archive:
             yield cls(file, entries, stream, advance)
 
     def read(self, name: str) -> bytes:
+        """One entry, unpacked and held against its checksum."""
         # `zipfile` has no Zstandard before Python 3.14, and stops after the first of an entry's frames.
         entry = self.entries[name]
         if name.startswith("samples/"):

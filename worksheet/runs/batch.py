@@ -122,8 +122,10 @@ class Batch:
         return replace(self, columns=columns, rows=self.rows[keep])
 
     def with_columns(self, columns: Mapping[str, Cells]) -> Self:
-        """With these columns added or replaced."""
-        return replace(self, columns=self.columns | dict(columns), repeated=self.repeated - set(columns))
+        """With these columns, which are in our units, added or replaced."""
+        units = {name: unit for name, unit in self.units.items() if name not in columns}
+        repeated = self.repeated - set(columns)
+        return replace(self, columns=self.columns | dict(columns), units=units, repeated=repeated)
 
     def without(self, names: Collection[str]) -> Self:
         """With these columns removed."""
@@ -173,7 +175,9 @@ class Batch:
 
     def codes(self) -> NDArray[np.int32]:
         """Each row's index into `files`."""
-        return np.zeros(len(self), np.int32) if self.file_codes is None else self.file_codes[self.rows]
+        if self.file_codes is None:
+            return np.zeros(len(self), np.int32)
+        return self.file_codes[self.rows]
 
     def place(self, row: int, column: str = "") -> Place:
         """Where a row came from or, for a column that a join brought, that cell."""

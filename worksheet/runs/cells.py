@@ -43,6 +43,7 @@ def as_typed(value: object) -> str | None:
 
 
 def is_text(column: Cells) -> bool:
+    """Whether the cells are text, as all those of a CSV file are."""
     return bool(column.type == pa.string())
 
 
@@ -71,6 +72,7 @@ def repeated(text: str, rows: int) -> Cells:
 
 
 def blanks(column: Cells) -> NDArray[np.bool_]:
+    """Which cells are null, empty or only spaces."""
     if not is_text(column):
         return flags(column.is_null())
     if column.null_count == 0 and _is_all_visible(column):
@@ -79,6 +81,7 @@ def blanks(column: Cells) -> NDArray[np.bool_]:
 
 
 def flags(mask: Cells) -> NDArray[np.bool_]:
+    """An Arrow mask as a NumPy one, in which a null is false."""
     return np.asarray(mask.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
 
 

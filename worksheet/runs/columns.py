@@ -50,6 +50,11 @@ def column_name(typed: str) -> str:
     return _RUN_TOGETHER.get(name.replace("_", ""), name)
 
 
+def is_id(name: str) -> bool:
+    """Whether a column holds names, among which `007` is not `7`."""
+    return name in (*IDS, "id") or name.endswith(("_id", ".id"))
+
+
 def meant_for(typed: str) -> str | None:
     """The column of ours that a typed name is, or usually stands for."""
     name = column_name(typed)

@@ -9,7 +9,7 @@ import pyarrow.csv
 
 from worksheet.runs.carried import carried_columns
 from worksheet.runs.cells import FORMULA_START, Cells, from_labels, from_numbers, holds_byte, repeated
-from worksheet.runs.columns import AMOUNTS, CANNOT_PASS, POSITIONS, RUN_COLUMNS, SCORES, TOKENS
+from worksheet.runs.columns import AMOUNTS, CANNOT_PASS, POSITIONS, RUN_COLUMNS, SCORES, TOKENS, is_id
 from worksheet.runs.digests import digest, shown_task
 from worksheet.runs.table import Table
 from worksheet.runs.usual import token_kind
@@ -60,13 +60,8 @@ def _of_every_row(table: Table) -> dict[str, Cells]:
 def _is_figure(table: Table, name: str) -> bool:
     if name in (*AMOUNTS, *POSITIONS, "passed", "selected"):
         return True
-    is_name = name in RUN_COLUMNS and name not in SCORES
-    if (
-        is_name
-        or name in ("id", "fingerprint", "benchmark")
-        or name.endswith(("_id", ".id"))
-        or not table.is_numeric(name)
-    ):
+    is_name = (name in RUN_COLUMNS and name not in SCORES) or name in ("fingerprint", "benchmark")
+    if is_name or is_id(name) or not table.is_numeric(name):
         return False
     if name == "selector_score":
         return True

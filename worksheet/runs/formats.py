@@ -43,7 +43,9 @@ def read_file(
 ) -> "list[Batch] | Log | TraceFile":
     """A table's batches, one for each sheet, a harness's log, or traces. `advance` is told the bytes read."""
     found = _read(file, source, advance)
-    return [with_carried(batch) for batch in found] if isinstance(found, list) else found
+    if isinstance(found, list):
+        return [with_carried(batch) for batch in found]
+    return found
 
 
 def _read(

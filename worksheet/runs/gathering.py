@@ -33,7 +33,7 @@ _MOST_ERRORS = 20
 
 
 @dataclass(frozen=True)
-class _Found:
+class _FoundFile:
     typed: str  # the path that led to it
     file: SourceFile
     kind: Kind
@@ -41,6 +41,13 @@ class _Found:
     @property
     def identity(self) -> tuple[str, str]:
         return os.path.realpath(self.file.path), self.file.sheet
+
+    @property
+    def size(self) -> int:
+        """A link that leads nowhere has none, and gets its error when it is read."""
+        if not self.file.path.exists():
+            return 0
+        return self.file.path.stat().st_size
 
 
 @dataclass(frozen=True)
@@ -75,24 +82,26 @@ class Gatherer:
         batches = self._batches(source, self._files(source), lambda batch: [batch])
         return {name for batch in batches for name in batch.columns}
 
-    def _files(self, source: RunSource) -> list[_Found]:
-        files: dict[tuple[str, str], _Found] = {}
+    def _files(self, source: RunSource) -> list[_FoundFile]:
+        files: dict[tuple[str, str], _FoundFile] = {}
         absent: list[Finding] = []
         for typed in source.path:
             if typed in self.frames:
                 continue
             try:
                 for file, kind in find_files(typed, self.folder, partial(starts_like_runs, source=source)):
-                    found = _Found(typed, file, kind)
+                    found = _FoundFile(typed, file, kind)
                     if found.identity not in files or files[found.identity].kind == "stray":
                         files[found.identity] = found
             except NoRunData as error:
                 absent += error.findings
+        if absent and files:
+            raise WorksheetError(*absent)
         if absent:
-            raise WorksheetError(*absent) if files else NoRunData(*absent)
+            raise NoRunData(*absent)
         return list(files.values())
 
-    def _batches(self, source: RunSource, files: list[_Found], naming: Naming) -> list[Batch]:
+    def _batches(self, source: RunSource, files: list[_FoundFile], naming: Naming) -> list[Batch]:
         if source.format not in (None, *FORMATS):
             cause = f"{quoted(source.format)} is not a format.{did_you_mean(str(source.format), FORMATS)}"
             raise WorksheetError(finding("unreadable", cause, remedy=f"Use one of: {', '.join(FORMATS)}."))
@@ -100,7 +109,7 @@ class Gatherer:
         for typed in source.path:
             if typed in self.frames:
                 gathered.add_frame(self.frames[typed])
-        sizes = [found.file.path.stat().st_size if found.file.path.exists() else 0 for found in files]
+        sizes = [found.size for found in files]
         done, total = 0, sum(sizes)
 
         def advance(within_file: int) -> None:
@@ -137,7 +146,7 @@ class _Gathered:
             raise NoRunData(finding("unreadable", "The DataFrame has no rows.", remedy=remedy))
         self.batches += self.naming(batch)
 
-    def read(self, found: _Found, advance: Callable[[int], None]) -> None:
+    def read(self, found: _FoundFile, advance: Callable[[int], None]) -> None:
         file = found.file
         if note := ignoring(file, found.typed, self.source):
             self.notes.append(note)

@@ -68,6 +68,7 @@ def misshapen(file: SourceFile, error: msgspec.ValidationError, line: int | None
 
 
 def numbered_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its number."""
     return ((line, text) for line, text in enumerate(io.BytesIO(content), 1) if not text.isspace())
 
 

@@ -9,8 +9,8 @@ from worksheet.runs.columns import column_name
 from worksheet.runs.gathering import Gatherer, Progress
 from worksheet.runs.in_use import NOTHING, InUse
 from worksheet.runs.naming import completed
+from worksheet.runs.naming.audits import with_only_an_audit
 from worksheet.runs.naming.tasks import with_task
-from worksheet.runs.naming.verdicts import with_only_an_audit
 from worksheet.runs.rows.calls import with_calls
 from worksheet.runs.rows.copies import without_copies
 from worksheet.runs.rows.crossing import with_crossings

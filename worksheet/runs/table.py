@@ -1,13 +1,11 @@
 """The run table: one row for each attempt or other piece of work, whatever the source."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -17,43 +15,21 @@ from numpy.typing import NDArray
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import numerals
 from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
-from worksheet.runs.cells import Cells, distinct, from_values
-from worksheet.runs.columns import AMOUNTS, CACHE, FLAGS, IDS, POSITIONS, column_name
+from worksheet.runs.cells import Cells, from_values
+from worksheet.runs.columns import AMOUNTS, CACHE, FLAGS, POSITIONS, column_name, is_id
+from worksheet.runs.labels import (
+    USUAL_WORDS,
+    Labels,
+    explains_blank_verdict,
+    folded,
+    labels_of,
+    labels_of_absent,
+)
 from worksheet.runs.numerals import Floats, Parsed
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import Range, RunSource, Where
 
 _ROUNDING = 1e-9
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-_JOINERS = "\u200c\u200d"  # part of the spelling inside a Persian word or an emoji, and stray at an end
-
-# What a blank cell means, then other words for the same.
-_USUAL = {
-    "stage": ("generate", "generation"),
-    "status": (
-        "ok",
-        "success",
-        "successful",
-        "succeeded",
-        "complete",
-        "completed",
-        "done",
-        "finished",
-        "200",
-    ),
-}
-_AWAITING = re.compile(
-    r"pending|awaiting|queued|running|progress|review|to.?do|tbd|(un|not.(yet.)?)(graded|scored|checked|run|started)"
-)
-_BROKEN = re.compile(r"err|fail|time|crash|limit|exceed|max|length|truncat|refus")
-
-
-class Labels(NamedTuple):
-    """A text column: each row's index into `names`, or -1 for a blank."""
-
-    codes: NDArray[np.int32]
-    names: list[str]
 
 
 class Table:
@@ -97,9 +73,6 @@ class Table:
             batch.with_columns({name: cells[start:end] for name, cells in columns.items()})
             for batch, start, end in self.spans()
         ]
-        for index, batch in enumerate(batches):
-            units = {name: unit for name, unit in batch.units.items() if name not in columns}
-            batches[index] = replace(batch, units=units)
         return self.of_batches(batches, changed=columns)
 
     def noting(self, *notes: Note) -> "Table":
@@ -178,6 +151,14 @@ class Table:
         batch, position = self.batch_at(row)
         return batch.finding(code, cause, position, remedy, column)
 
+    def at_rows(
+        self, code: str, cause: str, rows: NDArray[np.integer], remedy: str, column: str = ""
+    ) -> Finding:
+        """One finding for several rows, at the first of them."""
+        if len(rows) > 1:
+            cause += f" (This row and {len(rows) - 1:,} more.)"
+        return self.finding(code, cause, int(rows[0]), remedy, column)
+
     def place(self, row: int) -> Place:
         """The file and line that this row came from."""
         batch, position = self.batch_at(row)
@@ -196,9 +177,7 @@ class Table:
         elif isinstance(typed, float):
             typed = f"{typed:.15g}"
         cause = f"{quoted(batch.heading(column))} is {quoted(typed)}, which {problem}"
-        if len(rows) > 1:
-            cause += f" (This row and {len(rows) - 1:,} more.)"
-        return [batch.finding("bad-value", cause, position, remedy, column)]
+        return [self.at_rows("bad-value", cause, rows, remedy, column)]
 
     def parsed(self, name: str) -> Parsed:
         """A column's cells as numbers, with those that are not set aside."""
@@ -268,32 +247,19 @@ class Table:
         return np.where(np.isnan(values), 0.0, values) if name in CACHE else values
 
     def _broke_before_grading(self, passed: Floats) -> NDArray[np.bool_]:
-        """The attempts with no verdict whose status says why. People also write `pending` or `closed` there."""
         ungraded = self.candidates & ~self.rows_labelled("status", "ok") & np.isnan(passed)
-        if not ungraded.any() or not all(batch.is_plain_table for batch in self.batches):
-            return ungraded
-        codes, names = self.labels("status")
-        awaits = np.array([bool(_AWAITING.search(name)) for name in names])
-        has_passes = np.bincount(codes, passed == 1, len(names)) > 0
-        is_mostly_graded = 2 * np.bincount(codes, ungraded, len(names)) < np.bincount(codes, None, len(names))
-        sounds_broken = np.array([bool(_BROKEN.search(name)) for name in names])
-        is_sound = awaits | (has_passes & is_mostly_graded & ~sounds_broken)
-        return np.asarray(ungraded & ~is_sound[codes])
+        if ungraded.any() and all(batch.is_plain_table for batch in self.batches):
+            ungraded &= explains_blank_verdict(self.labels("status"), passed)
+        return np.asarray(ungraded)
 
     def _readable(self, name: str) -> Floats:
         parsed = self.parsed(name)
         if self.is_numeric(name):
             return parsed.values
+        problem, remedy = "is not a number.", "Write a number, or leave the cell blank if it is not known."
         if name in FLAGS and self._takes_words(name):
-            problem, remedy = (
-                "is neither yes nor no.",
-                "Write 1 or 0, yes or no, true or false, or pass or fail, or leave the cell blank if nobody knows.",
-            )
-        else:
-            problem, remedy = (
-                "is not a number.",
-                "Write a number, or leave the cell blank if it is not known.",
-            )
+            problem = "is neither yes nor no."
+            remedy = "Write 1 or 0, yes or no, true or false, or pass or fail, or leave the cell blank if nobody knows."
         two_ways = "could hold a decimal mark or a thousands separator, and the file's other numbers do not settle it."
         one_way = "Write thousands with no separator (1234), or decimals with a fourth digit (1.2340)."
         raise WorksheetError(
@@ -309,25 +275,9 @@ class Table:
         return value
 
     def _read_labels(self, name: str) -> Labels:
-        usual = _USUAL.get(name, ())
         if not self.has(name):
-            return Labels(np.broadcast_to(np.int32(0 if usual else -1), len(self)), list(usual[:1]))
-        if any(name in batch.columns for batch in self.batches):
-            codes, typed = distinct(self.texts(name))
-        else:
-            codes, typed = np.full(len(self), -1, np.int32), pa.array([], pa.string())
-        if (usual or name in self._fill) and (codes < 0).any():
-            codes = np.where(codes < 0, np.int32(len(typed)), codes)
-            typed = pa.concat_arrays([typed, pa.array([""])])
-        names = _as_names(typed)
-        names = pc.if_else(pc.equal(names, ""), pa.scalar(self._fill.get(name) or None, pa.string()), names)
-        if usual:
-            names = pc.utf8_lower(names).fill_null(usual[0])
-            names = pc.if_else(pc.is_in(names, pa.array(usual)), usual[0], names)
-        if not names.equals(typed):
-            merged, names = distinct(pa.chunked_array([names]))
-            codes = np.append(merged, np.int32(-1))[codes]
-        return Labels(codes, names.to_numpy(zero_copy_only=False).tolist())
+            return labels_of_absent(name, len(self))
+        return labels_of(name, self.texts(name), self._fill.get(name))
 
     def _meets(self, name: str, condition: Range | list[str]) -> Floats:
         if isinstance(condition, Range):
@@ -346,32 +296,20 @@ class Table:
         return np.where(np.isnan(values), np.nan, within)
 
     def _among(self, name: str, wanted: list[str]) -> Floats:
-        is_id = name in (*IDS, *_USUAL, "id") or name.endswith(("_id", ".id"))
-        figures = [] if is_id else [_number(value, name) for value in wanted]
+        figures = []
+        if not is_id(name) and name not in USUAL_WORDS:
+            figures = [_number(value, name) for value in wanted]
         if name in self._overrides or name in (*AMOUNTS, "uncached_tokens", "passed"):
             values = self.numbers(name)
             return np.where(np.isnan(values), np.nan, np.isin(values, figures))
         codes, names = self.labels(name)
-        usual = _USUAL.get(name, ())
-        texts = {usual[0] if value.lower() in usual else plain_name(value).casefold() for value in wanted}
+        texts = {folded(name, value) for value in wanted}
         hits = np.array([*(label.casefold() in texts for label in names), np.nan])[codes]
         if not np.isnan(figures).all():
             hits[np.isin(self.parsed(name).values, figures)] = 1
             if name in self._fill and _number(self._fill[name], name) in figures:
                 hits[self.rows_labelled(name, self._fill[name])] = 1
         return hits
-
-
-def plain_name(typed: str) -> str:
-    """A name as it looks: with no invisible marks, ordinary spaces, and each accent written one way."""
-    visible = _ODD_SPACES.sub(" ", _INVISIBLE.sub("", typed))
-    return unicodedata.normalize("NFC", visible).strip(_JOINERS).strip()
-
-
-def _as_names(typed: Cells) -> Cells:
-    if pc.all(pc.string_is_ascii(typed), min_count=0).as_py():
-        return pc.utf8_trim_whitespace(typed)
-    return pa.array([text and plain_name(text) for text in typed.to_pylist()], pa.string())
 
 
 def _reaches(values: Floats, bound: float) -> NDArray[np.bool_]:

@@ -56,16 +56,16 @@ class System:
 
     def arms(self, default: RunSource) -> dict[str, dict[str, Any]]:
         """One attempt and, where tasks have more, the whole pool."""
-        source = self.source.model_copy(update={"sampling": "ordered"}) if self.retries else self.source
+        source = self.source
+        if self.retries:
+            source = source.model_copy(update={"sampling": "ordered"})
         common: dict[str, Any] = {}
         if source != default:
             common["runs"] = source
         if self.attempts.systems:
             common["system"] = self.attempts.systems[0]
-        n = 1 if self.retries else min(int(self.attempts.sizes.min()), MAX_POOL)
+        n = min(self._whole_pool(), MAX_POOL)
         marked = self.attempts.records_choices
-        if self.retries and marked:  # the record holds a real choice
-            n = min(int(self.attempts.sizes.max()), MAX_POOL)
         if source.graded == "sample" and not marked:  # a pool's oracle needs every verdict
             n = 1
         # Where only the chosen answers were scored, one attempt's chance is unknown.
@@ -76,6 +76,14 @@ class System:
         if n > 1:
             arms[f"{self.name}@{n}"] = {"n": n} | common
         return arms
+
+    def _whole_pool(self) -> int:
+        """Retries make a pool only where the record holds a real choice among them."""
+        if not self.retries:
+            return int(self.attempts.sizes.min())
+        if self.attempts.records_choices:
+            return int(self.attempts.sizes.max())
+        return 1
 
 
 @dataclass
@@ -162,7 +170,10 @@ def _reruns_some_failures(attempts: Attempts) -> bool:
 def _look(
     source: RunSource, folder: Path, frame: "pd.DataFrame | None", progress: Progress | None
 ) -> FirstLook:
-    table = read_runs(source, folder, progress=progress) if frame is None else table_from_frame(frame, source)
+    if frame is None:
+        table = read_runs(source, folder, progress=progress)
+    else:
+        table = table_from_frame(frame, source)
     try:
         return FirstLook(source, _systems(source, table), {reading_key(source): table})
     except WorksheetError:

@@ -13,13 +13,14 @@ from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import as_text
 from worksheet.runs.columns import column_name, known_names, mapped_columns, named_columns
 from worksheet.runs.in_use import NOTHING, InUse
+from worksheet.runs.naming.audits import with_audit
 from worksheet.runs.naming.costs import with_cost
 from worksheet.runs.naming.mapping import mapped, taking, with_decimal_marks, without_ignored
 from worksheet.runs.naming.side_by_side import side_by_side_reading, split_systems
 from worksheet.runs.naming.tasks import task_columns, task_readings, with_task
 from worksheet.runs.naming.tokens import with_logged_usage, with_tokens
 from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
-from worksheet.runs.naming.verdicts import verdict_readings, with_audit, with_errors, with_verdict
+from worksheet.runs.naming.verdicts import verdict_readings, with_errors, with_verdict
 from worksheet.runs.table import Table
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource

@@ -74,7 +74,7 @@ def with_tokens(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
         known[whole] = known[whole] + np.where(beside, part.tokens, 0)
         names = listing(quoted(batch.spelt(name)) for name in part.names)
         text = f"`{whole}` was logged without {names}, and now has them."
-        batch = _replacing(batch, whole, known[whole]).noting(ReadAs(key="columns", text=text))
+        batch = _with_count(batch, whole, known[whole], text)
     accounted = {name for names in settled.values() for name in names}
     if _TOTAL in known and not remedies and _falls_short(known):
         accounted -= set(found[_TOTAL])
@@ -209,13 +209,12 @@ def _with_counts(
             batch = taking(batch, {kind: names[0]}, source)
         else:
             text = f"`{kind}` is whichever of {listing(map(quoted, names))} a row has."
-            batch = _replacing(batch, kind, known[kind]).noting(ReadAs(key="columns", text=text))
+            batch = _with_count(batch, kind, known[kind], text)
     return batch
 
 
-def _replacing(batch: Batch, kind: str, values: Floats) -> Batch:
-    units = {name: unit for name, unit in batch.units.items() if name != kind}
-    return replace(batch.with_columns({kind: from_numbers(values)}), units=units)
+def _with_count(batch: Batch, kind: str, tokens: Floats, how: str) -> Batch:
+    return batch.with_columns({kind: from_numbers(tokens)}).noting(ReadAs(key="columns", text=how))
 
 
 def _how_to_settle(part: _Part, found: dict[str, list[str]]) -> str:

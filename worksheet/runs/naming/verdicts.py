@@ -1,20 +1,18 @@
-"""Find the column that holds the grader's verdict, and the one that holds people's."""
+"""Find the column that holds the grader's verdict."""
 
 import re
 
 import numpy as np
 
-from worksheet.findings import Finding, WorksheetError
+from worksheet.findings import WorksheetError
 from worksheet.runs import usual
-from worksheet.runs.asking import as_spelt, asking, question, suggesting, to_add
+from worksheet.runs.asking import as_spelt, question, suggesting, to_add
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import blanks, from_labels
-from worksheet.runs.columns import RUN_COLUMNS, named_columns
-from worksheet.runs.in_use import InUse
+from worksheet.runs.columns import RUN_COLUMNS
 from worksheet.runs.naming.mapping import taking
 from worksheet.runs.naming.values import (
     distinct_readings,
-    filled,
     holds_amounts,
     numbers_in,
     readable,
@@ -26,9 +24,8 @@ from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
 _NAMES = (*usual.VERDICTS, *usual.MAYBE_VERDICTS, *usual.SCORES)
-_SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
-_SAYS_JUDGEMENT = re.compile(rf"{_SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
-_SAYS_REVIEW = re.compile(rf"{_SAYS_JUDGEMENT.pattern}|review(?!er)|check|audit(?!or)|assess")
+SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
+SAYS_JUDGEMENT = re.compile(rf"{SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
 _COUNTS = re.compile(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
 _LIKE_A_PASS = ("ok", "good", "success", "resolved", "solved", "accepted", "match", "right")
 _NO_JUDGEMENT = re.compile(r"confidence|cost|usd|token|latency|duration|time|seconds|_id$")
@@ -36,13 +33,11 @@ _BY_A_JUDGE = re.compile(r"judg|grade|eval|rating")
 _EXPECTED = re.compile(
     r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|label|target"
 )
-_AGREES = re.compile(r"agree|concur|overrid|overturn|(judge|grader)_(is_|was_)?(correct|right|wrong)")
 _ANSWERS = re.compile(r"(model|llm|predicted)_(answer|label|output|response)|pred|prediction|predicted")
-_AUDIT_NAMES = ("audit", "human", "humanaudit")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _MOST_SUGGESTED = 4
 _MOST_CHECKS = 8
-_FEW_WORDS = 8
+FEW_WORDS = 8
 
 
 def verdict_columns(batch: Batch) -> list[str]:
@@ -81,10 +76,8 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     """For a table with no sure verdict: the keys that would make one of each likely column."""
     worded = [name for name in _usually_named(batch) if _passing_words(batch, name, source)]
     checks = _checks(batch)
-    likely = list(
-        dict.fromkeys([*_scores(batch), *worded, *checks, *yes_or_no_columns(batch), *_judged(batch)])
-    )
-    readings = [_reading(batch, name, source) for name in likely[:_MOST_SUGGESTED]]
+    likely = dict.fromkeys([*_scores(batch), *worded, *checks, *yes_or_no_columns(batch), *_judged(batch)])
+    readings = [_reading(batch, name, source) for name in list(likely)[:_MOST_SUGGESTED]]
     if 2 <= len(checks) <= _MOST_CHECKS:
         readings.insert(0, {"pass_when": {name: _passing_answer(name) for name in checks}})
     return readings
@@ -97,32 +90,6 @@ def may_be_verdict(batch: Batch, name: str) -> bool:
     return yes_or_no_share(batch, name) == 1 and not _COUNTS.search(name)
 
 
-def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
-    """People's verdicts under another name become `audited`, or stop sign-off until they are accounted for."""
-    spoken_for = {*RUN_COLUMNS, *named_columns(source), *in_use.signals}
-    spoken_for |= {name for ours in ("passed", "audited") for name in batch.origins.get(ours, ())}
-    names = [name for name in readable(batch) if name not in spoken_for and _may_be_audit(batch, name)]
-    sure = [name for name in names if _is_audit(batch, name)]
-    if len(source.pass_when) > 1:  # a person's score of one part of the rule does not judge the whole
-        sure = [name for name in sure if not name.startswith("human.")]
-    if "audited" in batch.columns:
-        names = distinct_readings(batch, ["audited", *filter(usual.is_by_people, names)])[1:]
-    elif len(sure) == 1:
-        batch = taking(batch, {"audited": sure[0]}, source)
-        names = [name for name in distinct_readings(batch, [*sure, *names])[1:] if usual.is_by_people(name)]
-    return batch.noting(*(_unused_audit(batch, name) for name in names))
-
-
-def with_only_an_audit(batch: Batch, source: RunSource) -> Batch:
-    """In a table that is joined to graded runs, people's verdicts under another name become `audited`."""
-    if batch.origins.get("audited") == ["passed"]:
-        return batch.without(["passed"])
-    if "audited" in batch.columns or set(verdict_columns(batch)) - {"passed"}:
-        return batch
-    sure = [name for name in readable(batch) if _is_audit(batch, name)]
-    return taking(batch, {"audited": sure[0]}, source) if len(sure) == 1 else batch
-
-
 def _other_word(batch: Batch, name: str, reading: Keys) -> WorksheetError:
     """The error at the first word that is neither yes nor no, in the column that is otherwise the verdict."""
     row = int(np.argmax(np.isnan(batch.numbers(name, words=True).values) & ~blanks(batch.cells(name))))
@@ -131,21 +98,6 @@ def _other_word(batch: Batch, name: str, reading: Keys) -> WorksheetError:
     )
     remedy = f"Correct it, or count every such word as a failure. {to_add([reading])}"
     return WorksheetError(suggesting(batch.finding("bad-value", cause, row, remedy, name), [reading]))
-
-
-def _unused_audit(batch: Batch, name: str) -> Finding:
-    cause = f"{quoted(batch.spelt(name))} may hold people's verdicts, which would correct the grader's."
-    readings: list[Keys] = [{"columns": {"audited": name}}, {"ignore": [name]}]
-    if _AGREES.search(name):
-        cause = (
-            f"{quoted(batch.spelt(name))} may say whether people agreed with the grader. To correct the grader, "
-            "give their own verdict on each of those answers in a column `audited`."
-        )
-        readings = readings[1:]
-    elif yes_or_no_share(batch, name) < 1:
-        cause += " They are used only as yes or no, in a column `audited`."
-        readings = readings[1:]
-    return asking(batch, "unaccounted", cause, readings)
 
 
 def with_errors(batch: Batch) -> Batch:
@@ -171,7 +123,7 @@ def _usually_named(batch: Batch) -> list[str]:
 
 def _checks(batch: Batch) -> list[str]:
     """The columns of yes or no whose names speak of a verdict, as `answer_correct` does, and not of people."""
-    names = [name for name in readable(batch) if _SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
+    names = [name for name in readable(batch) if SAYS_VERDICT.search(name) and not usual.is_by_people(name)]
     return [name for name in names if may_be_verdict(batch, name)]
 
 
@@ -190,7 +142,7 @@ def yes_or_no_columns(batch: Batch) -> list[str]:
 
 def _judged(batch: Batch) -> list[str]:
     """The columns of numbers whose names speak of a judgement, and not of the system's own confidence."""
-    names = [name for name in _unspoken_for(batch) if _SAYS_JUDGEMENT.search(name)]
+    names = [name for name in _unspoken_for(batch) if SAYS_JUDGEMENT.search(name)]
     names = [name for name in names if not _COUNTS.search(name) and not _NO_JUDGEMENT.search(name)]
     return [name for name in names if holds_amounts(batch, name)]
 
@@ -256,11 +208,11 @@ def _reading(batch: Batch, name: str, source: RunSource) -> Keys:
     if yes_or_no_share(batch, name) == 1:
         return plain
     values = numbers_in(batch, name)
-    if values is not None:
-        best = max(1.0, float(np.nanmax(values, initial=1)))
-        return plain if source.pass_at is not None else plain | {"pass_at": f"{best:g}"}
-    passing = _passing_words(batch, name, source)
-    return {"pass_when": {name: passing}} if passing else plain
+    if values is not None and source.pass_at is None:
+        return plain | {"pass_at": f"{np.nanmax(values, initial=1):g}"}
+    if values is None and (passing := _passing_words(batch, name, source)):
+        return {"pass_when": {name: passing}}
+    return plain
 
 
 def _passing_answer(name: str) -> str:
@@ -270,37 +222,6 @@ def _passing_answer(name: str) -> str:
 def _passing_words(batch: Batch, name: str, source: RunSource) -> list[str]:
     """Of a column's few words, those that sound like a pass."""
     words = Table([batch], source).labels(name).names
-    if len(words) > _FEW_WORDS:
+    if len(words) > FEW_WORDS:
         return []
     return [word for word in words if word.lower() in (*YES, *_LIKE_A_PASS)]
-
-
-def _is_audit(batch: Batch, name: str) -> bool:
-    is_named = usual.is_by_people(name) and bool(_SAYS_VERDICT.search(name)) and not _AGREES.search(name)
-    return (is_named or usual.stem(name) in _AUDIT_NAMES) and yes_or_no_share(batch, name) == 1
-
-
-def _has_few_values(batch: Batch, name: str) -> bool:
-    cells = batch.columns[name]
-    return 2 <= len(cells.filter(~blanks(cells)).unique()) <= _FEW_WORDS
-
-
-def _may_be_audit(batch: Batch, name: str) -> bool:
-    if "passed" not in batch.columns or name.startswith("score."):
-        return False
-    if name.startswith("human.") and not batch.is_plain_table:
-        return True
-    if usual.is_by_people(name) and _SAYS_REVIEW.search(name) and _has_few_values(batch, name):
-        return True  # on a scale of their own, such as `accept` and `reject`
-    is_judgement = usual.is_by_people(name) and _SAYS_JUDGEMENT.search(name)
-    if is_judgement or name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
-        return yes_or_no_share(batch, name) > 0 or holds_amounts(batch, name)
-    if 2 * batch.columns[name].null_count < len(batch) or yes_or_no_share(batch, name) < 1:
-        return False
-    # Whatever it is called, a sparse column of both verdicts that mostly agrees with the grader's is one.
-    theirs, graders = (batch.numbers(each, words=True).values for each in (name, "passed"))
-    both = ~np.isnan(theirs) & ~np.isnan(graders)
-    if len(np.unique(theirs[both])) < 2 or filled(batch, name) < 5:
-        return False
-    is_telling = usual.is_by_people(name) or _AGREES.search(name)
-    return bool(is_telling or np.mean(theirs[both] == graders[both]) >= 0.65)

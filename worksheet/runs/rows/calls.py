@@ -90,7 +90,9 @@ def refuse_calls_as_attempts(table: Table, in_use: InUse) -> None:
         return
     if reason := _sign_of_calls(table, rows, groups, in_use):
         cause = f"{reason}, so its rows may be the calls of one attempt and not several attempts."
-        readings = [{"rows": "calls"}] if table.has("attempt") else [{"rows": "calls"}, {"rows": "attempts"}]
+        readings = [{"rows": "calls"}]
+        if not table.has("attempt"):
+            readings.append({"rows": "attempts"})
         raise question(table.batches[0], cause, readings)
 
 
@@ -214,11 +216,10 @@ def _last_of_each(rows: Codes, attempts: Codes, among: np.ndarray) -> Codes:
 
 def _carried(table: Table, name: str, rows: Codes, attempts: Codes, candidates: Codes) -> Cells:
     """The column with each attempt's last filled cell on its candidate, and no verdict on its other calls."""
-    cells = (
-        from_numbers(table.parsed(name).values)
-        if name in SCORES and table.is_numeric(name)
-        else table.texts(name)
-    )
+    if name in SCORES and table.is_numeric(name):
+        cells = from_numbers(table.parsed(name).values)
+    else:
+        cells = table.texts(name)
     taken = np.arange(len(table))
     if name in FLAGS:
         taken[rows] = -1

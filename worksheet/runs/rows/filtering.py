@@ -128,10 +128,10 @@ def _commonest(values: NDArray[np.intp]) -> int:
 
 def _only_failures(table: Table, among: Rows, dropped: Rows) -> bool:
     """Whether no dropped attempt passed, where chance would have had some pass."""
-    verdicts = (
-        table.matches(table.source.pass_when) if table.source.pass_when else table.parsed("passed").values
-    )
-    passed = verdicts >= (table.source.pass_at or 1)
+    if table.source.pass_when:
+        passed = table.matches(table.source.pass_when) == 1
+    else:
+        passed = table.parsed("passed").values >= (table.source.pass_at or 1)
     if passed[dropped].any():
         return False
     return bool(dropped.sum() * math.log1p(-passed[among].mean()) < _BEYOND_CHANCE)

@@ -165,7 +165,7 @@ class _Match:
             remedy = (
                 "Keep one verdict for each answer, or add the column that tells the answers apart to `by:`."
             )
-        return [self._mismatch(self.other, again, cause, remedy)]
+        return [self.other.at_rows("join-mismatch", cause, again, remedy)]
 
     def unmatched_runs(self) -> list[Finding]:
         source = self.runs.source
@@ -190,7 +190,7 @@ class _Match:
             readings = [_with_keys(self.runs, self.join, mapping)]
             remedy = f"If that file has people's check of the grader, add {typed(mapping)} under `join:`."
             remedy += " If it has the grading, add the row, or `graded: sample` under `runs:`."
-        return [suggesting(self._mismatch(self.runs, alone, cause, remedy), readings)]
+        return [suggesting(self.runs.at_rows("join-mismatch", cause, alone, remedy), readings)]
 
     def _second_verdict(self) -> str | None:
         """The other side's column that may hold people's verdicts, where our rows have the grader's."""
@@ -211,7 +211,9 @@ class _Match:
 
     def unmatched_others(self, unfiltered: Table) -> list[Finding]:
         ours, theirs = self.keys
-        alone = ~np.isin(theirs, ours[self.is_answer if self.verdicts else slice(None)]) | (theirs < 0)
+        if self.verdicts:
+            ours = ours[self.is_answer]
+        alone = ~np.isin(theirs, ours) | (theirs < 0)
         if len(unfiltered) > len(self.runs) and alone.any():
             by = [name for name in self.by if unfiltered.has(name)]
             before, now = (
@@ -226,7 +228,7 @@ class _Match:
             "Add the attempt there, with `status: error` if it broke, "
             "or leave this row out with `where:` under `join:`."
         )
-        return [self._mismatch(self.other, rows, cause, remedy)]
+        return [self.other.at_rows("join-mismatch", cause, rows, remedy)]
 
     def shared_verdicts(self) -> list[Finding]:
         """One verdict is about one answer."""
@@ -243,14 +245,10 @@ class _Match:
         cause = f"Several attempts have {key}, and {_name_of(self.other)} has one verdict for them."
         remedy = "Add the column that tells them apart to `by:`."
         if are_calls or self.brought == ["audited"]:
-            return [self._mismatch(self.runs, shared, cause, remedy)]
-        found = self._mismatch(
-            self.runs,
-            shared,
-            cause,
-            f"{remedy} Or they are the calls of one attempt. {to_add([{'rows': 'calls'}])}",
-        )
-        return [suggesting(found, [{"rows": "calls"}])]
+            return [self.runs.at_rows("join-mismatch", cause, shared, remedy)]
+        readings = [{"rows": "calls"}]
+        remedy += f" Or they are the calls of one attempt. {to_add(readings)}"
+        return [suggesting(self.runs.at_rows("join-mismatch", cause, shared, remedy), readings)]
 
     def other_answers(self) -> list[Finding]:
         """A sample that we drew shows the answers, so its labels cannot pass to those of a later run."""
@@ -268,7 +266,7 @@ class _Match:
                     "If these runs are new, take that file out of `join:` and draw a new sample. "
                     f"If only its text was altered, add `ignore: [{name}]` under `join:`."
                 )
-                return [self._mismatch(self.runs, differing, cause, remedy)]
+                return [self.runs.at_rows("join-mismatch", cause, differing, remedy)]
         return []
 
     def _rest(self, name: str) -> float | None:
@@ -287,7 +285,7 @@ class _Match:
         if len(rows):
             cause = f"This row and its partner in {_name_of(self.other)} disagree on {quoted(name)}."
             remedy = f"Add `ignore: [{name}]` under `join:` to keep this side's, or under `runs:` to take the other's."
-            raise WorksheetError(self._mismatch(self.runs, rows, cause, remedy))
+            raise WorksheetError(self.runs.at_rows("join-mismatch", cause, rows, remedy))
 
     def _key_of(self, table: Table, row: int) -> str:
         parts = []
@@ -296,11 +294,6 @@ class _Match:
             value = quoted(shown_task(names[codes[row]])) if codes[row] >= 0 else "blank"
             parts.append(f"{quoted(name)} {value}")
         return listing(parts)
-
-    def _mismatch(self, table: Table, rows: Codes, cause: str, remedy: str) -> Finding:
-        if len(rows) > 1:
-            cause += f" (This row and {len(rows) - 1:,} more.)"
-        return table.finding("join-mismatch", cause, int(rows[0]), remedy)
 
 
 def _by_shared_id(match: _Match, problem: Finding) -> list[Finding]:

@@ -35,11 +35,9 @@ def without_stray_grading(table: Table) -> Table:
     stray = table.rows_labelled("stage", "grade") & (table.labels("task").codes < 0)
     if not stray.any():
         return table
-    why = (
-        f"grading_when: {in_words(table.source.grading_when)}"
-        if table.source.grading_when
-        else "stage: grade"
-    )
+    why = "stage: grade"
+    if table.source.grading_when:
+        why = f"grading_when: {in_words(table.source.grading_when)}"
     note = LeftOut(
         what="Grading that names no task", why=why, rows=int(stray.sum()), charge=recorded_cost(table, stray)
     )

@@ -166,8 +166,6 @@ def _check_rows(file: SourceFile, content: bytes, header: _Header) -> None:
                 )
                 raise file.error(cause, line, remedy=remedy)
     except csv.Error as error:
-        cause, remedy = (
-            "A quote in this row is never closed properly.",
-            'Close it, and double any quote ("") inside.',
-        )
+        cause = "A quote in this row is never closed properly."
+        remedy = 'Close it, and double any quote ("") inside.'
         raise file.error(cause, error.args[0], remedy=remedy) from error

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import PurePath
 
-import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -18,14 +17,14 @@ from python_calamine import (
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
 from worksheet.runs.accounting import may_be_runs
+from worksheet.runs.asking import typed
 from worksheet.runs.batch import Batch, quoted
-from worksheet.runs.cells import as_text
+from worksheet.runs.cells import as_text, repeated
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.naming import is_run_table
 from worksheet.runs.source_file import SourceFile
 from worksheet.runs.tables.sheet_cells import CellRange, Fault, read_sheet
 from worksheet.runs.tables.workbook_marks import Mark
-from worksheet.schema.flow_yaml import flow_yaml
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource, names_in
 
@@ -54,10 +53,10 @@ def read_workbook(
     sheets = _sheets(file, content, marks, source)
     left_out = []
     for sheet in list(sheets):
-        if typed := _naming(sheet, source.ignore):
+        if entry := _naming(sheet, source.ignore):
             sheets.remove(sheet)
             what = f"The sheet {quoted(sheet.name)} of {file.name}"
-            left_out.append(LeftOut(what=what, why=f"ignore: {typed}", rows=len(sheet.batch)))
+            left_out.append(LeftOut(what=what, why=f"ignore: {entry}", rows=len(sheet.batch)))
     used = _run_sheets(file, sheets, source)
     _check_faults(used, source)
     joined = [path for join in source.join for path in join.path]
@@ -110,9 +109,9 @@ def _merged_ranges(workbook: CalamineWorkbook, name: str) -> list[CellRange]:
 def _naming(sheet: _Sheet, entries: list[str]) -> str | None:
     """The entry that names this sheet, as `Sheet` or as `book.xlsx#Sheet`."""
     place = f"{sheet.batch.files[0].path.name}#{sheet.name}"
-    for typed in entries:
-        if typed.casefold() == sheet.name.casefold() or PurePath(typed).name.casefold() == place.casefold():
-            return typed
+    for entry in entries:
+        if entry.casefold() == sheet.name.casefold() or PurePath(entry).name.casefold() == place.casefold():
+            return entry
     return None
 
 
@@ -157,7 +156,7 @@ def _unaccounted(sheet: _Sheet) -> Finding:
     else:
         cause, mend = "This sheet looks like run data, but its columns differ.", "Give it the same header"
     keys = {"ignore": [sheet.name]}
-    remedy = f"{mend} or, if it is no part of the run, add `{flow_yaml(keys)[1:-1]}` under `runs:`."
+    remedy = f"{mend} or, if it is no part of the run, add {typed(keys)} under `runs:`."
     place = sheet.batch.files[0].place
     return finding("unaccounted", f"{cause} It was not read.", place, remedy=remedy, suggested=[keys])
 
@@ -178,7 +177,7 @@ def _named_by_sheet(sheets: list[_Sheet], source: RunSource) -> tuple[list[Batch
             read_as.append(ReadAs(key="columns", text=f"The sheets {names} are read as one table."))
     batches = []
     for sheet in sheets:
-        name = pa.chunked_array([pa.repeat(sheet.name, len(sheet.batch))])
+        name = repeated(sheet.name, len(sheet.batch))
         batches.append(replace(sheet.batch, columns=dict.fromkeys(columns, name) | sheet.batch.columns))
     return batches, read_as
 

@@ -8,22 +8,22 @@ from itertools import islice
 from typing import Any
 
 from worksheet.display import listing, plural
-from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.findings import Finding, finding
+from worksheet.runs.asking import typed
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import TOKENS, column_name, meant_for, named_columns
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.tables.json_keys import names_of_levels, numbered_levels
 from worksheet.runs.tables.nested import Record
-from worksheet.runs.usual import are_systems
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource, names_in
 
-Keys = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
 _SAMPLE = 50  # how many entries show the shape of all
 _MOST_KEY_LEVELS = 3
 _MOST_WRAPPERS = 4
 _ROUNDING = 0.01
-_MOST_ATTEMPTS = 10  # a longer list under each of a few keys is more likely one system's tasks
 
 _HOLDS_ROWS = re.compile(
     r"(\w+_)?(results|rows|data|records|samples|details|items|cases|evals|evaluations|examples|tests|"
@@ -41,7 +41,7 @@ _OF_EVERY_ROW = ("model", "system", "currency")
 
 
 @dataclass
-class Found:
+class FoundRows:
     """A document's rows, and what there is to say about how they were found."""
 
     records: list[Any] = field(default_factory=list)
@@ -58,8 +58,8 @@ class Found:
 class _Collection:
     """Like records at one place in a document, each with the keys that lead to it from there."""
 
-    place: Keys
-    entries: list[tuple[Keys, Record]]
+    place: KeyPath
+    entries: list[tuple[KeyPath, Record]]
 
     @property
     def name(self) -> str:
@@ -70,7 +70,7 @@ class _Collection:
         return list(dict.fromkeys(name for _, record in self.entries[:_SAMPLE] for name in record))
 
 
-class Shapes:
+class RowFinder:
     """Finds rows by the names of their fields: ours, the usual ones, and those that `source` names."""
 
     def __init__(self, file: SourceFile, source: RunSource) -> None:
@@ -97,14 +97,14 @@ class Shapes:
         lists_results = any(self._key_levels(value, 1, bare=False) is not None for value in document.values())
         return not lists_results or (is_stated and _is_verdict(document[roles["passed"]]))
 
-    def in_report(self, document: Record) -> Found | None:
+    def in_report(self, document: Record) -> FoundRows | None:
         """The rows of an object that is not itself a table, or None if it holds none."""
-        found = Found()
+        found = FoundRows()
         collections = []
         for each in self._collections(_with_id_lists_spread(document, _MOST_WRAPPERS), ()):
-            if typed := next((name for name in self.source.ignore if name == each.name), None):
+            if each.name in self.source.ignore:
                 what = f"{quoted(each.name)} in {self.file.name}"
-                found.left_out.append(LeftOut(what=what, why=f"ignore: {typed}", rows=len(each.entries)))
+                found.left_out.append(LeftOut(what=what, why=f"ignore: {each.name}", rows=len(each.entries)))
             else:
                 collections.append(each)
         if not collections:
@@ -230,7 +230,7 @@ class Shapes:
             return None
         return 1 + max(set(known), key=known.count)
 
-    def _collections(self, node: Any, place: Keys) -> Iterator[_Collection]:
+    def _collections(self, node: Any, place: KeyPath) -> Iterator[_Collection]:
         if isinstance(node, list):
             records = [item for item in node if isinstance(item, dict)]
             listed = _Collection(place, [((), record) for record in records])
@@ -243,7 +243,7 @@ class Shapes:
                 for name, value in islice(_entries(node), _SAMPLE):
                     yield from self._collections(value, (*place, name))
 
-    def _keyed_levels(self, node: Record, place: Keys) -> int | None:
+    def _keyed_levels(self, node: Record, place: KeyPath) -> int | None:
         """The levels of keys, if this object's keys are data and not the names of a report's parts."""
         names = [name for name, _ in islice(_entries(node), _SAMPLE)]
         parts = [
@@ -289,12 +289,9 @@ class Shapes:
 
     def _unaccounted(self, other: _Collection) -> Finding:
         cause = f"{quoted(other.name)} lists {plural(len(other.entries), 'row')} that were not read."
-        remedy = (
-            f"Put all rows in one list or, if these are no part of the run, add `ignore: [{other.name}]`."
-        )
-        return finding(
-            "unaccounted", cause, self.file.name, remedy=remedy, suggested=[{"ignore": [other.name]}]
-        )
+        keys = {"ignore": [other.name]}
+        remedy = f"Put all rows in one list or, if these are no part of the run, add {typed(keys)}."
+        return finding("unaccounted", cause, self.file.name, remedy=remedy, suggested=[keys])
 
     def _of_every_row(self, document: Record) -> Record:
         """The model and the like, where a report states them once."""
@@ -307,7 +304,7 @@ class Shapes:
                     shared[name] = value
         return shared
 
-    def _with_keys(self, collection: _Collection, found: Found) -> list[Record]:
+    def _with_keys(self, collection: _Collection, found: FoundRows) -> list[Record]:
         """The records, with each level of keys as a column."""
         entries = collection.entries
         if inner := self.inner_list([record for _, record in entries[:_SAMPLE]]):
@@ -315,58 +312,18 @@ class Shapes:
         if not entries[0][0]:
             return [record for _, record in entries]
         collection = _Collection(collection.place, entries)
-        names = [f"key_{level + 1}" for level in range(len(entries[0][0]))]
+        names = numbered_levels(len(entries[0][0]))
         if self.named.isdisjoint(names):
-            names = self._key_columns(collection, names)
+            names = self._key_columns(collection)
             found.say(f"The keys of the JSON are read as {listing(f'`{name}`' for name in names)}.")
         return [dict(zip(names, keys, strict=True)) | record for keys, record in entries]
 
-    def _key_columns(self, collection: _Collection, numbered: list[str]) -> list[str]:
-        """What each level of keys is. A level that only groups the tasks keeps its numbered name."""
-        levels = [[keys[level] for keys, _ in collection.entries] for level in range(len(numbered))]
-        names = list(numbered)
-        own = self._task_field(collection)
-        tasks = [str(record.get(own or "")) for _, record in collection.entries]
-        if own is None or (
-            len(levels) == 1 and _go_together(levels[0], tasks) and not are_systems(levels[0])
-        ):
-            position = self._task_level(levels, numbered)
-            if position is None:
-                return names
-            names[position], tasks = "task", levels[position]
-        crossing = [
-            level
-            for level, keys in enumerate(levels)
-            if names[level] != "task" and len(set(zip(keys, tasks, strict=True))) > len(set(tasks))
-        ]
-        if len(crossing) == 1:
-            is_numbered = all(key.isdecimal() for key in set(levels[crossing[0]]))
-            names[crossing[0]] = "attempt" if is_numbered else "system"
-        return names
-
-    def _task_level(self, levels: list[list[str]], numbered: list[str]) -> int | None:
-        possible = [level for level, keys in enumerate(levels) if not are_systems(keys)]
-        sizes = {level: len(set(levels[level])) for level in possible}
-        if not possible:
-            return None
-        if len(levels) == 1:
-            is_few_long_lists = len(levels[0]) / sizes[0] > max(sizes[0], _MOST_ATTEMPTS)
-            return None if is_few_long_lists else 0
-        most, *others = sorted(possible, key=lambda level: (sizes[level], level), reverse=True)
-        if not others or sizes[most] >= 2 * sizes[others[0]] or sizes[most] == len(levels[most]):
-            return most
-        first, second = numbered[most], numbered[others[0]]
-        held = [
-            f"`{numbered[level]}` holds {listing(map(quoted, dict.fromkeys(levels[level])), 3)}"
-            for level in possible
-        ]
-        readings = [
-            {"columns": {"task": first, "system": second}},
-            {"columns": {"task": second, "system": first}},
-        ]
-        cause = f"Either level of this JSON's keys could be the tasks: {'; '.join(held)}."
-        remedy = f"Say which, as in `columns: {{task: {first}, system: {second}}}` under `runs:`."
-        raise WorksheetError(finding("ambiguous", cause, self.file.name, remedy=remedy, suggested=readings))
+    def _key_columns(self, collection: _Collection) -> list[str]:
+        levels = [list(level) for level in zip(*(keys for keys, _ in collection.entries), strict=True)]
+        own_tasks = None
+        if own := self._task_field(collection):
+            own_tasks = [str(record.get(own)) for _, record in collection.entries]
+        return names_of_levels(levels, own_tasks, self.file)
 
 
 def _with_id_lists_spread(node: Any, depth: int) -> Any:
@@ -414,7 +371,7 @@ def _is_about_the_run(name: str, value: Any) -> bool:
     return name == "version" or meant_for(name) == "model" or bool(_ABOUT_THE_RUN.fullmatch(name))
 
 
-def _keyed_records(node: Any, levels: int, keys: Keys) -> Iterator[tuple[Keys, Record]]:
+def _keyed_records(node: Any, levels: int, keys: KeyPath) -> Iterator[tuple[KeyPath, Record]]:
     """A key with nothing under it stays as a row with no verdict, so that no task vanishes."""
     if levels and isinstance(node, dict) and node:
         for name, value in _entries(node):
@@ -432,8 +389,3 @@ def _is_verdict(value: Any) -> bool:
     if isinstance(value, str):
         return value.lower() in ("pass", "passed", "fail", "failed", "correct", "incorrect")
     return isinstance(value, int | float) and value in (0, 1)
-
-
-def _go_together(keys: list[str], values: list[str]) -> bool:
-    """Whether each key has one value, as a task has one question."""
-    return len(set(zip(keys, values, strict=True))) == len(set(keys))

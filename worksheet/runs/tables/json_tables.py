@@ -15,7 +15,7 @@ from worksheet.runs.batch import Batch, line_finder, quoted
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.json_text import numbered_lines
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.tables.json_shapes import Found, Shapes
+from worksheet.runs.tables.json_shapes import FoundRows, RowFinder
 from worksheet.runs.tables.nested import Field, Record, columns_of, fields_of
 from worksheet.runs.tables.typed import arrow_batch
 from worksheet.schema.source import RunSource
@@ -39,7 +39,7 @@ def read_json_lines(file: SourceFile, content: bytes, source: RunSource) -> Batc
 
     line_of = line_finder(lambda: (line for line, _ in numbered_lines(file.text(source.encoding))))
     sample = records(_SAMPLE_LINES)
-    is_long_and_flat = len(sample) == _SAMPLE_LINES and not Shapes(file, source).inner_list(sample)
+    is_long_and_flat = len(sample) == _SAMPLE_LINES and not RowFinder(file, source).inner_list(sample)
     if is_long_and_flat and (table := _regular_table(content, sample)) is not None:
         return replace(arrow_batch(file, table), line_of=line_of)
     return _from_list(file, records(None), source, line_of)
@@ -56,11 +56,11 @@ def read_json_table(file: SourceFile, content: bytes, source: RunSource) -> Batc
         raise file.unknown_format()
     if (records := _column_rows(file, document, source)) is not None:
         return _from_list(file, records, source, lambda row: None)
-    shapes = Shapes(file, source)
-    if not shapes.is_one_row(document) and (found := shapes.in_report(document)):
+    finder = RowFinder(file, source)
+    if not finder.is_one_row(document) and (found := finder.in_report(document)):
         return _batch(file, found, source)
     if known_names(document, source) >= 2:
-        return _batch(file, Found([document]), source)
+        return _batch(file, FoundRows([document]), source)
     raise file.unknown_format()
 
 
@@ -140,20 +140,20 @@ def _from_list(file: SourceFile, records: list[Any], source: RunSource, line_of:
         raise file.other_kind(cause, remedy=remedy)
     if strays:
         raise file.error(cause, line_of(strays[0]), remedy=remedy)
-    shapes = Shapes(file, source)
-    inner = shapes.inner_list(records)
+    finder = RowFinder(file, source)
+    inner = finder.inner_list(records)
     if inner is None:
-        return replace(_batch(file, Found(records), source), line_of=line_of)
-    found, origins = Found(), []
+        return replace(_batch(file, FoundRows(records), source), line_of=line_of)
+    found, origins = FoundRows(), []
     found.say(f"Each item under {quoted(inner)} is a row.")
     for origin, record in enumerate(records):
-        rows = shapes.spread(record, inner)
+        rows = finder.spread(record, inner)
         found.records += rows
         origins += [origin] * len(rows)
     return replace(_batch(file, found, source), line_of=lambda row: line_of(origins[row]))
 
 
-def _batch(file: SourceFile, found: Found, source: RunSource) -> Batch:
+def _batch(file: SourceFile, found: FoundRows, source: RunSource) -> Batch:
     size = len(found.records)
     fields = fields_of(found.records)
     if len(fields) > _MANY_FIELDS and (rare := _rare_fields(fields, size, source)):

@@ -75,7 +75,9 @@ def _series_columns(name: str, series: Any) -> Iterator[tuple[str, Cells]]:
     except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
         values = [None if is_blank else value for value, is_blank in zip(series, series.isna(), strict=True)]
         return columns_of(fields_of([{name: value} for value in values]), len(values))
-    return _plain_columns(name, pa.chunked_array(array if isinstance(array, pa.ChunkedArray) else [array]))
+    if not isinstance(array, pa.ChunkedArray):
+        array = pa.chunked_array([array])
+    return _plain_columns(name, array)
 
 
 def _plain_columns(name: str, column: Cells) -> Iterator[tuple[str, Cells]]:

@@ -79,9 +79,8 @@ def _excel_marks(archive: Archive) -> dict[str, list[Mark]]:
     awaits_calculation = bool({"1", "true"}.intersection(requests))
     marks = {}
     for sheet in book.iterfind("{*}sheets/{*}sheet"):
-        entry = posixpath.normpath(posixpath.join("/xl", targets.get(_attribute(sheet, "id"), ""))).lstrip(
-            "/"
-        )
+        target = targets.get(_attribute(sheet, "id"), "")
+        entry = posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
         content = archive.read(entry) if entry in archive.entries else b""
         if content and (currencies or _FORMULA.search(content)):
             marks[sheet.attrib["name"]] = list(_sheet_marks(content, currencies, awaits_calculation))
