@@ -38,7 +38,8 @@ def place_bars(chart: BarChart, scale: TypeScale) -> PlacedBars:
     """Scale the bars to the longest, and shorten their labels to fit."""
     longest = max(sum(bar.parts) for bar in chart.bars) or 1
     ends = [bar.whisker[1] or 0 for bar in chart.bars if bar.whisker]
-    ends += [chart.limit[0]] if chart.limit else []
+    if chart.limit:
+        ends.append(chart.limit[0])
     full = min(max([longest, *ends]), _FURTHEST_WHISKER * longest)
     labels = labels_for([bar.label for bar in chart.bars], _LONGEST_LABEL, scale.size)
     label_width = max(

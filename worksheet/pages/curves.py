@@ -80,16 +80,18 @@ class _Plot:
     shapes: list[Shape] = field(default_factory=list)
 
     def at(self, x: float, y: float) -> Spot:
-        return self.left + self.across.share(x) * (self.right - self.left), _BOTTOM - self.up.share(y) * (
-            _BOTTOM - _TOP
-        )
+        along = self.across.share(x) * (self.right - self.left)
+        up = self.up.share(y) * (_BOTTOM - _TOP)
+        return self.left + along, _BOTTOM - up
 
     def path(
         self, spots: Sequence[Spot], colour: str, width: float, dash: str = "", fill: str = "none"
     ) -> None:
         outline = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in spots)
         style: dict[str, str | float] = {"d": outline, "fill": fill, "stroke": colour, "stroke-width": width}
-        self.shapes.append(Shape("path", style | {"stroke-dasharray": dash} if dash else style))
+        if dash:
+            style["stroke-dasharray"] = dash
+        self.shapes.append(Shape("path", style))
 
     def text(self, text: str, x: float, y: float, colour: str = _MUTED, align: float = 0) -> None:
         """Centred on `y`; left (0), centre (0.5) or right (1) aligned on `x`; never off the canvas."""

@@ -168,7 +168,7 @@ def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) 
     checked = f" and {labels:,} more answers checked" if labels else ""
     judgement = "worth it" if worth.pays else "not worth it"
     price = rough_money(worth.cost, currency, 2)
-    return f"Settling it takes about {worth.tasks:,} more {noun.many}{checked}, for {price}: {judgement}."
+    return f"Being sure takes about {worth.tasks:,} more {noun.many}{checked}, for {price}: {judgement}."
 
 
 def grader_favoured(name: str) -> str:

@@ -104,7 +104,7 @@ class _Terms:
         if line.included:
             words.append(f"after {units(float(line.included))} a {line.period}")
         if line.block == line.per:
-            words.append("in whole packs")
+            words.append("(whole packs)")
         elif line.block:
             words.append(f"in packs of {units(float(line.block))}")
         if line.internal:

@@ -1,6 +1,6 @@
 """The plan page: how many tasks to run, what that will cost, and what they can show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from worksheet import display
 from worksheet.present.appendix import appendix
@@ -45,23 +45,17 @@ def plan_page(stated: Worksheet, plan: Plan) -> Page:
     """The whole page."""
     goal = stated.budget.effective_goal
     basis = "from a pilot" if plan.pilot else "nothing measured yet"
-    columns = (
-        Note(f"{', '.join(plan.columns)}.", "Columns to record:", optional=True) if plan.columns else None
-    )
+    sizing = [Note(display.quoted(note), optional=True) for note in plan.notes]
+    if plan.columns:
+        sizing.append(Note(f"{', '.join(plan.columns)}.", "Columns to record:", optional=True))
     return Page(
         kicker=joined("Evaluation plan", basis, goal and f"goal: {BEST_AT[goal]}", by=" · "),
         title=stated.title or "What will it take to decide?",
         top=_top_block(stated, plan),
         alerts=alerts(stated, plan),
         tables=[*_spend_table(stated, plan), _table(stated, plan)],
-        line_charts=_chance_chart(stated, plan) or _gain_chart(stated, plan),
-        topics=[
-            *topic(
-                "How the plan was sized",
-                [*(Note(display.quoted(note), optional=True) for note in plan.notes), columns],
-            ),
-            *basis_topic(stated, plan, None),
-        ],
+        line_charts=_chart(stated, plan),
+        topics=[*topic("How the plan was sized", sizing), *basis_topic(stated, plan, None)],
         appendix=appendix(stated, plan, list(plan.comparisons.values())),
         draft=plan.draft,
         approvers=[] if plan.draft else stated.decision.approvers,
@@ -179,36 +173,24 @@ def _accuracy(option: ArmResult) -> Entry:
     return marked(Entry(display.percent(option.accuracy_needed, 0)), option)
 
 
-def _chance_chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
-    if len(plan.chances) < 2:
-        return []
-    wanted = stated.uncertainty.power
-    ends = [(plan.chances[0][0], wanted), (plan.chances[-1][0], wanted)]
-    chart = LineChart(
-        title="Chance of a clear answer",
-        across=task_noun(stated).many,
-        curves=[Curve("", plan.chances, main=True), Curve("wanted", ends, apart=True)],
-        tick_label=display.stated_percent,
-        from_zero=False,  # which keeps the scale even
-        marked=_marked(plan),
-    )
-    return [chart]
+def _chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
+    """The chance of a clear answer against the number of tasks or, failing that, the gain that they can show."""
+    across, doubt, marked_at = task_noun(stated).many, stated.uncertainty, None
+    if plan.request:
+        marked_at = plan.request.tasks, f"{plan.request.tasks:,}"
+    if len(plan.chances) > 1:
+        title, curves = "Chance of a clear answer", _beside_wanted(plan.chances, doubt.power)
+        # A scale that starts at zero may turn logarithmic, and one of chances must stay even.
+        return [LineChart(title, across, curves, display.stated_percent, from_zero=False, marked=marked_at)]
+    if len(plan.curve) > 1:
+        title, curves = (
+            "Smallest gain that can be shown, in points",
+            _beside_wanted(plan.curve, doubt.min_gain),
+        )
+        return [LineChart(title, across, curves, lambda gain: f"{100 * gain:g}", marked=marked_at)]
+    return []
 
 
-def _marked(plan: Plan) -> tuple[float, str] | None:
-    return (plan.request.tasks, f"{plan.request.tasks:,}") if plan.request else None
-
-
-def _gain_chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
-    if len(plan.curve) < 2:
-        return []
-    wanted = stated.uncertainty.min_gain
-    ends = [(plan.curve[0][0], wanted), (plan.curve[-1][0], wanted)]
-    chart = LineChart(
-        title="Smallest gain that can be shown, in points",
-        across=task_noun(stated).many,
-        curves=[Curve("", plan.curve, main=True), Curve("wanted", ends, apart=True)],
-        tick_label=lambda gain: f"{100 * gain:g}",
-        marked=_marked(plan),
-    )
-    return [chart]
+def _beside_wanted(points: Sequence[tuple[float, float]], wanted: float) -> list[Curve]:
+    level = [(points[0][0], wanted), (points[-1][0], wanted)]
+    return [Curve("", points, main=True), Curve("wanted", level, apart=True)]

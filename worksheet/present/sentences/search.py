@@ -71,11 +71,9 @@ def search_summary(result: Result, name: str, goal: Goal, tried: int, noun: Noun
         f"On {split.tasks:,} others that played no part in the choice, this one "
         f"{delivery(result.arms[name], result.currency, noun)}."
     )
-    return (
-        f"{words} {_standing(result.verdict, name, result.arms[name])}"
-        if is_new and result.verdict
-        else words
-    )
+    if is_new and result.verdict:
+        words += f" {_standing(result.verdict, name, result.arms[name])}"
+    return words
 
 
 def _standing(verdict: Verdict, name: str, figures: ArmResult) -> str:
