@@ -349,4 +349,6 @@ def test_a_system_never_gets_its_judges_list_price(tmp_path):
     with pytest.raises(WorksheetError, match="grading_when"):
         start()
     assert "List price of openai/gpt-4o-mini" in start(**JUDGE)
-    assert "List price" not in start(grading_when={"span": "none"})
+    assert "gpt-4.1" not in start(**JUDGE)
+    both_live = start(grading_when={"span": "none"})
+    assert 'where: {model: "gpt-4.1"}' in both_live and 'where: {model: "gpt-4o-mini"}' in both_live
