@@ -5,6 +5,8 @@ import json
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import worksheet
 from tests.runs.reading import numbers, read, refusal, save, table_of, texts, warnings
@@ -289,3 +291,12 @@ def test_dicts_of_mixed_types_in_a_frame_keep_their_usage():
 def test_the_frame_of_read_runs_reads_back_to_the_same_tokens():
     runs = pd.DataFrame({"task": ["a"], "passed": 1, "input_tokens": 100, "cache_read_input_tokens": 60})
     assert worksheet.read_runs(worksheet.read_runs(runs))["input_tokens"].tolist() == [160]
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 10**6), min_size=8, max_size=150), st.booleans())
+def test_the_sum_of_any_costs_is_no_task(cents, is_first):
+    costs = [amount / 100 for amount in cents]
+    costs.insert(0 if is_first else len(costs), sum(cents) / 100)
+    with pytest.raises(WorksheetError, match="row of totals"):
+        worksheet.read_runs(pd.DataFrame({"task": range(len(costs)), "passed": 1, "cost": costs}))

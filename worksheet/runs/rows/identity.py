@@ -15,6 +15,7 @@ from worksheet.runs.table import Table
 _ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
 _SAMPLED_TASKS = 20
 _MANY_ROWS = 10
+_GLANCE = 2000
 
 
 def with_identity_checked(table: Table) -> Table:
@@ -85,6 +86,9 @@ def _splits_tasks(table: Table, name: str) -> bool:
 def _has_only_last_attempts(table: Table) -> bool:
     """A log that keeps only each task's last try would give the rate after retries, at the price of one."""
     if not table.has("attempt") or table.source.where or len(table) < _MANY_ROWS:
+        return False
+    first_numbers = table.parsed("attempt").values[:_GLANCE]
+    if first_numbers.min() == first_numbers.max():
         return False
     most_pools = len(table.labels("task").names) * max(1, len(table.systems))
     if np.count_nonzero(table.candidates) > most_pools:

@@ -29,6 +29,9 @@ def refuse_strays(table: Table) -> None:
 
 def _refuse_second_header(table: Table) -> None:
     """Files that are pasted together keep their headers, and the word `passed` reads as a pass."""
+    has_own_costs = all("cost" in batch.columns and "cost" not in batch.joined for batch in table.batches)
+    if has_own_costs and table.is_numeric("cost"):  # a header would have left a word among them
+        return
     headings = {batch.heading("task") for batch in table.batches if batch.is_plain_table}
     for heading in headings.intersection(table.labels("task").names):
         for row in np.flatnonzero(table.rows_labelled("task", heading))[:_GLANCE].tolist():
