@@ -63,6 +63,7 @@ class _ArmRows(NamedTuple):
     ordered: bool
     missing_fails: bool
     graded_sample: bool = False
+    stated_independent: bool = False
 
 
 def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
@@ -133,7 +134,12 @@ def _rows_for(reader: Reader, name: str, arm: Arm, planning: bool) -> _ArmRows |
     if source is None:  # a DataFrame, with no keys
         return _ArmRows(table, systems, ordered=False, missing_fails=False)
     return _ArmRows(
-        table, systems, source.sampling == "ordered", source.missing == "fail", source.graded == "sample"
+        table,
+        systems,
+        ordered=source.sampling == "ordered",
+        missing_fails=source.missing == "fail",
+        graded_sample=source.graded == "sample",
+        stated_independent=source.stated_independent,
     )
 
 
@@ -202,6 +208,7 @@ def _datasets(everyone: list[_ArmRows], task_list: TaskList) -> dict[_ArmRows, D
             rows.ordered,
             required=required if rows.missing_fails else None,
             graded_sample=rows.graded_sample,
+            stated_independent=rows.stated_independent,
         )
         datasets[rows] = shared.setdefault(rows._replace(systems=()), own)
     return datasets

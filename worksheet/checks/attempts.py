@@ -22,7 +22,7 @@ def order_effect(case: Case) -> Iterator[Finding]:
             "or `sampling: independent` if the file was merely sorted."
         )
         found, source = case.about(values.name, "order-effect", cause, remedy), case.source_of(values.name)
-        if source and "sampling" in source.model_fields_set:
+        if source and source.stated_independent:
             found = accepted(
                 found, "The worksheet states that they are independent, so their order is not used."
             )

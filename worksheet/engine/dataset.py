@@ -23,6 +23,7 @@ class Dataset:
     kept: Bools | None = None  # per task; None keeps them all
     required: Bools | None = None  # per task: it counts, as failed, even where a system has no rows
     graded_sample: bool = False
+    stated_independent: bool = False  # so any link between place and passing comes from sorting
     _once: Once = field(default_factory=Once, init=False)
 
     @classmethod

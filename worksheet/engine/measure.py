@@ -88,7 +88,8 @@ def _measured(
     ledger = Ledger.of(recording, selects=largest.chooses, redraws=redraws)
     rules = _rules(ledger, largest, limits)
     # In a file that was sorted by verdict, the earliest candidate would win every tie for the wrong reason.
-    is_sorted = largest.n > 1 and largest.rule != "recorded" and recording.place_predicts_passing
+    breaks_ties = largest.n > 1 and largest.rule != "recorded"
+    is_sorted = breaks_ties and data.stated_independent and recording.place_predicts_passing
     tallies = tally_pools(
         attempts,
         rules,

@@ -202,6 +202,11 @@ class RunSource(Files):
         return self
 
     @property
+    def stated_independent(self) -> bool:
+        """Whether the user says that the attempts are independent, where others leave it to the default."""
+        return "sampling" in self.model_fields_set and self.sampling == "independent"
+
+    @property
     def parts(self) -> list["RunSource"]:
         """Each listed source with the keys that it inherits, or else this one alone."""
         if not self.sources:

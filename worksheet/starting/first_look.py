@@ -52,7 +52,7 @@ class System:
     @cached_property
     def retries(self) -> bool:
         """Whether the records end at a pass, and the user has not said that they are independent."""
-        if "sampling" in self.source.model_fields_set and self.source.sampling == "independent":
+        if self.source.stated_independent:
             return False
         return bool(early_stop(self.attempts)) or _reruns_some_failures(self.attempts)
 
