@@ -97,7 +97,9 @@ class _Writer:
         cells = [read] if isinstance(read, Cell) else read
         (tab, *first), (_, *last) = self.places[cells[0]], self.places[cells[-1]]
         address: str = xl_range(*first, *last)
-        return address if tab is seen_from else f"{quote_sheetname(tab.name)}!{address}"
+        if tab is seen_from:
+            return address
+        return f"{quote_sheetname(tab.name)}!{address}"
 
 
 def _lay_out(sheet: Any, tab: Tab) -> None:

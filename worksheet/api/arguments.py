@@ -25,7 +25,7 @@ def wrong_type(name: str, value: object, wanted: str) -> WorksheetError:
     """An argument of a type that cannot be used."""
     kind = type(value)
     package = kind.__module__.partition(".")[0]
-    given = kind.__name__ if package == "builtins" else f"{package}.{kind.__name__}"
+    given = f"{package}.{kind.__name__}".removeprefix("builtins.")
     return WorksheetError(
         finding("schema", f"`{name}` cannot be of type `{given}`.", remedy=f"Give {wanted}.")
     )

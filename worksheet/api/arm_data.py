@@ -16,8 +16,8 @@ from worksheet.jobs import do_each
 from worksheet.runs import NoRunData, Table, column_name
 from worksheet.runs.sources import Reader
 from worksheet.schema.arm import Arm
-from worksheet.schema.loading import names_currency
 from worksheet.schema.sheet import Sheet
+from worksheet.schema.values import names_currency
 from worksheet.stats.arrays import Bools
 
 
@@ -26,6 +26,12 @@ class ArmData(NamedTuple):
 
     dataset: Dataset
     arrangement: Arrangement
+
+    @classmethod
+    def of(cls, name: str, arm: Arm, delivers: str, dataset: Dataset, systems: tuple[str, ...]) -> "ArmData":
+        """A worksheet's arm on this data. `systems` are its own, as the data spells them."""
+        recorded = dataset.recording(tuple(dict.fromkeys(systems))).records_choices_among(arm.n)
+        return cls(dataset, Arrangement.of(name, arm, delivers, systems=systems, choice_recorded=recorded))
 
     @property
     def recording(self) -> Recording:
@@ -85,7 +91,8 @@ def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
     datasets = _datasets(list(rows_of.values()), task_list)
 
     def arranged(name: str) -> ArmData:
-        return _arranged(sheet, name, datasets[rows_of[name]], rows_of[name].systems)
+        rows, stated = rows_of[name], sheet.stated
+        return ArmData.of(name, stated.arms[name], stated.workflow.delivers, datasets[rows], rows.systems)
 
     arms, errors = do_each(arranged, rows_of, rows=task_list.rows)
     return FoundArms(arms, task_list, [*findings, *errors])
@@ -166,16 +173,18 @@ def _systems_for(sheet: Sheet, name: str, arm: Arm, table: Table) -> tuple[str, 
     """The arm's systems as the data spells them."""
     present = named_systems(table)
     if not arm.system and len(present) > 1:
-        quote = ", or `runs: none` if it is only a quote" if arm.assumes or arm.claim else ""
         cause = f"The data holds {listing(present, 8)}."
-        remedy = f"Say which `{name}` is, with `system: {present[0]}`{quote}."
-        raise WorksheetError(sheet.finding("mixed-systems", cause, "arms", name, remedy=remedy))
+        remedy = f"Say which `{name}` is, with `system: {present[0]}`"
+        if arm.assumes or arm.claim:
+            remedy += ", or `runs: none` if it is only a quote"
+        raise WorksheetError(sheet.finding("mixed-systems", cause, "arms", name, remedy=f"{remedy}."))
     spelt = {system.casefold(): system for system in present}
     wanted = tuple(spelt.get(system.casefold(), system) for system in arm.system or present)
     for system in wanted:
         if system not in present:
-            hint = did_you_mean(system, present) or f"It has {listing(present, 8) or 'no `system` column'}."
-            code = "bad-value" if present else "missing-column"
+            code, hint = "missing-column", "It has no `system` column."
+            if present:
+                code, hint = "bad-value", did_you_mean(system, present) or f"It has {listing(present, 8)}."
             cause = f"The data has no system `{system}`."
             raise NoRunData(sheet.finding(code, cause, "arms", name, "system", remedy=hint.strip()))
     return wanted
@@ -183,7 +192,7 @@ def _systems_for(sheet: Sheet, name: str, arm: Arm, table: Table) -> tuple[str, 
 
 def _refuse_other_currency(sheet: Sheet, name: str, arm: Arm, table: Table) -> None:
     offer = sheet.stated.offers.get(arm.offer or "")
-    currency = (offer and offer.currency) or sheet.stated.budget.currency
+    currency = sheet.stated.currency_of(offer)
     bills_cost = not offer or any(column_name(line.meter or "") == "cost" for line in offer.lines)
     if bills_cost and table.cost_currency and not names_currency(table.cost_currency, currency):
         cause = f"The `cost` column is in {table.cost_currency}, not {currency}."
@@ -212,9 +221,3 @@ def _datasets(everyone: list[_ArmRows], task_list: TaskList) -> dict[_ArmRows, D
         )
         datasets[rows] = shared.setdefault(rows._replace(systems=()), own)
     return datasets
-
-
-def _arranged(sheet: Sheet, name: str, dataset: Dataset, systems: tuple[str, ...]) -> ArmData:
-    arm, delivers = sheet.stated.arms[name], sheet.stated.workflow.delivers
-    recorded = dataset.recording(tuple(dict.fromkeys(systems))).records_choices_among(arm.n)
-    return ArmData(dataset, Arrangement.of(name, arm, delivers, systems=systems, choice_recorded=recorded))

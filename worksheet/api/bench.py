@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from worksheet.api.arm_data import ArmData
 from worksheet.api.study import Study
-from worksheet.engine.arrangement import Arrangement
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.schema.arm import Arm
 from worksheet.schema.offer import Offer
@@ -24,15 +23,11 @@ class Bench:
         host = next(data for own, data in found.arms.items() if stated.arms[own].runs == arm.runs)
         spelt = {system.casefold(): system for system in host.dataset.table.systems}
         systems = tuple(spelt[system.casefold()] for system in arm.system or spelt)
-        recorded = host.dataset.recording(tuple(dict.fromkeys(systems))).records_choices_among(arm.n)
-        arrangement = Arrangement.of(
-            name, arm, stated.workflow.delivers, systems=systems, choice_recorded=recorded
-        )
-        added = {"arms": stated.arms | {name: arm}, "offers": stated.offers | self.offers}
+        data = ArmData.of(name, arm, stated.workflow.delivers, host.dataset, systems)
         return replace(
             self.study,
-            sheet=replace(sheet, stated=stated.model_copy(update=added)),
-            found=replace(found, arms=found.arms | {name: ArmData(host.dataset, arrangement)}),
+            sheet=sheet.with_sections(arms=stated.arms | {name: arm}, offers=stated.offers | self.offers),
+            found=replace(found, arms=found.arms | {name: data}),
             measurements={},  # hundreds of them would not fit in memory
         )
 

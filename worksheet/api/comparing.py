@@ -36,7 +36,8 @@ def _ranking(study: Study, sheet: Sheet, brief: bool) -> RankedOffers:
     study = study.under(sheet)
     conclusion = decide(study.estimates(), sheet.stated)
     standings = rank(conclusion.arms, sheet.stated, brief=brief)
-    result = study.result(replace(conclusion, arms=standings.arms), () if brief else FOR_SIGN_OFF)
+    checks = () if brief else FOR_SIGN_OFF
+    result = study.result(replace(conclusion, arms=standings.arms), checks)
     if conclusion.judgement and standings.ranked:
         result.money = money_of(conclusion.judgement, best=standings.ranked[0].name)
     ranking = ranking_of(result, standings, sheet.stated)

@@ -59,10 +59,13 @@ def _evaluation(study: Study, sheet: Sheet, brief: bool) -> Evaluation:
     study = study.under(sheet)
     conclusion = decide(study.estimates(), sheet.stated)
     judged = conclusion.judgement
-    result = study.result(conclusion, () if brief else FOR_SIGN_OFF)
-    result.money = money_of(judged) if judged else None
+    checks = () if brief else FOR_SIGN_OFF
+    result = study.result(conclusion, checks)
+    if judged:
+        result.money = money_of(judged)
     if judged and not brief:
-        result.money = result.money and with_turning_points(result.money, judged)
+        if result.money:
+            result.money = with_turning_points(result.money, judged)
         for name, tie in ties_with_the_leader(judged).items():
             result.arms[name] = result.arms[name].model_copy(update={"to_tie": tie})
     return Evaluation.of(result, sheet, conclusion.arms, partial(_evaluation, study))

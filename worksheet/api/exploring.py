@@ -18,9 +18,8 @@ def exploration_of(result: Evaluation, prompts: list[str]) -> Exploration | None
     def view(volume: float | None, failure_cost: float | None) -> View | None:
         if volume is None and failure_cost is None:
             return None
-        tried = result.at(
-            volume=None if volume is None else int(volume), failure_cost=failure_cost, brief=True
-        )
+        tasks = None if volume is None else int(volume)
+        tried = result.at(volume=tasks, failure_cost=failure_cost, brief=True)
         # A brief result skips the checks. Without the page's own blockers, a draft could come to say "Approve".
         tried.findings = result.findings
         return view_of(tried.sheet.stated, disclosed_result(tried.sheet, tried, prompts), result)

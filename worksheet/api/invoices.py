@@ -15,9 +15,8 @@ from worksheet.findings import WorksheetError, finding
 from worksheet.pricing.invoice import YearSoFar, counts_by_year
 from worksheet.pricing.statement import describe
 from worksheet.pricing.tariff import Tariff
-from worksheet.schema.loading import names_currency
 from worksheet.schema.recheck import ContractMonth, Invoice
-from worksheet.schema.values import CURRENCY_MARK, Count, Units
+from worksheet.schema.values import CURRENCY_MARK, Count, Units, has_foreign_mark
 from worksheet.schema.worksheet import MAX_MONTHS
 
 Number: TypeAlias = float | str | Decimal  # as in a worksheet, so `$1,040` will do
@@ -38,7 +37,7 @@ class TypedInvoice:
         ((name, arm),) = stated.arms.items()
         offer = stated.offers.get(arm.offer or "")
         tariff = Tariff.of(offer)  # in the vendor's own currency
-        currency = (offer and offer.currency) or stated.budget.currency
+        currency = stated.currency_of(offer)
         so_far = self._year_so_far(tariff, currency)
         bills_passes = any(line.each == "pass" and not line.internal for line in tariff.lines)
         data = study.found.arms[name]
@@ -89,9 +88,11 @@ class TypedInvoice:
     def _used_by_line(self, yearly: dict[int, str]) -> dict[int, Fraction]:
         if not yearly:
             return {}
-        given = self.used
-        if not isinstance(given, Mapping):
-            given = {} if given is None or len(yearly) > 1 else dict.fromkeys(yearly.values(), given)
+        given: Mapping[str, Number] = {}
+        if isinstance(self.used, Mapping):
+            given = self.used
+        elif self.used is not None and len(yearly) == 1:  # a lone line need not be named
+            given = dict.fromkeys(yearly.values(), self.used)
         if sorted(given) != sorted(yearly.values()):
             cause = "This contract counts usage over a year, so the invoice depends on its earlier months."
             remedy = f"Give the contract year's usage before this month: {_used_flags(yearly)}."
@@ -105,8 +106,10 @@ def _place(so_far: YearSoFar, tariff: Tariff) -> ContractMonth | None:
     if not (tariff.offer and tariff.offer.needs_months):
         return None
     used = {describe(tariff.lines[at]): float(units) for at, units in so_far.used.items()}
-    settles_minimum = so_far.ends_a_year and tariff.yearly_minimum
-    return ContractMonth(month=so_far.month, used=used, paid=float(so_far.paid) if settles_minimum else None)
+    paid = None
+    if so_far.ends_a_year and tariff.yearly_minimum:
+        paid = float(so_far.paid)
+    return ContractMonth(month=so_far.month, used=used, paid=paid)
 
 
 def _used_flags(yearly: dict[int, str]) -> str:
@@ -127,8 +130,7 @@ def _refuse_estimates(tariff: Tariff) -> None:
 
 
 def _money(name: str, typed: Number, currency: str) -> Decimal:
-    mark = CURRENCY_MARK.search(str(typed).strip())
-    if mark and not names_currency(mark[0], currency):
+    if has_foreign_mark(typed, currency):
         cause = f"`{name}` is `{typed}`, but the contract is in {currency}."
         raise WorksheetError(finding("exchange-needed", cause, remedy=f"Give the amount in {currency}."))
     # No invoice has a thousandth of a unit, so `1,040` is over a thousand, as it is in a count.

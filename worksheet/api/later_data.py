@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,14 +39,12 @@ def worksheet_at_hand(signed: Signed, given: Source | None) -> Sheet:
     """
     if given is not None:
         return load(given)
-    beside = signed.path.parent / Path(signed.evidence.worksheet_name or "worksheet.yaml").name
+    beside = signed.evidence.worksheet_beside(signed.path)
     if os.path.isfile(beside):  # noqa: PTH113 (never raises)
-        try:
+        with suppress(WorksheetError):
             sheet = load(beside)
-        except WorksheetError:
-            return Sheet(signed.stated, beside)
-        if not any(changed_fields(signed.evidence, sheet, signed.path)):
-            return sheet
+            if not any(changed_fields(signed.evidence, sheet, signed.path)):
+                return sheet
     return Sheet(signed.stated, beside)
 
 
@@ -59,8 +58,10 @@ def read_later(
     graded: bool = True,
 ) -> Study:
     """The signed arm alone, on every task of the later data. Unless that is `graded`, nothing passes."""
-    frame = runs if is_frame(runs) else None
-    paths = [_FRAME] if frame is not None else [path.as_posix() for path in run_paths("runs", runs)]
+    if is_frame(runs):
+        frame, paths = runs, [_FRAME]
+    else:
+        frame, paths = None, [path.as_posix() for path in run_paths("runs", runs)]
     arm = at_hand.stated.arms.get(signed.arm, signed.stated.arms[signed.arm])
     source = at_hand.stated.runs_of(arm) or RunSource(path=[_FRAME])
     later = LaterKeys(source, arm.system or [], paths, options)
@@ -102,7 +103,9 @@ def signed_study(signed: Signed, at_hand: Sheet, progress: Progress | None) -> S
     headlines = [(each.delivered, each.charge_per_pass) for each in (again, signed.figures)]
     agrees = all(math.isclose(value_of(new), value_of(old)) for new, old in zip(*headlines, strict=True))
     is_unchanged = not any(changed_data(signed.evidence, study.account.data))
-    return study if agrees and is_unchanged and again.tasks == signed.figures.tasks else None
+    if agrees and is_unchanged and again.tasks == signed.figures.tasks:
+        return study
+    return None
 
 
 def _read(signed: Signed, keys: Keys, frame: Any, progress: Progress | None) -> tuple[Reader, Table]:
@@ -156,10 +159,12 @@ def _counting_resolutions(sheet: Sheet, table: Table) -> Sheet:
         if not line.billed:
             return line
         by_row = line.model_copy(update={"billed": None})
-        return by_row if all(map(table.has, rows_billed(by_row, table))) else line
+        if all(map(table.has, rows_billed(by_row, table))):
+            return by_row
+        return line
 
     offers = {
         name: offer.model_copy(update={"lines": [counted(line) for line in offer.lines]})
         for name, offer in sheet.stated.offers.items()
     }
-    return replace(sheet, stated=sheet.stated.model_copy(update={"offers": offers}))
+    return sheet.with_sections(offers=offers)

@@ -36,7 +36,9 @@ class LaterKeys:
             keys = _own_keys(source) | {"path": paths}
             if not graded:
                 keys = _without_verdicts(keys)
-            return _fitted(keys, columns_in(keys | self._file_keys)) if columns_in else keys
+            if columns_in:
+                keys = _fitted(keys, columns_in(keys | self._file_keys))
+            return keys
 
         given = dict(self.given)
         if "join" in given:

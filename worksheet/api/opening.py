@@ -15,8 +15,6 @@ from worksheet.schema.sheet import Sheet
 from worksheet.schema.source import RunSource
 from worksheet.schema.what_if import Amount, what_if
 
-__all__ = ["FilePath", "Source", "StandIn", "load", "reader_for", "trying"]
-
 Source = FilePath | Mapping[str, Any] | Sheet
 StandIn: TypeAlias = "RunData | Mapping[str, RunData] | None"  # a mapping is by arm
 
@@ -57,8 +55,9 @@ def trying(reader: Reader, volume: int | None, failure_cost: Amount | None) -> R
 def _with_frames_named(value: Any, place: tuple[str, ...], frames: dict[str, Any]) -> Any:
     """A worksheet's keys with a name in place of each DataFrame, which goes into `frames`."""
     if is_frame(value):
-        keys = [key for key in place if not key.isdigit()]
-        key = keys[-2] if place[-1] == "path" and len(keys) > 1 else place[-1]
+        key, names = place[-1], [key for key in place if not key.isdigit()]
+        if key == "path" and len(names) > 1:
+            key = names[-2]  # the key whose path it is
         if key not in ("runs", "prior", "join", "sources"):
             raise wrong_type(".".join(place), value, ONLY_A_PATH)
         return _name_of(value, frames)
@@ -66,7 +65,9 @@ def _with_frames_named(value: Any, place: tuple[str, ...], frames: dict[str, Any
         return {key: _with_frames_named(item, (*place, str(key)), frames) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_with_frames_named(item, (*place, str(index)), frames) for index, item in enumerate(value)]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value
 
 
 def _name_of(frame: Any, frames: dict[str, Any]) -> str:
@@ -93,7 +94,10 @@ def _with_arm_runs(sheet: Sheet, name: str, data: object) -> Sheet:
         cause = f"A mapping in `runs` is by arm, and there is no arm `{name}`."
         raise WorksheetError(sheet.finding("schema", cause, "arms", remedy=hint))
     frames = dict(sheet.frames)
-    paths = [_name_of(data, frames)] if is_frame(data) else _paths(sheet, data)
+    if is_frame(data):
+        paths = [_name_of(data, frames)]
+    else:
+        paths = _paths(sheet, data)
     source = (sheet.stated.runs_of(arms[name]) or RunSource(path=paths)).at(paths)
     arms = arms | {name: arms[name].model_copy(update={"runs": source})}
-    return replace(sheet, stated=sheet.stated.model_copy(update={"arms": arms}), frames=frames)
+    return replace(sheet.with_sections(arms=arms), frames=frames)

@@ -2,8 +2,8 @@
 
 import datetime
 
-from worksheet.api.arguments import path_argument
-from worksheet.api.opening import FilePath, Source, StandIn, load, reader_for
+from worksheet.api.arguments import FilePath, path_argument
+from worksheet.api.opening import Source, StandIn, load, reader_for
 from worksheet.api.study import Study
 from worksheet.checks.running import FOR_A_PLAN
 from worksheet.decision.conclusion import decide
@@ -25,8 +25,10 @@ def plan(
     """Size and cost the evaluation. Run data that exists, or the file `pilot`, replaces the assumptions."""
     sheet = load(source)
     own = reader_for(sheet, runs, progress)
-    relative = None if pilot is None else loading.seen_from(sheet.folder, path_argument("pilot", pilot))
-    planned = planned_from(own, relative)
+    pilot_path = None
+    if pilot is not None:
+        pilot_path = loading.seen_from(sheet.folder, path_argument("pilot", pilot))
+    planned = planned_from(own, pilot_path)
     if not lock:
         return planned
     write_lock(sheet, data_existed=own.has_data(), today=datetime.date.today())
@@ -43,8 +45,10 @@ def planned_from(own: Reader, pilot: str | None) -> EvaluationPlan:
         cause = "Arms cannot differ by more than they disagree."
         remedy = "Make `disagreement` at least `min_gain`."
         raise WorksheetError(own.sheet.finding("schema", cause, "uncertainty", "disagreement", remedy=remedy))
-    reader = own if pilot is None else Reader(loading.with_runs(own.sheet, pilot), progress=own.progress)
-    if pilot is not None and reader.sheet.stated.runs:
+    reader = own
+    if pilot is not None:
+        reader = Reader(loading.with_runs(own.sheet, pilot), progress=own.progress)
+        assert reader.sheet.stated.runs
         reader.table(reader.sheet.stated.runs, "runs")  # unlike the data to come, a pilot must exist
     study = Study.read_whole(reader, planning=True)
     conclusion = decide(study.estimates(), stated, judge=False)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import get_args
 
-from worksheet.api.arguments import check_choice, path_argument
+from worksheet.api.arguments import FilePath, check_choice, path_argument
 from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluated_from
 from worksheet.api.exploring import exploration_of
-from worksheet.api.opening import FilePath, Source, StandIn, reader_for, trying
+from worksheet.api.opening import Source, StandIn, reader_for, trying
 from worksheet.api.planning import planned_from
 from worksheet.display import listing
 from worksheet.evidence.disclosure import disclosed_result, quoted_prompts
@@ -53,9 +53,7 @@ def render(
     path = path_argument("output", output)
     check_choice("page", page, [None, *get_args(Kind)])
     check_choice("paper", paper, get_args(Paper))
-    if not (form := _FORMS.get(path.suffix.lower())):
-        remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
-        raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
+    form = _form_of(path)
     is_what_if = volume is not None or failure_cost is not None
     if isinstance(source, Unsigned):
         if is_what_if:
@@ -95,6 +93,13 @@ def page_bytes(result: Evaluation, form: Form, paper: Paper, sheet: Sheet) -> by
 def disclosed(result: Evaluation) -> Evaluation:
     """The result as a page shows and attaches it: with no folder's name and no prompt."""
     return disclosed_result(result.sheet, result, result.task_rows()["task"].unique().to_pylist())
+
+
+def _form_of(path: Path) -> Form:
+    if path.suffix.lower() not in _FORMS:
+        remedy = f"End the output's name in {listing(_FORMS, 9, 'or')}."
+        raise WorksheetError(finding("unwritable", "No page has this suffix.", str(path), remedy=remedy))
+    return _FORMS[path.suffix.lower()]
 
 
 def _no_workbook(path: Path, what: str) -> WorksheetError:

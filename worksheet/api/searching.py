@@ -182,7 +182,7 @@ class _Tuning:
         if len(set(names.values())) == 1:
             return names[systems[0]]
         offers = {system: stated.offers.get(name or "") for system, name in names.items()}
-        joint = joint_offer(offers, stated.budget.currency)
+        joint = joint_offer(offers, stated)
         if joint is None:
             cause = (
                 f"The offers of {listing(names)} have terms that cannot be joined into one for an escalation."

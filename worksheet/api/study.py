@@ -46,7 +46,9 @@ class Study:
     def read(cls, reader: Reader) -> Self:
         """Read the run data, and keep the held-out tasks if the worksheet sets some aside."""
         study, share = cls.read_whole(reader), reader.sheet.stated.uncertainty.holdout
-        return study.split(share)[1] if share else study
+        if share:
+            _, study = study.split(share)
+        return study
 
     @classmethod
     def read_whole(cls, reader: Reader, *, planning: bool = False) -> Self:
@@ -56,11 +58,14 @@ class Study:
         if stated.uncertainty.prior and found.arms:
             prior = reader.table(stated.uncertainty.prior, "uncertainty", "prior")
         tables = list(found.task_list.task_of_row)
+        grader = stated.success.grader
+        if any(table.model_graded for table in tables):
+            grader = "model"
         account = DataAccount(
             data=reader.files,
             left_out=[each for table in tables for each in table.left_out],
             read_as=list(dict.fromkeys(each for table in tables for each in table.read_as)),
-            grader="model" if any(table.model_graded for table in tables) else stated.success.grader,
+            grader=grader,
         )
         return cls(reader.sheet, found, prior, account)
 
@@ -137,10 +142,9 @@ class Study:
         if not arm.pilot_offer:
             return estimated
         # Only the units per task are wanted, and any term that every offer can be priced on gives them.
-        workflow = self.sheet.stated.workflow.model_copy(update=_ANY_TERM)
-        uncertainty = self.sheet.stated.uncertainty.model_copy(update={"tasks": 1})
-        stated = self.sheet.stated.model_copy(update={"workflow": workflow, "uncertainty": uncertainty})
-        testing = self.under(replace(self.sheet, stated=stated))
+        testing = self.under(
+            self.sheet.with_values("workflow", **_ANY_TERM).with_values("uncertainty", tasks=1)
+        )
         return replace(estimated, in_testing=testing._estimate_at(name, arm.pilot_offer))
 
     def _estimate_at(self, name: str, offer: str | None) -> EstimatedArm:

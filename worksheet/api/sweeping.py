@@ -41,10 +41,9 @@ def sweep(
     if not isinstance(arm, str):
         raise wrong_type("arm", arm, "an arm's name")
     if arm not in sheet.stated.arms:
-        hint = did_you_mean(arm, sheet.stated.arms) or f" Name one of {listing(sheet.stated.arms, 12, 'or')}."
-        raise WorksheetError(
-            sheet.finding("schema", f"There is no arm `{arm}`.", "arms", remedy=hint.strip())
-        )
+        arms = sheet.stated.arms
+        hint = did_you_mean(arm, arms).strip() or f"Name one of {listing(arms, 12, 'or')}."
+        raise WorksheetError(sheet.finding("schema", f"There is no arm `{arm}`.", "arms", remedy=hint))
     study = Study.read_whole(reader)
     study.raise_errors()
     if share := sheet.stated.uncertainty.holdout:
@@ -53,15 +52,15 @@ def sweep(
         cause, remedy = f"`{arm}` has no run data to sweep.", "Add `runs`, or see `worksheet plan`."
         raise WorksheetError(sheet.finding("schema", cause, "arms", arm, remedy=remedy))
     as_written = study.estimate(arm)
-    thresholds = _thresholds(study, arm) if over == "threshold" else None
-    settings = _at_thresholds(study, arm, thresholds) if thresholds else _at_every_size(study, arm)
-    findings = run_checks(
-        Case(sheet, [as_written]), FOR_TUNING, [*study.found.findings, *settings[-1].findings]
-    )
-    swept = sweep_of(
-        arm, compare_settings(settings, thresholds, sheet.stated), study.account.holdout, findings
-    )
-    return SweptArm.of(swept, sheet, study.account.data)
+    if over == "threshold":
+        thresholds = _thresholds(study, arm)
+        settings = _at_thresholds(study, arm, thresholds)
+    else:
+        thresholds, settings = None, _at_every_size(study, arm)
+    found_so_far = [*study.found.findings, *settings[-1].findings]
+    findings = run_checks(Case(sheet, [as_written]), FOR_TUNING, found_so_far)
+    compared = compare_settings(settings, thresholds, sheet.stated)
+    return SweptArm.of(sweep_of(arm, compared, study.account.holdout, findings), sheet, study.account.data)
 
 
 def _thresholds(study: Study, name: str) -> list[float]:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from worksheet import display
-from worksheet.api.arguments import path_argument
+from worksheet.api.arguments import FilePath, path_argument
 from worksheet.api.comparing import compare
 from worksheet.api.evaluating import evaluate
-from worksheet.api.opening import FilePath, Source, StandIn, reader_for
+from worksheet.api.opening import Source, StandIn, reader_for
 from worksheet.api.planning import planned_from
 from worksheet.api.rendering import disclosed, page_bytes
 from worksheet.evidence.attachments import Evidence
@@ -50,7 +50,9 @@ def verify(
     path = path_argument("page", page)
     opened = open_page(path)
     then = evidence_in(opened, path)
-    given = reader_for(_worksheet_beside(path, then) if source is None else source, runs)
+    if source is None:
+        source = _worksheet_beside(path, then)
+    given = reader_for(source, runs)
     sheet = _with_values_tried(given.sheet, then, path)
     try:
         fresh = _as_it_was_made(then, sheet, given.frame, pilot, path)
@@ -73,8 +75,8 @@ def verify(
         return [*found, _full_check(cause, then, path, sheet)]
     if not _differs(found):
         # Only now is there one right page. Its footer names the worksheet, which may have been renamed.
-        named = replace(sheet, path=sheet.folder / then.worksheet_name if then.worksheet_name else None)
-        remake = partial(page_bytes, fresh, opened.form, then.paper, named)
+        old_path = sheet.folder / then.worksheet_name if then.worksheet_name else None
+        remake = partial(page_bytes, fresh, opened.form, then.paper, replace(sheet, path=old_path))
         found += changed_appearance(opened, then, remake, path)
     if found and not _differs(found):
         cause = f"The inputs agree, and so do these figures: {_headlines(fresh)}. Check them on the page."
@@ -87,7 +89,7 @@ def _differs(found: list[Finding]) -> bool:
 
 
 def _worksheet_beside(page: Path, then: Evidence) -> Path:
-    path = page.parent / Path(then.worksheet_name or "worksheet.yaml").name
+    path = then.worksheet_beside(page)
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         cause = f"Its worksheet, {path.name}, is not beside it."
         remedy = "Run `worksheet verify PAGE WORKSHEET`."
@@ -169,7 +171,9 @@ def _headlines(result: Evaluation) -> str:
 
 
 def _full_check(cause: str, then: Evidence, page: Path, sheet: Sheet) -> Finding:
-    words = ["worksheet", "verify", str(page), *([str(sheet.path)] if sheet.path else [])]
+    words = ["worksheet", "verify", str(page)]
+    if sheet.path:
+        words.append(str(sheet.path))
     remedy = f"For the full check, run `{shlex.join(words)}` with release {then.release}"
     if then.typesetter:
         remedy += f" on a machine with {display.clipped(display.one_line(then.typesetter), 120)}"

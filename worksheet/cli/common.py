@@ -72,9 +72,8 @@ def reports(command: Command) -> Command:
 def paper_option(command: Command) -> Command:
     """Add `--paper`."""
     sizes = click.Choice(["a4", "letter"], case_sensitive=False)
-    return click.option("--paper", type=sizes, default="a4", show_default=True, help="The page's size.")(
-        command
-    )
+    paper = click.option("--paper", type=sizes, default="a4", show_default=True, help="The page's size.")
+    return paper(command)
 
 
 def page_options(command: Command) -> Command:
@@ -122,14 +121,17 @@ def say(text: str = "", *, err: bool = False, **style: Any) -> None:
 
 def print_json(data: Any) -> None:
     """Print a result, or a mapping that may hold findings, as JSON."""
-    plain = data.model_dump(mode="json") if hasattr(data, "model_dump") else data
-    say(json.dumps(plain, indent=2, default=_plain))
+    say(json.dumps(data, indent=2, default=_plain))
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Finding):
         return asdict(value)
-    return float(value) if hasattr(value, "as_integer_ratio") else str(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "as_integer_ratio"):
+        return float(value)
+    return str(value)
 
 
 def print_findings(findings: Iterable[Finding]) -> None:

@@ -79,14 +79,15 @@ def compute(
         return
     from worksheet.cli.terminal import show_result
 
-    if not sheet:
-        say(_how_it_was_read(result), err=True, dim=True)
-    # A quick look has just said how it read the data.
-    show_result(result if sheet else result.model_copy(update={"read_as": []}), result.sheet.stated)
+    if sheet:
+        show_result(result, result.sheet.stated)
+        print_findings(result.findings)
+        return
+    say(_how_it_was_read(result), err=True, dim=True)
+    show_result(result.model_copy(update={"read_as": []}), result.sheet.stated)  # that has just been said
     print_findings(result.findings)
-    if not sheet:
-        print_suggestions(result.findings)
-        say(f"For a verdict and a page: {_init_command(files, reading, result)}", err=True, dim=True)
+    print_suggestions(result.findings)
+    say(f"For a verdict and a page: {_init_command(files, reading, result)}", err=True, dim=True)
 
 
 def _how_it_was_read(result: "Result") -> str:

@@ -26,10 +26,12 @@ class TextCell(NamedTuple):
     def lines(self, width: int | None) -> list[str]:
         """One line; or, where that is longer than `width`, the small print under the wrapped text."""
         text, aside = (" ".join(printable(part).split()) for part in self)
-        whole = f"{text} ({aside})" if aside else text
+        parts = [text]
+        if aside:
+            parts.append(f"({aside})")
+        whole = " ".join(parts)
         if width is None or cell_len(whole) <= width:
             return [whole]
-        parts = [text, f"({aside})"] if aside else [text]
         return [
             line
             for part in parts

@@ -47,7 +47,10 @@ def validate(file: Path, as_json: bool) -> None:
     else:
         print_findings(result.findings)
         blockers = sum(found.level == "blocker" for found in result.findings)
-        say(f"Not ready to sign: {plural(blockers, 'blocker')}." if blockers else "Ready to sign.")
+        if blockers:
+            say(f"Not ready to sign: {plural(blockers, 'blocker')}.")
+        else:
+            say("Ready to sign.")
     sys.exit(result.draft)
 
 
@@ -132,7 +135,8 @@ def verify(page: Path, file: Path | None, pilot: Path | None, as_json: bool) -> 
     Exit 3: inputs, rates and charges agree; another release or typesetter must check the rest.
     """
     click.get_current_context().meta["folder"] = page.parent
-    findings = worksheet.verify(page, open_worksheet(file) if file else None, pilot=pilot)
+    sheet = open_worksheet(file) if file else None
+    findings = worksheet.verify(page, sheet, pilot=pilot)
     if not findings:
         status = "verified"
     elif all(found.code == "not-reproduced" for found in findings):

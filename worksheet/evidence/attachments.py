@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -45,6 +46,10 @@ class Manifest(BaseModel):
             (_COPY_NUMBER.sub("", file_name(name)), sha256) for name, sha256 in self.sha256.items()
         )
 
+    def worksheet_beside(self, page: Path) -> Path:
+        """Where the worksheet is if it was kept with this page, under the name that it had."""
+        return page.parent / Path(self.worksheet_name or WORKSHEET).name
+
 
 class Evidence(Manifest):
     """The manifest with the two other attachments."""
@@ -62,7 +67,9 @@ def kind_of(result: Result) -> Kind:
     """The page that shows this result."""
     if isinstance(result, Plan):
         return "plan"
-    return "offers" if isinstance(result, Ranking) else "sign-off"
+    if isinstance(result, Ranking):
+        return "offers"
+    return "sign-off"
 
 
 def gather(sheet: Sheet, result: Result, paper: Paper) -> Evidence:
@@ -72,7 +79,7 @@ def gather(sheet: Sheet, result: Result, paper: Paper) -> Evidence:
         release=VERSION,
         kind=kind_of(result),
         paper=paper,
-        worksheet_name=sheet.path.name if sheet.path else None,
+        worksheet_name=sheet.file_name,
         volume=result.volume if isinstance(result, Ranking) else None,
         pilot=result.pilot_path if isinstance(result, Plan) else None,
         sha256=_hashes(result.data),
@@ -102,7 +109,9 @@ def _hashes(files: list[DataFile]) -> dict[str, str]:
     for file in files:
         name = file_name(file.name)
         seen[name] += 1
-        hashes[name if seen[name] == 1 else f"{name} ({seen[name]})"] = file.sha256
+        if seen[name] > 1:
+            name = f"{name} ({seen[name]})"
+        hashes[name] = file.sha256
     return hashes
 
 

@@ -63,14 +63,14 @@ def changed_data(then: Evidence, files: list[DataFile]) -> Iterator[Finding]:
 
 def added_data(then: Evidence, files: list[DataFile]) -> Iterator[Finding]:
     """Files that are read now and were not then. Another release may well read more of a folder."""
-    names = {name for name, _ in then.data}
+    known = then.data
+    names = {name for name, _ in known}
     has_more = len(files) > len(then.sha256)
-    added = [
-        file
-        for file in files
-        if file_name(file.name) not in names
-        or (has_more and (file_name(file.name), file.sha256) not in then.data)
-    ]
+    added = []
+    for file in files:
+        name = file_name(file.name)
+        if name not in names or (has_more and (name, file.sha256) not in known):
+            added.append(file)
     if has_more and not added:
         added = files[len(then.sha256) :]  # copies
     code = "page-differs" if then.release == VERSION else "not-reproduced"
@@ -100,14 +100,16 @@ def changed_figures(then: Evidence, now: Result, page: Path) -> Iterator[Finding
         yield finding("page-differs", cause, str(page), remedy=RENDER_AGAIN)
         return
     same_release = then.release == VERSION
+    passed_over = set(_ABOUT_FILES)
     if not same_release:
         yield from _new_blockers(old, now, page)
-    passed_over = _ABOUT_FILES if same_release else _ABOUT_FILES + _ONLY_WORDS
+        passed_over.update(_ONLY_WORDS)
     old = {key: value for key, value in old.items() if key not in passed_over}
     changed = [figure for figure in _changed(old, new, ()) if same_release or not _is_wording(figure)]
     changed.sort(key=lambda figure: (not figure.is_headline, figure.keys[-1] in ("low", "high")))
-    real = same_release or any(figure.is_headline for figure in changed)
-    code = "page-differs" if real else "not-reproduced"
+    code = "not-reproduced"
+    if same_release or any(figure.is_headline for figure in changed):
+        code = "page-differs"
     yield from _first_few([finding(code, str(figure), str(page)) for figure in changed], "figure")
 
 
@@ -170,14 +172,19 @@ def _changed(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[_ChangedFigu
             yield _ChangedFigure(keys, old, new)
     elif _is_estimate(old) or _is_estimate(new):
         # One side has no such estimate at all.
-        values = [side["value"] if _is_estimate(side) else side for side in (old, new)]
-        yield _ChangedFigure((*keys, "value"), *values)
+        yield _ChangedFigure((*keys, "value"), _bare_value(old), _bare_value(new))
     elif old != new:
         yield _ChangedFigure(keys, old, new)
 
 
 def _is_estimate(value: Any) -> bool:
     return isinstance(value, dict) and "value" in value
+
+
+def _bare_value(figure: Any) -> Any:
+    if _is_estimate(figure):
+        return figure["value"]
+    return figure
 
 
 def _first_few(found: list[Finding], noun: str) -> Iterator[Finding]:

@@ -36,7 +36,9 @@ def file_name(path: str) -> str:
 
 def pilot_name(path: str) -> str:
     """A pilot's file beside the worksheet keeps its name. Any other path becomes a digest."""
-    return path if re.fullmatch(_FILE_NAME, path) else digest(path)
+    if re.fullmatch(_FILE_NAME, path):
+        return path
+    return digest(path)
 
 
 def disclosed_worksheet(sheet: Sheet) -> str:
@@ -92,7 +94,9 @@ def quoted_prompts(result: BaseModel, tasks: Iterable[str]) -> list[str]:
 def _path_shown(path: str, folder: Path) -> str:
     name = file_name(path)
     is_file = re.match(_FILE_NAME, name) and not os.path.isdir(folder / user_path(path))  # noqa: PTH112 (never raises)
-    return name if is_file or path == "none" else FOLDER
+    if is_file or path == "none":
+        return name
+    return FOLDER
 
 
 def _ignored_shown(pattern: str) -> str:
@@ -100,7 +104,9 @@ def _ignored_shown(pattern: str) -> str:
     if "/" not in pattern or pattern.startswith(FOLDER):
         return pattern
     name = file_name(pattern)
-    return f"{FOLDER}/{name}" if re.match(_FILE_NAME, name) else FOLDER
+    if re.match(_FILE_NAME, name):
+        return f"{FOLDER}/{name}"
+    return FOLDER
 
 
 def _typed_paths(stated: BaseModel) -> Iterator[str]:
@@ -147,7 +153,9 @@ def _parts(value: Any) -> dict[Any, Any]:
         return dict(value)
     if isinstance(value, Finding):
         return {field.name: getattr(value, field.name) for field in fields(value)}
-    return dict(enumerate(value)) if isinstance(value, list | tuple) else {}
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    return {}
 
 
 def _values(value: Any) -> Iterator[Any]:

@@ -43,7 +43,9 @@ def open_page(path: Path) -> "HtmlPage | PdfPage":
             cause = "This file is over 100 MB, which no page is."
             remedy = "Give the page that `worksheet render` wrote."
             raise WorksheetError(finding("too-large", cause, str(path), remedy=remedy))
-        return PdfPage(content) if content.startswith(b"%PDF") else HtmlPage(content)
+        if content.startswith(b"%PDF"):
+            return PdfPage(content)
+        return HtmlPage(content)
     except OSError as error:
         cause = f"This page cannot be read: {str(error.strerror).lower()}."
         raise _unreadable(path, cause, "Check the path.") from error
@@ -102,12 +104,13 @@ class HtmlPage:
     def __init__(self, content: bytes) -> None:
         # Git and mail may change line ends.
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        block = _EVIDENCE.search(text)
-        self.attachments: dict[str, str] = dict(json.loads(block[0])) if block else {}
         # The block's tags stay: moved into a style sheet, its content would be read as styles.
         self.appearance = _SEAL_COMMENT.sub("", _EVIDENCE.sub("", text, count=1)).strip()
+        self.attachments: dict[str, str] = {}
         parser = _Words()
-        parser.feed(self.appearance if block else "")
+        if block := _EVIDENCE.search(text):  # a file with no evidence is not worth parsing
+            self.attachments = dict(json.loads(block[0]))
+            parser.feed(self.appearance)
         self.words = parser.words
 
 
@@ -180,11 +183,15 @@ class PdfPage:
 
 def _fonts(page: Any) -> list[Any]:
     resources = page["/Resources"]
-    return list(resources["/Font"].values()) if "/Font" in resources else []
+    if "/Font" not in resources:
+        return []
+    return list(resources["/Font"].values())
 
 
 def _annotation(note: Any) -> _Annotation:
-    field = note if "/FT" in note else note.get("/Parent", note).get_object()
+    field = note
+    if "/FT" not in note:  # a widget may inherit its type from the field that it shows
+        field = note.get("/Parent", note).get_object()
     kind = str(note.get("/Subtype")).lstrip("/")
     if kind == "Widget" and field.get("/FT") == "/Sig":
         kind = "signature"
@@ -196,7 +203,11 @@ def _plain(item: Any) -> Any:
     """A PDF object with its references followed and its streams decoded, so that two can be compared."""
     if hasattr(item, "get_object"):
         item = item.get_object()
-    if isinstance(item, dict):
-        entries = {key: _plain(value) for key, value in item.items() if key not in ("/Filter", "/Length")}
-        return (entries, item.get_data()) if isinstance(item, StreamObject) else entries
-    return [_plain(member) for member in item] if isinstance(item, list) else item
+    if isinstance(item, list):
+        return [_plain(member) for member in item]
+    if not isinstance(item, dict):
+        return item
+    entries = {key: _plain(value) for key, value in item.items() if key not in ("/Filter", "/Length")}
+    if isinstance(item, StreamObject):
+        return entries, item.get_data()
+    return entries

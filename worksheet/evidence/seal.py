@@ -36,7 +36,8 @@ def write_sealed_csv(path: Path, table: bytes, *, inputs: Iterable[Path], force:
     path = user_path(path)
     with suppress(OSError):
         written = path.stat()
-        os.utime(path, ns=(written.st_atime_ns, int(written.st_mtime) * 10**9 + _microseconds(path) * 1000))
+        sealed_time = int(written.st_mtime) * 10**9 + _microseconds(path) * 1000
+        os.utime(path, ns=(written.st_atime_ns, sealed_time))
 
 
 def sealed(page: bytes, form: str) -> bytes:

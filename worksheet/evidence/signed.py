@@ -73,7 +73,9 @@ class Signed:
 
     def sheet_for(self, runs: Mapping[str, Any] | RunSource | None, *, any_system: bool = False) -> Sheet:
         """A worksheet of this arm alone, on other run data. With `any_system`, the arm names no system."""
-        left_out = {"runs", "assume", "claim", *(["system"] if any_system else [])}
+        left_out = {"runs", "assume", "claim"}
+        if any_system:
+            left_out.add("system")
         arm = self.stated.arms[self.arm].model_dump(exclude_unset=True, exclude=left_out)
         rest = self.stated.model_dump(exclude_unset=True, exclude=_NOT_CARRIED_OVER)
         return loading.from_mapping(rest | {"runs": runs, "arms": {self.arm: arm}})

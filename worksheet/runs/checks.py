@@ -15,8 +15,7 @@ from worksheet.runs.batch import quoted
 from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS
 from worksheet.runs.rows.strays import refuse_strays
 from worksheet.runs.table import Table
-from worksheet.schema.loading import names_currency
-from worksheet.schema.values import LARGEST
+from worksheet.schema.values import LARGEST, names_currency
 
 _FLAG_REMEDIES = {
     "selected": "Mark the delivered row 1 and the others 0.",

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from worksheet.schema.result import Change
 from worksheet.schema.source import Files
+from worksheet.schema.values import lower_case_boolean
 from worksheet.schema.worksheet import SearchSpace, Worksheet
 
 
@@ -17,7 +18,8 @@ def flatten(stated: Worksheet, *, leaving_out: Collection[str] = ()) -> dict[str
     Where the run data is plays no part. Nor do the defaults that come with naming it, nor the keys of
     `runs` in `leaving_out`.
     """
-    return dict(_leaves(stated, "", {"path", *leaving_out}))
+    leaves = _leaves(stated, (), {"path", *leaving_out})
+    return {".".join(keys): text for keys, text in leaves}
 
 
 def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
@@ -44,18 +46,16 @@ def with_used_offers(stated: Worksheet) -> Worksheet:
     return with_offers(stated, used_offers(stated))
 
 
-def _leaves(value: Any, key: str, unread: set[str]) -> Iterator[tuple[str, str]]:
+def _leaves(value: Any, keys: tuple[str, ...], unread: set[str]) -> Iterator[tuple[tuple[str, ...], str]]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = ", ".join(value) or None
     if isinstance(value, BaseModel | dict | list):
         for name, item in _members(value, unread).items():
-            yield from _leaves(item, f"{key}.{name}" if key else str(name), unread)
+            yield from _leaves(item, (*keys, str(name)), unread)
     elif isinstance(value, Decimal | float):
-        yield key, f"{Decimal(str(value)).normalize():f}"
-    elif isinstance(value, bool):
-        yield key, str(value).lower()
+        yield keys, f"{Decimal(str(value)).normalize():f}"
     elif value is not None:
-        yield key, str(value)
+        yield keys, str(lower_case_boolean(value))
 
 
 def _members(value: BaseModel | dict[Any, Any] | list[Any], unread: set[str]) -> dict[Any, Any]:

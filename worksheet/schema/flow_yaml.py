@@ -7,6 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML, events
 
 from worksheet.schema.located_yaml import NULLS
+from worksheet.schema.values import lower_case_boolean
 
 _NEVER_FOLDED = 2**30
 
@@ -39,7 +40,8 @@ def _events(value: Any) -> Iterator[Any]:
 
 
 def _scalar(value: Any) -> Any:
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text, quote = str(lower_case_boolean(value)), None
     # ruamel leaves a leading colon or question mark bare, and then reads it as syntax.
-    needs_quotes = text in NULLS or not text.isprintable() or text.startswith((":", "?"))
-    return events.ScalarEvent(None, None, (True, True, True), text, style='"' if needs_quotes else None)
+    if text in NULLS or not text.isprintable() or text.startswith((":", "?")):
+        quote = '"'
+    return events.ScalarEvent(None, None, (True, True, True), text, style=quote)

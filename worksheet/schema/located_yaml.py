@@ -67,8 +67,7 @@ class _YamlReader:
             return value
         self.count(1, path, event)
         if isinstance(event, events.ScalarEvent):
-            text = self.document.scalars[path] = self.text(event)
-            value = None if text in NULLS and not event.style else text
+            value = self.scalar(event, path)
         elif isinstance(event, events.SequenceStartEvent):
             value = [self.entry(item, item, (*path, index)) for index, item in enumerate(self.children())]
         else:
@@ -76,6 +75,13 @@ class _YamlReader:
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - before
         return value
+
+    def scalar(self, event: Any, path: KeyPath) -> str | None:
+        text = self.document.scalars[path] = self.text(event)
+        is_quoted = bool(event.style)
+        if text in NULLS and not is_quoted:
+            return None
+        return text
 
     def mapping(self, path: KeyPath) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -88,7 +94,9 @@ class _YamlReader:
                 raise self.refuse(key, f"`{name}` is already given on line {first}.", "Keep one.")
             own[name] = self.entry(key, next(self.stream), (*path, name))
         merged = own.pop("<<", [])
-        for inherited in merged if isinstance(merged, list) else [merged]:
+        if not isinstance(merged, list):
+            merged = [merged]
+        for inherited in merged:
             if not isinstance(inherited, dict):
                 raise self.refuse(key, "`<<` merges a mapping.", "Give it an alias of one.")
             own = own | {name: value for name, value in inherited.items() if name not in own}

@@ -19,6 +19,7 @@ from worksheet.schema.number_grammar import (
 LARGEST = 10**15
 SMALLEST = Decimal("1e-15")
 
+_DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
 CURRENCY_MARK = re.compile(
     rf"^(?:[{''.join(SIGNS.values())}]|[A-Z]{{3}})|(?:[{''.join(SIGNS.values())}]|[A-Z]{{3}})$"
 )
@@ -41,13 +42,14 @@ class Section(BaseModel):
     def _without_blanks(cls, typed: Any) -> Any:
         if not isinstance(typed, dict):
             return typed
-        known = cls.model_fields
-        # An unknown key's value is of no use, so it carries the hint to the error message.
-        return {
-            key: value if key in known else did_you_mean(str(key), known) or f" Use: {', '.join(known)}."
-            for key, value in typed.items()
-            if key not in known or (value is not None and value != "")
-        }
+        known, kept = cls.model_fields, {}
+        for key, value in typed.items():
+            if key not in known:
+                # An unknown key's value is of no use, so it carries the hint to the error message.
+                kept[key] = did_you_mean(str(key), known) or f" Use: {', '.join(known)}."
+            elif value is not None and value != "":
+                kept[key] = value
+        return kept
 
 
 def parse_number(typed: object, *, comma_groups: bool = False) -> Decimal:
@@ -67,6 +69,18 @@ def parse_number(typed: object, *, comma_groups: bool = False) -> Decimal:
     return number
 
 
+def has_foreign_mark(amount: object, currency: str) -> bool:
+    """Whether a typed amount carries a sign or a code that cannot mean this currency."""
+    mark = CURRENCY_MARK.search(str(amount).strip())
+    return mark is not None and not names_currency(mark[0], currency)
+
+
+def names_currency(mark: str, currency: str) -> bool:
+    """Whether a typed sign or code can mean this currency."""
+    shared = (mark == "$" and currency in _DOLLARS) or (mark, currency) == ("¥", "CNY")
+    return shared or mark.upper() in (currency, SIGNS.get(currency))
+
+
 def _rate(typed: object) -> float:
     rate = _figure(typed)
     if not 0 <= rate <= 1:
@@ -76,7 +90,10 @@ def _rate(typed: object) -> float:
 
 def _figure(typed: object) -> float:
     text = str(typed).strip()
-    return float(parse_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    number = parse_number(text.removesuffix("%"))
+    if text.endswith("%"):
+        number /= 100
+    return float(number)
 
 
 def _money(typed: object) -> Decimal:
@@ -96,15 +113,20 @@ def _seconds(typed: object) -> float:
 
 
 def _keyword(typed: object) -> object:
-    return re.sub(r"[\s_]+", "-", typed.strip().lower()) if isinstance(typed, str) else typed
+    if not isinstance(typed, str):
+        return typed
+    return re.sub(r"[\s_]+", "-", typed.strip().lower())
 
 
 def _as_list(typed: object) -> object:
     return typed if isinstance(typed, list | tuple) else [typed]
 
 
-def _text(typed: object) -> object:
-    return str(typed).lower() if isinstance(typed, bool) else typed
+def lower_case_boolean(value: object) -> object:
+    """A boolean as YAML spells it. Any other value is left as it is."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value
 
 
 _NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]}, mode="validation")
@@ -122,7 +144,9 @@ Seconds = Annotated[float, Field(gt=0), BeforeValidator(_seconds), _NUMBER_OR_TE
 Currency = Annotated[
     str, Field(pattern="^[A-Z]{3}$"), BeforeValidator(lambda code: str(code).strip().upper())
 ]
-Cell = Annotated[str, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Cell = Annotated[
+    str, BeforeValidator(lower_case_boolean), WithJsonSchema({"type": ["string", "number", "boolean"]})
+]
 Cells = Annotated[
     list[Cell],
     Field(min_length=1),

@@ -84,7 +84,9 @@ class Workflow(Section):
     @property
     def stated_months(self) -> int | None:
         """The length of the term, if `months` or a list of volumes gives one."""
-        return len(self.tasks_per_month) if isinstance(self.tasks_per_month, list) else self.months
+        if isinstance(self.tasks_per_month, list):
+            return len(self.tasks_per_month)
+        return self.months
 
     @property
     def volume(self) -> float | None:
@@ -156,18 +158,24 @@ class Budget(Section):
             return self.goal
         if self.failure_cost is not None:
             return "lowest-total-cost"
-        return None if self.min_success is None else "lowest-charge-per-pass"
+        if self.min_success is not None:
+            return "lowest-charge-per-pass"
+        return None
 
     @property
     def cost_of_nothing(self) -> Decimal | None:
         """What a task costs if no arm is run at all, where that is a rival: under `lowest-total-cost`."""
         if self.effective_goal != "lowest-total-cost":
             return None
-        return self.failure_cost if self.abstention_cost is None else self.abstention_cost
+        if self.abstention_cost is not None:
+            return self.abstention_cost
+        return self.failure_cost
 
     def rate_of(self, currency: str | None) -> Decimal | None:
         """What one unit of `currency` costs in the budget's own."""
-        return Decimal(1) if currency in (None, self.currency) else self.exchange.get(currency or "")
+        if currency is None or currency == self.currency:
+            return Decimal(1)
+        return self.exchange.get(currency)
 
 
 class Uncertainty(Section):
@@ -281,4 +289,12 @@ class Worksheet(Section):
     def runs_of(self, arm: Arm) -> RunSource | None:
         """The arm's run data, which is the default unless it names its own; None for a quote."""
         source = arm.runs or self.runs
-        return None if source and source.path == ["none"] else source
+        if source and source.path == ["none"]:
+            return None
+        return source
+
+    def currency_of(self, offer: Offer | None) -> str:
+        """The currency of an offer's prices, which is the budget's unless it names its own."""
+        if offer and offer.currency:
+            return offer.currency
+        return self.budget.currency

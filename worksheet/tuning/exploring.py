@@ -17,6 +17,8 @@ _SHORTLIST = 6  # systems that go into pools and escalations
 _GROWN = 3  # escalations of each length that get a further step
 _ROUGH, _FINE = 8, 30  # thresholds tried on a new step, and on each step of the best escalation
 
+_UNTIL_PASS = {"rule": "until-pass", "otherwise": "last", "label_access": "production"}
+
 _ArmKeys = dict[str, Any]
 
 
@@ -29,11 +31,13 @@ class _Chain(NamedTuple):
 
     def keys(self) -> _ArmKeys:
         if self.signal is None:
-            return {"system": self.systems, "selector": _UNTIL_PASS}
-        return {"system": self.systems, "selector": _reading("first-accepted", self.signal, self.thresholds)}
+            return {"system": list(self.systems), "selector": _UNTIL_PASS}
+        selector = _reading("first-accepted", self.signal, self.thresholds)
+        return {"system": list(self.systems), "selector": selector}
 
 
-_UNTIL_PASS = {"rule": "until-pass", "otherwise": "last", "label_access": "production"}
+def _alone(system: str) -> _ArmKeys:
+    return {"system": [system]} if system else {}
 
 
 def _reading(rule: str, signal: SignalUse, threshold: float | tuple[float, ...] | None = None) -> _ArmKeys:
@@ -58,7 +62,8 @@ class Explorer:
 
     def explore(self) -> list[Trial]:
         """Every trial that gave figures."""
-        singles = {name: trial for name in self.recordings if (trial := self._try(self._alone(name)))}
+        tried_alone = {name: self._try(_alone(name)) for name in self.recordings}
+        singles = {name: trial for name, trial in tried_alone.items() if trial}
         shortlist = self._shortlist(singles)
         for system in shortlist:
             for keys in self._pools(system):
@@ -73,13 +78,8 @@ class Explorer:
 
     def _try(self, keys: _ArmKeys) -> Trial | None:
         if repr(keys) not in self._tried:
-            typed = {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items()}
-            self._tried[repr(keys)] = self.try_arm(Arm.model_validate(typed))
+            self._tried[repr(keys)] = self.try_arm(Arm.model_validate(keys))
         return self._tried[repr(keys)]
-
-    @staticmethod
-    def _alone(system: str) -> _ArmKeys:
-        return {"system": (system,)} if system else {}
 
     def _shortlist(self, singles: dict[str, Trial]) -> list[str]:
         """The best on the goal, those that no other beats on both rate and charge, then the next best."""
@@ -93,9 +93,10 @@ class Explorer:
         """One system at each pool size, under each rule that the live system could apply."""
         recording, budget = self.recordings[system], self.stated.budget
         sizes = recording.attempts.sizes
-        most = min(int(sizes.max() if recording.ordered else sizes.min()), budget.max_n or _POOL_SIZES[-1])
+        recorded = sizes.max() if recording.ordered else sizes.min()
+        most = min(int(recorded), budget.max_n or _POOL_SIZES[-1])
         for n in sorted({1, most, *(size for size in _POOL_SIZES if size < most)}):
-            pool = self._alone(system) | {"n": n}
+            pool = _alone(system) | {"n": n}
             for signal in self.signals:
                 yield from (pool | keys for keys in self._by_signal(system, signal, n))
             if n > 1 and recording.table.has("answer"):

@@ -21,33 +21,35 @@ def offer_of(system: str, stated: Worksheet) -> str | None:
     return None
 
 
-def joint_offer(offers: dict[str, Offer | None], currency: str) -> Offer | None:
+def joint_offer(offers: dict[str, Offer | None], stated: Worksheet) -> Offer | None:
     """One offer that prices each system's rows by its own; None where a term cannot be tied to rows.
 
     A system with no offer is priced by its recorded `cost`.
     """
+    currency, *others = {stated.currency_of(offer) for offer in offers.values()}
+    if others:
+        return None
     joint: dict[str, Any] = {"tokens": [], "lines": []}
-    currencies = {offer.currency or currency if offer else currency for offer in offers.values()}
     for system, offer in offers.items():
         keys = offer.model_dump(exclude_defaults=True) if offer else _RECORDED_COST
-        if len(currencies) > 1 or set(keys) - {"tokens", "lines", "currency", "source"}:
+        lines = [_line_for_system(line, system) for line in keys.get("lines", [])]
+        if None in lines or set(keys) - {"tokens", "lines", "currency", "source"}:
             return None
-        for tokens in keys.get("tokens", []):
-            joint["tokens"].append(_for_system(tokens, system))
-        for line in keys.get("lines", []):
-            if line["each"] in ("call", "answer"):
-                joint["lines"].append(_for_system(line, system))
-            elif line["each"] == "task":  # a later step is sent a task only when it is reached
-                joint["lines"].append(
-                    line | {"each": "call", "where": {"system": system, "stage": "generate"}}
-                )
-            elif line["each"] in ("month", "year", "once"):
-                joint["lines"].append(line)
-            else:
-                return None
-    if currencies != {currency}:
-        joint["currency"] = currencies.pop()
+        joint["tokens"] += [_for_system(tokens, system) for tokens in keys.get("tokens", [])]
+        joint["lines"] += lines
+    if currency != stated.budget.currency:
+        joint["currency"] = currency
     return Offer.model_validate({key: value for key, value in joint.items() if value})
+
+
+def _line_for_system(line: dict[str, Any], system: str) -> dict[str, Any] | None:
+    if line["each"] in ("call", "answer"):
+        return _for_system(line, system)
+    if line["each"] == "task":  # a later step is sent a task only when it is reached
+        return line | {"each": "call", "where": {"system": system, "stage": "generate"}}
+    if line["each"] in ("month", "year", "once"):
+        return line
+    return None
 
 
 def _for_system(priced: dict[str, Any], system: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Arms that have been tried, and which of them to prefer."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 from itertools import groupby
@@ -100,7 +101,7 @@ def frontier(trials: list[Trial], best: Trial) -> list[Trial]:
     if len(points) > _POINTS_ON_FRONTIER:
         lowest, step = _rate(points[0]), (_rate(points[-1]) - _rate(points[0])) / (_POINTS_ON_FRONTIER - 1)
         levels = [lowest + step * place - 1e-9 for place in range(_POINTS_ON_FRONTIER)]
-        places = {next(at for at, point in enumerate(points) if _rate(point) >= level) for level in levels}
+        places = {bisect_left(points, level, key=_rate) for level in levels}
         points = [points[place] for place in places]
     shown = [best, *(point for point in points if point is not best)]
     return sorted(shown, key=lambda trial: (trial.figures.charge_per_task or 0, _rate(trial)))
