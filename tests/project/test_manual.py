@@ -13,7 +13,7 @@ import pytest
 from tests.cli.running import run
 from tests.making import EXAMPLES, ROOT
 from worksheet.cli.app import main
-from worksheet.findings import CODES
+from worksheet.findings import ACCEPTABLE, CODES
 from worksheet.schema.loading import parse
 
 README = ROOT / "README.md"
@@ -91,3 +91,8 @@ def test_every_page_command_and_example_is_listed():
 def test_each_finding_is_listed_at_its_level(level):
     section = text(ROOT / "docs" / "findings.md").partition(f"## {level.title()}s")[2].partition("##")[0]
     assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", section)) == set(CODES[level])
+
+
+def test_the_blockers_that_can_be_accepted_are_named():
+    sentence = re.search(r"For (.*) you may sign all the same", text(ROOT / "docs" / "findings.md"))[1]
+    assert set(re.findall("`(.*?)`", sentence)) == set(ACCEPTABLE)
