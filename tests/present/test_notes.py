@@ -28,7 +28,7 @@ def test_an_option_that_cannot_be_deployed_has_no_delivered_figures_and_cannot_b
     text = page(result=with_second(deployable=False, rule="oracle", **absent))
     assert row(text, "Tasks that pass")[1] == row(text, "Charge per pass")[1] == "–"
     assert "two cannot be approved" in text and "cannot be deployed" in text
-    assert "At worst" not in text
+    assert "could be" not in text
 
 
 def test_what_is_unknown_is_never_zero():

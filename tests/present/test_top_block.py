@@ -55,8 +55,11 @@ def test_the_four_questions_are_answered_in_money():
     assert figures["All-in cost a month"] == ("$18,900", "$7,700 bill, plus $11,200 of failures at $6 each")
     assert figures["Saved against today"] == ("$26,100", "a month, all in; the bill is $7,700 higher")
     # Wilson's lower end for 300 of 400 is 70.5%: 7,667 + 0.295 × 45,000 = 20,930.
-    assert figures["At worst"][0] == "$20,900"
-    assert "1 in 40 chance of more, with volume, prices and failure cost fixed" in figures["At worst"][1]
+    assert figures["Cost at worst"][0] == "$20,900"
+    assert (
+        "1 in 40 chance of more, with volume, prices and failure cost unchanged"
+        in figures["Cost at worst"][1]
+    )
 
 
 def test_the_figures_are_the_chosen_options_even_where_another_leads():
@@ -73,7 +76,7 @@ def test_the_figures_are_the_chosen_options_even_where_another_leads():
 def test_a_close_call_names_the_rival_and_the_most_that_could_be_lost():
     block, _, notes = top(deal())
     assert block.tone == "caution"
-    assert re.search(r"close call.* At worst, zenith is \$[\d,]+ a month cheaper", notes)
+    assert re.search(r"close call.* zenith could be \$[\d,]+ a month cheaper", notes)
 
 
 @pytest.mark.parametrize("cost", [5, 6, 7, 8])
@@ -134,16 +137,21 @@ def test_with_no_failure_cost_nothing_is_called_all_in():
             "budget: {failure_cost: 5}",
             0.5,
             "b: $0.556 per pass.",
-            ["All-in cost per task", "Saved against a"],
+            ["All-in cost per task", "Saved against a", "Cost at worst"],
         ),
-        ("budget: {min_success: 80%}", 0.5, "b: $0.556 per pass.", ["Charge per pass", "Against a"]),
-        ("budget: {goal: highest-success}", None, "b.", ["Cost", "Against a"]),
+        (
+            "budget: {min_success: 80%}",
+            0.5,
+            "b: $0.556 per pass.",
+            ["Charge per pass", "Against a", "Cost at worst"],
+        ),
+        ("budget: {goal: highest-success}", None, "b.", ["Cost", "Against a", "At worst"]),
     ],
 )
 def test_with_no_volume_or_no_charge_the_same_questions_are_answered(sheet, cost, headline, labels):
     rest = "\nworkflow: {receiver: Us}\narms: {a: {system: a}, b: {system: b}}\ndecision: {choice: b, reason: Best}"
     block, figures, _ = top(evaluate(COMPLETE + sheet + rest, systems(a=(50, cost and 0.1), b=(90, cost))))
-    assert (block.headline, list(figures)) == (f"Approve {headline}", [*labels, "At worst"])
+    assert (block.headline, list(figures)) == (f"Approve {headline}", labels)
 
 
 @pytest.mark.parametrize(
@@ -303,7 +311,7 @@ def test_a_sweep_holds_its_best_setting_against_the_worksheets_own():
     block = sweep_page(sheet.stated, worksheet.sweep(sheet, "surest-of-8")).top
     assert block.headline.startswith("Run surest-of-8 with 1 attempt per question: $")
     labels = [figure.label for figure in block.figures]
-    assert labels == ["All-in cost per question", "Saved against 8 attempts", "At worst"]
+    assert labels == ["All-in cost per question", "Saved against 8 attempts", "Cost at worst"]
 
 
 def test_a_cheaper_setting_that_may_miss_the_floor_is_not_called_a_tie():

@@ -71,7 +71,7 @@ def invoice_basis(invoice: Invoice, noun: Noun, signed_months: int | None) -> It
 def _headline(invoice: Invoice) -> str:
     gap = _exact(abs(invoice.difference), invoice)
     if invoice.overbilled:
-        return f"The invoice is {gap} above the contract."
+        return f"Dispute this invoice: it is {gap} above the contract."
     if display.cents(invoice.difference) < 0:
         return f"The invoice is {gap} below the contract."
     if display.cents(invoice.difference) > 0:
@@ -84,7 +84,7 @@ def _lede(invoice: Invoice, noun: Noun) -> str:
     if not invoice.not_passing:
         return size
     amount = rough_money(invoice.not_passing, invoice.currency).removesuffix(".00")
-    return f"{size} Of the contract’s sum, about {amount} is for answers that did not pass."
+    return f"{size} The contract allows about {amount} of its sum for answers that did not pass."
 
 
 def _exact(amount: float, invoice: Invoice) -> str:

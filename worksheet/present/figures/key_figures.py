@@ -196,12 +196,12 @@ class Spotlight:
             fixed = ["volume"] if period.months else []
             fixed += ["prices", "failure cost"] if cost.all_in else ["prices"]
             most = printed_money(cost.whole, currency).high or "no limit"
-            aside = f"{period.words}; {odds} of more, with {display.listing(fixed)} fixed"
-            return KeyFigure("At worst", most, aside)
+            aside = f"{period.words}; {odds} of more, with {display.listing(fixed)} unchanged"
+            return KeyFigure("Cost at worst", most, aside)
         is_about_money = self.stated.budget.effective_goal != "highest-success"
         if is_about_money and charge and charge.high and not is_exact(charge):
             most = printed_money(charge, currency, self.stated.budget.max_charge_per_pass).high or UNKNOWN
-            return KeyFigure("At worst", most, f"per pass; {odds} of more, with prices fixed")
+            return KeyFigure("Cost at worst", most, f"per pass; {odds} of more, with prices unchanged")
         least = printed_rate(option.delivered, self.stated.budget.min_success).low or UNKNOWN
         return KeyFigure(
             "At worst", least, f"pass; {odds} of fewer, on {task_noun(self.stated).many} like these"

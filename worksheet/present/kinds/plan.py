@@ -96,7 +96,7 @@ def _key_figures(stated: Worksheet, plan: Plan, request: Reach) -> Iterator[KeyF
     if plan.spend:
         yield _cost(plan.spend, plan.currency)
     if plan.sized_for == "verdict":
-        wanted = f"{display.stated_percent(stated.uncertainty.power)} is wanted"
+        wanted = f"the aim is {display.stated_percent(stated.uncertainty.power)}"
         yield KeyFigure("Chance of a clear answer", odds(request), wanted)
     elif plan.detectable_gain and plan.tasks_for_gain:
         gain = printed_gain(Estimate(value=plan.detectable_gain, low=0, high=0)).value

@@ -76,8 +76,10 @@ def recheck_page(stated: Worksheet, recheck: Recheck) -> Page:
     if recheck.graded_tasks:
         tables += [_figures_table(stated, recheck), *_segments_table(stated, recheck)]
     return Page(
-        kicker=f"Recheck of {display.clipped(recheck.arm, 60)} · {noun.count(recheck.now.tasks)}",
-        title=display.clipped(stated.title or "Does it still hold?", 160),
+        kicker=joined(
+            "Recheck", noun.count(recheck.now.tasks), display.clipped(stated.title or "", 90), by=" · "
+        ),
+        title=f"Is {display.clipped(recheck.arm, 60)} still what we signed for?",
         top=_invoice_first(stated, recheck, invoice) if invoice else _top_block(stated, recheck),
         alerts=finding_topics(recheck.findings),
         bars=invoice_bars(invoice) if invoice else _bars(stated, recheck),
@@ -130,7 +132,7 @@ def _headline(recheck: Recheck) -> str:
     if recheck.status == "holds":
         return f"What was signed for {option} still holds."
     if recheck.status == "unclear":
-        return f"This data cannot tell whether {option} still does as signed."
+        return f"This data cannot tell whether {option} still performs as signed."
     faults = []
     if changes.delivered.status == "worse":
         faults.append("passes less often")
@@ -224,7 +226,7 @@ def _what_would_tell(stated: Worksheet, recheck: Recheck, change: FigureChange) 
     if change.more_tasks is None:
         if recheck.paired:
             return f"The change is so near its tolerance that no number of {noun.many} would tell."
-        return f"The signed figure is too uncertain for new {noun.many} to tell; run the signed ones again."
+        return f"To tell, run again the same {noun.many} that the signed page rests on."
     more = f"About {change.more_tasks:,} more graded {noun.many}"
     return f"{more}, in both runs, would tell." if recheck.paired else f"{more} would tell."
 

@@ -4,12 +4,13 @@ from worksheet import display
 from worksheet.present.content import (
     Curve,
     Entry,
-    KeyFigure,
     LineChart,
     Note,
     Page,
     PageTable,
+    Tone,
     TopBlock,
+    joined,
     topic,
 )
 from worksheet.present.figures.bars import bar_chart, money_ticks
@@ -19,6 +20,7 @@ from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, FigureR
 from worksheet.present.figures.tables import options_down
 from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import limitations_note, success_rule
+from worksheet.present.notes.certainty import money_at_stake
 from worksheet.present.nouns import task_noun
 from worksheet.schema.result import Estimate, value_of
 from worksheet.schema.search import FrontierPoint, Search
@@ -32,7 +34,7 @@ def search_page(stated: Worksheet, found: Search) -> Page:
     if found.against_single:
         basis.insert(0, Note(display.quoted(found.against_single.summary), "Best single system:"))
     return Page(
-        kicker=f"Search · {noun.count(found.holdout.tasks)} held out",
+        kicker=f"Search · tested on {noun.count(found.holdout.tasks)}",
         title=stated.title or "Which arrangement serves the goal best?",
         top=_top_block(stated, found),
         alerts=finding_topics(found.findings),
@@ -51,11 +53,15 @@ def search_page(stated: Worksheet, found: Search) -> Page:
 def _top_block(stated: Worksheet, found: Search) -> TopBlock:
     verdict = found.held_out.verdict
     confirmed = bool(verdict and verdict.status == "supported" and verdict.arm == found.best_name)
-    figures: list[KeyFigure] = []
-    if found.improves:
-        figures = Spotlight(stated, found.held_out, found.best_name).key_figures()
-    notes = [Note(found.summary, "How sure:")]
-    return TopBlock("good" if confirmed else "neutral", found.headline, figures=figures, notes=notes)
+    tone: Tone = "good" if confirmed else "neutral"
+    if not found.improves:
+        return TopBlock(tone, found.headline, notes=[Note(found.summary, "How sure:")])
+    spot = Spotlight(stated, found.held_out, found.best_name)
+    lede = ""
+    if stated.arms[found.best_name].escalates:
+        lede = f"Each {task_noun(stated).one} goes to these systems in turn, until one’s answer is accepted."
+    how_sure = Note(joined(found.summary, *money_at_stake(spot)), "How sure:")
+    return TopBlock(tone, found.headline, lede, spot.key_figures(), [how_sure])
 
 
 def _frontier(stated: Worksheet, found: Search) -> PageTable:

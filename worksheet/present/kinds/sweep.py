@@ -78,7 +78,15 @@ def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
     if best.threshold is None:
         setting += f" per {task_noun(stated).one}"
     headline = f"Run {named(sweep.arm)} with {joined(setting, spot.request(), by=': ')}."
-    return TopBlock("neutral", headline, spot.delivery(), spot.key_figures(), [Note(summary, "How sure:")])
+    notes = [Note(summary, "How sure:"), *_cheaper_all_in(spot)]
+    return TopBlock("neutral", headline, spot.delivery(), spot.key_figures(), notes)
+
+
+def _cheaper_all_in(spot: Spotlight) -> list[Note]:
+    """The best setting for the goal may cost more once failures count, which a reader would take for a slip."""
+    if spot.rival is None or (spot.lead_over(spot.rival) or 0) >= 0:
+        return []
+    return [Note(f"use {spot.rival} instead.", "If the all-in cost matters more than that goal,")]
 
 
 def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:

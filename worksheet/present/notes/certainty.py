@@ -149,7 +149,7 @@ def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
         return f"{opening}, which looks better but may miss a limit."
     lead = spot.lead_over(tied[0])
     if lead and lead > 0 and tied[0] != spot.rival:
-        return f"{opening}, about {_in_a_period(spot, lead)} dearer all in."
+        return f"{opening}, which costs about {_in_a_period(spot, lead)} more."
     return f"{opening}."
 
 
@@ -186,7 +186,7 @@ def money_at_stake(spot: Spotlight) -> list[str]:
         if basis != "measured":
             rival += f" (as {basis})"
         most = bound_money(money.regret / months, currency, math.ceil)
-        said.append(f"At worst, {rival} is {most} a month cheaper.")
+        said.append(f"{rival} could be {most} a month cheaper.")
     if saving := _least_saving(spot):
         least = bound_money(saving / months, currency, math.floor)
         said.append(f"The saving against {spot.rival_words} is at least {least} a month.")

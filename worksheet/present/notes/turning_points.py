@@ -16,6 +16,7 @@ from worksheet.schema.result import ArmResult, Result, Span, value_of
 _TITLE = "What would change the answer"
 _MOST_LINES = 3
 _FARTHEST = 20  # times larger or smaller, past which a change is no risk to the decision
+_NARROWEST = 1.05  # the top of a band of volumes, over its bottom
 _NO_FAILURE_COST = Note("No other option wins, whatever a failure costs.")
 _NO_VOLUME = Note("It stays best at any volume.")
 
@@ -81,12 +82,17 @@ def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[Note]:
     if not volume or not spot.period.months:
         return
     below, own, above = _neighbours(spans, spot.name, volume)
-    if own and below and own.start >= volume / _FARTHEST:
+    if own and below and own.start >= volume / _FARTHEST and _is_wide(below):
         yield _would_win(below.arm, _volumes_of(below, spot.period, volume))
-    if above and above.start <= volume * _FARTHEST:
+    if above and above.start <= volume * _FARTHEST and _is_wide(above):
         yield _would_win(above.arm, _volumes_of(above, spot.period, volume))
     if own and own.to is None and not below and len(spot.result.arms) > 1:
         yield _NO_VOLUME
+
+
+def _is_wide(span: Span) -> bool:
+    """Nobody can forecast a volume closely enough to aim at a narrow band."""
+    return span.to is None or span.to >= span.start * _NARROWEST
 
 
 def _volumes_of(span: Span, period: Period, volume: float) -> str:

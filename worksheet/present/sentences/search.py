@@ -78,11 +78,9 @@ def search_summary(result: Result, name: str, goal: Goal, tried: int, noun: Noun
 
 def _standing(verdict: Verdict, name: str, figures: ArmResult) -> str:
     if verdict.arm == name and verdict.status == "supported":
-        return "They confirm that it beats the worksheet’s own options."
+        return "They confirm that it beats the options that we had."
     if name in verdict.ruled_out:
-        return (
-            "On them it does not hold up: it misses a limit, or loses to one of the worksheet’s own options."
-        )
+        return "On them it does not hold up: it misses a limit, or loses to an option that we had."
     if "unclear" in figures.limits.values():
         return "It is too near a limit for them to show that it keeps it."
-    return "They do not settle whether it beats the worksheet’s own options."
+    return "They do not settle whether it beats the options that we had."

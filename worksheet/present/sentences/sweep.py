@@ -58,7 +58,7 @@ def _in_words(swept: Swept, setting: str, holdout: Holdout | None) -> str:
             f"This option cannot be bought, so no {setting} is best. "
             "Give it a selector that does not see the answer key."
         )
-    caution = "What is picked after seeing this curve needs confirming on fresh tasks."
+    caution = "These tasks chose it, so confirm it on new ones."
     if holdout:
         caution = f"These are the {holdout.tuning_tasks:,} tuning tasks; {holdout.tasks:,} are held out to confirm it."
     return f"{_best_in_words(swept, setting)} {caution}"
@@ -76,7 +76,11 @@ def _best_in_words(swept: Swept, setting: str) -> str:
     if not leader:
         return f"No {setting} is shown to meet every limit with the figures that the goal needs."
     delivers = phrases.delivery(leader.figures, currency, task_noun(judged.stated))
-    among = "" if all(qualifies(arm.figures, goal) for arm in judged.arms) else " of those that qualify"
+    among = (
+        ""
+        if all(qualifies(arm.figures, goal) for arm in judged.arms)
+        else " among those that meet the limits"
+    )
     called = _words_by_name(swept.points)
     words = f"Using {called[leader.name]} gives {phrases.BEST_AT[goal]}{among}: it {delivers}."
     earlier = swept.earlier_as_good
