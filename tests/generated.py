@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from worksheet.findings import Finding
 from worksheet.schema.recheck import Recheck
 from worksheet.schema.result import Result
 from worksheet.schema.search import Search
@@ -86,6 +87,9 @@ def reference(schema):
 
 def generated():
     schemas = {name: model.model_json_schema(mode="serialization") for name, model in RESULTS.items()}
+    for schema in schemas.values():  # only some releases of pydantic take a dataclass's docstring
+        finding = schema["$defs"]["Finding"] | {"description": Finding.__doc__}
+        schema["$defs"]["Finding"] = dict(sorted(finding.items()))
     schemas["worksheet"] = blanks_allowed(Worksheet.model_json_schema())
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     files = {

@@ -84,7 +84,7 @@ def test_the_least_saving_and_the_most_lost_are_never_rounded_in_the_choices_fav
     result = deal(budget=f"failure_cost: {cost}")
     least, most = (
         float(re.search(rf"{words} \$([\d,]+)", top(result)[2])[1].replace(",", ""))
-        for words in ("at least", "zenith is")
+        for words in ("at least", "zenith could be")
     )
     assert 0.9 < least / (result.money.saving.low / 24) <= 1 <= most / (result.money.regret / 24) < 1.1
 

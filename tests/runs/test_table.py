@@ -135,7 +135,7 @@ def test_the_currency_of_cost(tmp_path, header, cell, currency):
 
 def test_a_frame_is_cleaned_like_a_file_and_not_changed():
     frame = pd.DataFrame(
-        {"Task": [7, "007"], "passed": pd.array([True, None]), "seconds": pd.to_timedelta([1.5, 2], "s")}
+        {"Task": [7, "007"], "passed": pd.array([True, None]), "seconds": pd.to_timedelta(["1.5s", "2s"])}
     ).set_index("Task")
     before = frame.copy()
     table = table_from_frame(frame)
