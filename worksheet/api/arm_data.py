@@ -73,7 +73,7 @@ class _ArmRows(NamedTuple):
 
 
 def find_arms(reader: Reader, *, planning: bool) -> FoundArms:
-    """While `planning`, any arm may lack data; otherwise only one with `assume` or `claim`."""
+    """Find each arm's rows. While `planning`, any may lack data; otherwise only one with `assume` or `claim`."""
     sheet = reader.sheet
     findings: list[Finding] = []
     rows_of: dict[str, _ArmRows] = {}

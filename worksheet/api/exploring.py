@@ -8,7 +8,10 @@ from worksheet.results import Evaluation
 
 
 def exploration_of(result: Evaluation, prompts: list[str]) -> Exploration | None:
-    """None if there is nothing to try. `prompts` are those that the result's sentences quote."""
+    """The page's figures at each setting of its controls; None if there is nothing to try.
+
+    `prompts` are those that the result's sentences quote.
+    """
     if not result.can_be_repriced:
         return None
     volumes, costs = controls(result.sheet.stated, result)

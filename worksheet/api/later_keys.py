@@ -104,7 +104,7 @@ def _overlaid(signed: Keys, given: Keys) -> Keys:
 
 
 def _without_verdicts(keys: Keys) -> Keys:
-    """For data that nobody has graded. Every answer is read as a fail, so only its usage counts."""
+    """The keys for data that nobody has graded. Every answer is read as a fail, so only its usage counts."""
 
     def ungraded(columns: Columns) -> Columns:
         return {ours: theirs for ours, theirs in columns.items() if column_name(ours) not in _VERDICT_COLUMNS}
@@ -117,7 +117,7 @@ def _without_verdicts(keys: Keys) -> Keys:
 
 
 def _fitted(keys: Keys, present: set[str]) -> Keys:
-    """Without what only the pilot had: its rivals' columns, an audit, or a column that told them apart."""
+    """The keys less what only the pilot had: its rivals' columns, an audit, or a column that told them apart."""
     columns = {
         ours: theirs
         for ours, theirs in keys.get("columns", {}).items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from worksheet.api.arm_data import ArmData, FoundArms, find_arms, mismatched_tasks
 from worksheet.checks.case import Case, Check
@@ -92,6 +92,14 @@ class Study:
         """The same arms and data under a worksheet with other prices, volumes or costs."""
         return replace(self, sheet=sheet)
 
+    def with_values(self, section: str, **values: Any) -> Self:
+        """The same arms and data, with other values in one section of the worksheet."""
+        return self.under(self.sheet.with_values(section, **values))
+
+    def recording(self, name: str) -> Recording:
+        """The attempts of an arm that has run data."""
+        return self.found.arms[name].recording
+
     def estimates(self, *, same_tasks: bool = True) -> list[EstimatedArm]:
         """Every arm's figures. All the errors are raised at once."""
         mismatches = list(mismatched_tasks(self.sheet, self.found)) if same_tasks else []
@@ -142,9 +150,7 @@ class Study:
         if not arm.pilot_offer:
             return estimated
         # Only the units per task are wanted, and any term that every offer can be priced on gives them.
-        testing = self.under(
-            self.sheet.with_values("workflow", **_ANY_TERM).with_values("uncertainty", tasks=1)
-        )
+        testing = self.with_values("workflow", **_ANY_TERM).with_values("uncertainty", tasks=1)
         return replace(estimated, in_testing=testing._estimate_at(name, arm.pilot_offer))
 
     def _estimate_at(self, name: str, offer: str | None) -> EstimatedArm:

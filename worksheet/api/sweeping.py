@@ -64,7 +64,7 @@ def sweep(
 
 
 def _thresholds(study: Study, name: str) -> list[float]:
-    """From lax to strict, over the signal of the arm's first system."""
+    """Thresholds from lax to strict, over the signal of the arm's first system."""
     data = study.found.arms[name]
     arrangement = data.arrangement
     if not arrangement.column or arrangement.rule not in ("highest-score", "first-accepted"):

@@ -135,7 +135,7 @@ def _plain(value: Any) -> Any:
 
 
 def print_findings(findings: Iterable[Finding]) -> None:
-    """To standard error, with paths that open from the current folder."""
+    """Print findings to standard error, with paths that open from the current folder."""
     folder = click.get_current_context().meta.get("folder", Path())
     for found in findings:
         beside_worksheet = found.file and found.code != "unwritable" and (folder / found.file).exists()
@@ -156,7 +156,7 @@ def print_suggestions(findings: Iterable[Finding]) -> None:
 
 
 def _wrapped(text: str) -> str:
-    """Only in a terminal: a log keeps one finding to a line."""
+    """Text is wrapped only in a terminal, so that a log keeps one finding to a line."""
     if not sys.stderr.isatty():
         return text
     width = shutil.get_terminal_size().columns

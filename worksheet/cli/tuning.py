@@ -84,7 +84,7 @@ def search(file: Path, write: bool, output: Path | None, paper: str, force: bool
         found = worksheet.search(sheet, on_trial=on_trial)
     write_page(found, output, paper, force)  # first, so that a page which is refused leaves all as it was
     if write and found.improves:
-        from worksheet.api.searching import add_to_worksheet
+        from worksheet.schema.editing import add_to_worksheet
 
         add_to_worksheet(sheet, found)
     if as_json:

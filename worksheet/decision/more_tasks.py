@@ -45,7 +45,9 @@ class Hurdle(NamedTuple):
         """The chance of clearing it once more labels have cut the reach to this. They move the estimate too."""
         if not (self.distance > 0 and reach < self.reach):
             return 0.0
-        removed = math.sqrt(self.reach**2 - reach**2) if self.reach < math.inf else self.distance
+        removed = self.distance
+        if self.reach < math.inf:
+            removed = math.sqrt(self.reach**2 - reach**2)
         return NormalDist().cdf((self.distance - max(reach, self.least)) * z / removed)
 
 
@@ -64,8 +66,9 @@ def more_tasks(judged: Judgement) -> int | None:
         chances = [max((hurdle.chance(growth, z) for hurdle in need), default=0.0) for need in needs]
         return math.prod(chances) >= uncertainty.power
 
-    more = fewest_enough(is_enough, MOST_TASKS) if needs else None
-    return None if more is None else roughly(more)
+    if not needs:
+        return None
+    return roughly_enough(is_enough)
 
 
 def tasks_run(judged: Judgement) -> float:
@@ -78,6 +81,14 @@ def fewest_enough(is_enough: Callable[[int], bool], most: int) -> int | None:
     if not is_enough(most):
         return None
     return bisect_left(range(most), True, lo=1, key=is_enough)
+
+
+def roughly_enough(is_enough: Callable[[int], bool]) -> int | None:
+    """The fewest further tasks that are enough, rounded up; None if no feasible number is."""
+    more = fewest_enough(is_enough, MOST_TASKS)
+    if more is None:
+        return None
+    return roughly(more)
 
 
 def needs_of_a_decision(judged: Judgement, forecast: Mapping[str, EstimatedArm] | None = None) -> list[Need]:
@@ -131,4 +142,6 @@ def _hurdle(figure: Estimate | None, bound: float, *, above: bool) -> Hurdle:
     if figure is None or figure.value is None or figure.low is None or figure.high is None:
         return Hurdle(0, math.inf)
     reach = (figure.high - figure.low) / 2  # an interval grows even as tasks are added
-    return Hurdle(figure.value - bound if above else bound - figure.value, reach)
+    if above:
+        return Hurdle(figure.value - bound, reach)
+    return Hurdle(bound - figure.value, reach)

@@ -9,15 +9,13 @@ import numpy as np
 from worksheet.decision.aims import Aims, Need, too_many_attempts
 from worksheet.decision.more_tasks import fewest_enough
 from worksheet.decision.outlook import Forecast, Outlook, units_behind
+from worksheet.decision.plan_columns import columns_to_record
 from worksheet.decision.sizing import Sizing, label_variance
 from worksheet.decision.spend import spend_on
 from worksheet.decision.worth import Challenger, Known, stake_of, worth_of
-from worksheet.engine.arrangement import Arrangement
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.rounding import tidy
-from worksheet.runs import column_name
 from worksheet.schema.result import Worth
-from worksheet.schema.source import names_in
 from worksheet.schema.views import Aim, Reach, Spend
 from worksheet.schema.worksheet import Worksheet
 from worksheet.stats.power import MAX_TASKS
@@ -38,7 +36,7 @@ class Planner:
 
     @cached_property
     def outlook(self) -> Outlook:
-        """By name, so that the order of the arms in the worksheet plays no part."""
+        """What is expected of the arms. They are sorted by name, so their order in the worksheet plays no part."""
         deployable = [arm for arm in self.arms if arm.figures.deployable]
         return Outlook(self.stated, sorted(deployable, key=lambda arm: arm.name))
 
@@ -49,68 +47,84 @@ class Planner:
 
     @cached_property
     def sizing(self) -> Sizing:
-        """The chances of showing it."""
-        return Sizing(self.outlook, self._audit_share() if self.is_audited else None)
+        """The chance that each number of tasks shows it."""
+        if self.is_audited:
+            return Sizing(self.outlook, self._audit_share())
+        return Sizing(self.outlook)
 
     @cached_property
     def tasks_for_verdict(self) -> int | None:
-        """None where there is no goal, a figure is unknown, nothing is open, or no feasible number would do."""
-        needs = self.aims.verdict
-        tasks = self.sizing.tasks_for(needs) if needs else None
-        return tasks and max(tasks, math.ceil(_FEWEST_UNITS * self.sizing.tasks_per_unit))
+        """The tasks that give a verdict.
+
+        None where there is no goal, a figure is unknown, nothing is open, or no feasible number would do.
+        """
+        if not self.aims.verdict:
+            return None
+        tasks = self.sizing.tasks_for(self.aims.verdict)
+        if not tasks:
+            return None
+        return max(tasks, math.ceil(_FEWEST_UNITS * self.sizing.tasks_per_unit))
 
     @cached_property
     def tasks_for_gain(self) -> int | None:
-        """None for a lone arm that is only held to a floor."""
+        """The tasks that show `min_gain`; None for a lone arm that is only held to a floor."""
         if len(self.arms) == 1 and self.stated.budget.min_success:
             return None
         return self.sizing.tasks_for([[self.aims.gain(self.stated.uncertainty.min_gain)]], MAX_TASKS)
 
     @cached_property
     def tasks_for_gain_range(self) -> tuple[int, int] | None:
-        """From arms that disagree as little as they can, if nothing says how often they do."""
+        """The fewest and the most tasks for that gain, if nothing says how often the arms disagree."""
         uncertainty = self.stated.uncertainty
         if uncertainty.disagreement or self.pilot or not self.tasks_for_gain:
             return None
         rates = [self.outlook.rate(arm) for arm in self.aims.hardest_pair or ()]
         least = self.aims.gain_with(uncertainty.min_gain, max(rates, default=0) - min(rates, default=0))
         fewest = self.sizing.tasks_for([[least]], MAX_TASKS)
-        return (min(fewest, self.tasks_for_gain), self.tasks_for_gain) if fewest else None
+        if not fewest:
+            return None
+        return min(fewest, self.tasks_for_gain), self.tasks_for_gain
 
     @cached_property
     def tasks_for_success(self) -> int | None:
-        """To show the floor alone."""
-        return self.sizing.tasks_for([[self.aims.floor]], MAX_TASKS) if self.aims.floor else None
+        """The tasks that show `min_success` to be met."""
+        if not self.aims.floor:
+            return None
+        return self.sizing.tasks_for([[self.aims.floor]], MAX_TASKS)
 
     @property
     def sized_for(self) -> Aim:
-        """The verdict wherever it can be planned for."""
+        """What the count is for, which is the verdict wherever that can be planned for."""
         return "verdict" if self.tasks_for_verdict else "gain"
 
     @property
     def expected(self) -> str | None:
         """The likely winner."""
-        return self.aims.hopeful[0].name if self.aims.verdict is not None and self.aims.hopeful else None
+        if self.aims.verdict is None or not self.aims.hopeful:
+            return None
+        return self.aims.hopeful[0].name
 
     @property
     def tasks_needed(self) -> int | None:
-        """For the verdict, or else for the harder of the gain and the floor."""
+        """The tasks for the verdict, or else for the harder of the gain and the floor."""
         others = filter(None, (self.tasks_for_gain, self.tasks_for_success))
         return self.tasks_for_verdict or max(others, default=None)
 
     @property
     def tasks_planned(self) -> int | None:
-        """As the worksheet states them."""
+        """The tasks that the worksheet states."""
         return self.stated.uncertainty.tasks
 
     @cached_property
     def tasks_affordable(self) -> int | None:
-        """None with no limit on the spend, with an arm that has no price, or if tasks cost nothing."""
+        """The most tasks that `spend` buys; None with no limit, an arm with no price, or free tasks."""
         most = self.stated.uncertainty.spend
         if most is None or self._cost_of(1) is None:
             return None
         too_many = fewest_enough(lambda tasks: (self._cost_of(tasks) or 0) > float(most), MAX_TASKS)
-        return None if too_many is None else too_many - 1
+        if too_many is None:
+            return None
+        return too_many - 1
 
     @cached_property
     def affordable(self) -> Reach | None:
@@ -127,12 +141,12 @@ class Planner:
 
     @property
     def detectable_gain(self) -> float | None:
-        """By the tasks requested."""
+        """The smallest gain that the requested tasks can show."""
         return self.request.detectable_gain if self.request else None
 
     @property
     def disagreement(self) -> float:
-        """Between the two arms that disagree the most."""
+        """The share of tasks on which the two least alike arms disagree."""
         return tidy(self.aims.disagreement(self.stated.uncertainty.min_gain))
 
     @property
@@ -155,12 +169,12 @@ class Planner:
 
     @cached_property
     def spend(self) -> Spend | None:
-        """On the tasks requested."""
+        """What the requested tasks will cost."""
         return self._spend_on(self.request.tasks) if self.request else None
 
     @cached_property
     def tasks_by_segment(self) -> dict[str, int]:
-        """In the shares of real work or, since the count rests on its weights, in those of a pilot."""
+        """The request shared out as real work is, or as a pilot was, since the count rests on its weights."""
         shares: dict[str, float] = dict(self.stated.workflow.mix)
         if not (shares and self.request):
             return {}
@@ -171,7 +185,7 @@ class Planner:
 
     @cached_property
     def worth(self) -> Worth | None:
-        """Of the request, against choosing the likely winner without it."""
+        """What the request is worth, against choosing the likely winner without it."""
         outlook, goal = self.outlook, self.stated.budget.effective_goal
         if not (goal and self.expected and self.request):
             return None
@@ -182,12 +196,14 @@ class Planner:
                 room = [self._known(margin.figure, arm) for margin in self.aims.room_in_limits(arm)]
                 rivals.append(Challenger(self._known(behind, arm, favourite), room))
         stake, z = stake_of(favourite, self.stated), z_quantile(self.stated.uncertainty.confidence)
-        return worth_of(rivals, stake, z, self.request.tasks, self._cost_of) if stake else None
+        if not stake:
+            return None
+        return worth_of(rivals, stake, z, self.request.tasks, self._cost_of)
 
     @property
     def columns(self) -> list[str]:
-        """Those that the run table will need."""
-        return _columns(self.stated, self.arms)
+        """The columns that the run table will need."""
+        return columns_to_record(self.stated, self.arms)
 
     @cached_property
     def run(self) -> list[EstimatedArm]:
@@ -212,7 +228,9 @@ class Planner:
     def _reach(self, tasks: int | None) -> Reach | None:
         if not tasks:
             return None
-        chance = round(self.sizing.chance(self._needs, tasks), 4) if self.tasks_needed else None
+        chance = None
+        if self.tasks_needed:
+            chance = round(self.sizing.chance(self._needs, tasks), 4)
         gain = self.sizing.detectable_gain(self.aims.gain, tasks)
         return Reach(tasks=tasks, chance=chance, detectable_gain=gain)
 
@@ -245,30 +263,3 @@ class Planner:
         task_cost = (spend.priced - spend.fees) / self._audited_arms / (self.stated.uncertainty.holdout or 1)
         share = math.sqrt(of_label / (of_task - of_label) * max(task_cost, 0) / float(label_cost))
         return min(max(share, _LEAST_AUDIT_SHARE), 1.0)
-
-
-def _columns(stated: Worksheet, arms: list[EstimatedArm]) -> list[str]:
-    wanted = {
-        "task": True,
-        "system": any(arm.system for arm in stated.arms.values()),
-        "attempt": any(arm.n > 1 for arm in stated.arms.values()),
-        "stage": any(arm.selector and arm.selector.by in ("model", "human") for arm in stated.arms.values()),
-        "segment": bool(stated.workflow.mix),
-        "status": True,
-        "passed": True,
-        "grade": bool(stated.success.rubric),
-    }
-    columns = [column for column, needed in wanted.items() if needed]
-    for arm in arms:
-        arrangement = Arrangement.of(arm.name, stated.arms[arm.name], stated.workflow.delivers)
-        signal = "selected" if arrangement.to_people else arrangement.column
-        columns += filter(None, (signal, arrangement.selector.weight))
-        for line in arm.tariff.lines:
-            if line.each == "resolution" and not (line.where or line.billed):
-                columns.append("vendor_outcome")
-            columns += line.where
-            if line.meter:
-                columns.append("input_tokens" if line.meter == "uncached_tokens" else line.meter)
-    theirs = {column_name(ours): name for ours, name in stated.runs.columns.items()} if stated.runs else {}
-    ours = dict.fromkeys(map(column_name, [*columns, "seconds"]))
-    return [name for column in ours for name in names_in(theirs.get(column, column))]

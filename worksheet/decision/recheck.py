@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worksheet.decision.more_tasks import MOST_TASKS, fewest_enough
-from worksheet.display import roughly
+from worksheet.decision.more_tasks import roughly_enough
 from worksheet.estimate.pairs import LEVEL, Pair
-from worksheet.estimate.rounding import figure, optional_figure, tidy
+from worksheet.estimate.rounding import figure, tidy
 from worksheet.schema.recheck import FigureChange, FigureChanges, RecheckStatus, SegmentChange, TaskChange
 from worksheet.schema.result import ArmResult, Estimate, value_of
 from worksheet.schema.worksheet import Uncertainty
@@ -138,10 +137,9 @@ def segment_changes(runs: BothRuns) -> list[SegmentChange]:
 
 def task_changes(pair: Pair) -> list[TaskChange]:
     """The tasks that changed for the worse: those that lost most first, then those that cost most more."""
-    extra = None
+    is_priced, dearer = False, np.zeros(pair.sample.tasks)
     if pair.new.priced and pair.base.priced:
-        extra = (pair.new.priced.charges - pair.base.priced.charges).round(12)
-    dearer = np.zeros(pair.sample.tasks) if extra is None else extra
+        is_priced, dearer = True, (pair.new.priced.charges - pair.base.priced.charges).round(12)
     lost = np.maximum(-pair.extra_passes, 0).round(9)
     worse = np.flatnonzero((lost > LEVEL) | (dearer > 0))
     worst_first = worse[np.lexsort((-dearer[worse], -lost[worse]))]
@@ -151,7 +149,7 @@ def task_changes(pair: Pair) -> list[TaskChange]:
             task=recording.task_list.shown(recording.tasks[at]),
             signed=tidy(pair.base.passed[at]),
             now=tidy(pair.new.passed[at]),
-            extra_charge=None if extra is None else tidy(extra[at]),
+            extra_charge=tidy(dearer[at]) if is_priced else None,
         )
         for at in worst_first[:MOST_TASKS_NAMED]
     ]
@@ -163,36 +161,32 @@ def _delivered(runs: BothRuns) -> FigureChange:
         return Interval(-gain.value, -gain.high, -gain.low)
 
     assert runs.signed.delivered
-    tolerance, missed = runs.uncertainty.min_gain, runs.now_misses("min_success")
-    status = "worse" if missed else _status(fall(1), tolerance)
-    return FigureChange(
-        signed=runs.signed.delivered,
-        now=runs.now.delivered,
-        change=figure(runs.gain()),
-        tolerance=tolerance,
-        status=status,
-        missed_limit=missed,
-        more_tasks=_more_tasks(fall, tolerance, runs.graded_tasks) if status == "unclear" else None,
-    )
+    change = _unjudged(runs.signed.delivered, runs.uncertainty.min_gain)
+    change.now, change.change = runs.now.delivered, figure(runs.gain())
+    return _judged(change, fall, runs, "min_success")
 
 
 def _charge_per_pass(runs: BothRuns) -> FigureChange | None:
     signed, now = runs.signed.charge_per_pass, runs.now.charge_per_pass
     if not signed or signed.value is None:
         return None
-    tolerance, missed = runs.uncertainty.charge_tolerance, runs.now_misses("max_charge_per_pass")
+    change = _unjudged(signed, runs.uncertainty.charge_tolerance)
     if not now:
-        return _unjudged(signed, tolerance)
-    status = "worse" if missed else _status(runs.rise(), tolerance)
-    return FigureChange(
-        signed=signed,
-        now=now,
-        change=optional_figure(runs.rise()),
-        tolerance=tolerance,
-        status=status,
-        missed_limit=missed,
-        more_tasks=_more_tasks(runs.rise, tolerance, runs.graded_tasks) if status == "unclear" else None,
-    )
+        return change
+    change.now, change.change = now, figure(runs.rise())
+    return _judged(change, runs.rise, runs, "max_charge_per_pass")
+
+
+def _judged(
+    change: FigureChange, harm: Callable[[float], Interval], runs: BothRuns, limit: str
+) -> FigureChange:
+    """The change with its status. A figure that now misses its `limit` is worse, however little it moved."""
+    if runs.now_misses(limit):
+        return change.model_copy(update={"status": "worse", "missed_limit": True})
+    status = _status(harm(1), change.tolerance)
+    if status != "unclear":
+        return change.model_copy(update={"status": status})
+    return change.model_copy(update={"more_tasks": _more_tasks(harm, change.tolerance, runs.graded_tasks)})
 
 
 def _unjudged(signed: Estimate, tolerance: float) -> FigureChange:
@@ -203,7 +197,9 @@ def _status(harm: Interval, tolerance: float) -> RecheckStatus:
     """`harm` is the change, signed so that more is worse."""
     if harm.low > 0 and harm.value > tolerance + _ROUNDING:
         return "worse"
-    return "holds" if harm.high <= tolerance + _ROUNDING else "unclear"
+    if harm.high <= tolerance + _ROUNDING:
+        return "holds"
+    return "unclear"
 
 
 def _more_tasks(harm: Callable[[float], Interval], tolerance: float, tasks: int) -> int | None:
@@ -212,14 +208,17 @@ def _more_tasks(harm: Callable[[float], Interval], tolerance: float, tasks: int)
     def would_tell(more: int) -> bool:
         return _status(harm(math.sqrt(tasks / (tasks + more))), tolerance) != "unclear"
 
-    more = fewest_enough(would_tell, MOST_TASKS)
-    return more and roughly(more)
+    return roughly_enough(would_tell)
 
 
 def _interval(estimate: Estimate | None, *, exact: bool = False) -> Interval:
     """An assumed or claimed figure is `exact`: it is held to as it stands."""
     assert estimate
-    value, high = (math.inf if end is None else end for end in (estimate.value, estimate.high))
+    value = _or_unbounded(estimate.value)
     if exact:
         return Interval(value, value, value)
-    return Interval(value, estimate.low or 0.0, high)
+    return Interval(value, estimate.low or 0.0, _or_unbounded(estimate.high))
+
+
+def _or_unbounded(end: float | None) -> float:
+    return math.inf if end is None else end

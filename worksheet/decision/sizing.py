@@ -41,7 +41,7 @@ class Sizing:
         return min(max(math.ceil(self.audit_share * measured), _LEAST_LABELS), measured)
 
     def chance(self, needs: list[Need], tasks: int) -> float:
-        """That every need is met at once."""
+        """The chance that this many tasks meet every need at once."""
         units = max(int(tasks / self.tasks_per_unit + 1e-9), 1)
         covariance = self.outlook.covariance + self._grader_covariance(tasks)
         open_needs = [[margin for margin in need if margin.figure.value > 0] for need in needs]
@@ -77,7 +77,9 @@ class Sizing:
             return 1.0
         if margin.kind == "rate":
             binomial = margin.rate * (1 - margin.rate)
-            trials = max(round(units * binomial / variance), 1) if binomial and variance else units
+            trials = units
+            if binomial and variance:
+                trials = max(round(units * binomial / variance), 1)
             bound = margin.rate - distance
             return power.success_power(
                 trials, margin.rate, bound, uncertainty.confidence, strict=uncertainty.strict

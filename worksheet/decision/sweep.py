@@ -1,7 +1,7 @@
 """One arm at several pool sizes or thresholds: what each step buys, and the best for the goal."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from worksheet.decision.break_even import by_failure_cost
@@ -30,7 +30,9 @@ class Swept:
     def best(self) -> Point | None:
         """The best on the goal, among those that meet the limits."""
         leader = self.judgement.leader
-        return self.points[self.judgement.arms.index(leader)] if leader else None
+        if leader is None:
+            return None
+        return self.points[self.judgement.arms.index(leader)]
 
 
 def compare_settings(arms: list[EstimatedArm], thresholds: list[float] | None, stated: Worksheet) -> Swept:
@@ -38,8 +40,8 @@ def compare_settings(arms: list[EstimatedArm], thresholds: list[float] | None, s
     arms = [held_to_limits(arm, stated.budget) for arm in arms]
     steps = [{}, *(_step(before, after) for before, after in pairwise(arms))]
     points = [
-        Point.model_construct(**dict(arm.figures), **step, threshold=thresholds[at] if thresholds else None)
-        for at, (arm, step) in enumerate(zip(arms, steps, strict=True))
+        Point.model_construct(**dict(arm.figures), **step, threshold=threshold)
+        for arm, step, threshold in zip_longest(arms, steps, thresholds or ())
     ]
     distinct = arms[:1]
     for arm in arms[1:]:
@@ -68,12 +70,9 @@ def _earlier_as_good(judged: Judgement) -> EstimatedArm | None:
     leader, goal = judged.leader, judged.goal
     if not (leader and goal):
         return None
+    min_gain = judged.stated.uncertainty.min_gain
     for arm in judged.arms[: judged.arms.index(leader)]:
         pair = Pair.of(arm, leader)
-        if (
-            pair
-            and not misses_a_limit(arm.figures)
-            and not is_worse(pair, goal, judged.stated.uncertainty.min_gain)
-        ):
+        if pair and not misses_a_limit(arm.figures) and not is_worse(pair, goal, min_gain):
             return arm
     return None

@@ -41,7 +41,7 @@ class Known(NamedTuple):
         return self.error / math.sqrt(1 + self.tasks / more)
 
     def chance_shown(self, more: float, z: float) -> float:
-        """That its interval then lies wholly above zero."""
+        """The chance that its interval lies wholly above zero after more tasks."""
         if not self.error:
             return float(self.value >= 0)
         reach = z * self.error / math.sqrt(1 + more / self.tasks)
@@ -64,7 +64,9 @@ def stake_of(favourite: EstimatedArm, stated: Worksheet) -> float | None:
         return term.bill.value  # the goal is a ratio, so this is for the same passes at a rival's charge
     if budget.effective_goal == "lowest-total-cost":
         return term.tasks
-    return float(budget.failure_cost) * term.tasks if budget.failure_cost else None
+    if budget.failure_cost:
+        return float(budget.failure_cost) * term.tasks
+    return None
 
 
 def worth_of(
@@ -83,25 +85,30 @@ def worth_of(
 
     most = tasks or MOST_TASKS
     smaller = {roughly(size) for size in np.geomspace(_FEWEST_TASKS, max(most, _FEWEST_TASKS), _SIZES_TRIED)}
-    sizes = sorted(size for size in smaller if size < most) + ([tasks] if tasks else [])
-    costs = {size: cost for size in sizes if (cost := cost_of(size)) is not None}
-    if len(costs) < len(sizes):
-        return None
+    sizes = sorted(size for size in smaller if size < most)
+    if tasks:
+        sizes.append(tasks)
+    costs = {}
+    for size in sizes:
+        cost = cost_of(size)
+        if cost is None:
+            return None
+        costs[size] = cost
     gains = {size: avoided(size) - cost for size, cost in costs.items()}
-    best = max(gains, key=gains.__getitem__)
-    return Worth(
-        expected_loss=_rounded(avoided(math.inf)),
-        tasks=tasks,
-        cost=costs[tasks] if tasks else None,
-        avoided=_rounded(avoided(tasks)) if tasks else None,
-        pays=bool(tasks and gains[tasks] > 0),
-        best_tasks=best if gains[best] > 0 else 0,
-        best_cost=costs[best] if gains[best] > 0 else 0.0,
+    loss = _rounded(avoided(math.inf))
+    worth = Worth(
+        expected_loss=loss, tasks=tasks, cost=None, avoided=None, pays=False, best_tasks=0, best_cost=0.0
     )
+    if tasks:
+        worth.cost, worth.avoided, worth.pays = costs[tasks], _rounded(avoided(tasks)), bool(gains[tasks] > 0)
+    best = max(gains, key=gains.__getitem__)
+    if gains[best] > 0:
+        worth.best_tasks, worth.best_cost = best, costs[best]
+    return worth
 
 
 def worth_of_settling(judged: Judgement, tasks: int | None, labels: int | None) -> Worth | None:
-    """For a close call among measured arms. Those that are ruled out need not be run again."""
+    """The worth of settling a close call among measured arms. Those ruled out need not be run again."""
     leader, goal, stated = judged.leader, judged.goal, judged.stated
     if not (leader and goal and judged.tied) or (labels and not tasks):
         return None
@@ -111,7 +118,9 @@ def worth_of_settling(judged: Judgement, tasks: int | None, labels: int | None) 
     rivals = []
     for rival in judged.tied:
         pair = Pair.of(rival, leader)
-        behind = shortfall(pair, goal) if pair else None
+        if pair is None:
+            return None
+        behind = shortfall(pair, goal)
         if behind is None:
             return None
         open_limits = limit_hurdles(rival.figures, stated.budget, to_meet=True)

@@ -58,7 +58,7 @@ class Evidence(Manifest):
     result: str
 
     def files(self) -> dict[str, str]:
-        """By name, in the order that a PDF's table of names needs."""
+        """The attachments by name, in the order that a PDF's table of names needs."""
         manifest = self.model_dump_json(indent=1, exclude={"worksheet", "result"})
         return {MANIFEST: manifest, RESULT: self.result, WORKSHEET: self.worksheet}
 

@@ -13,6 +13,7 @@ from worksheet.present.content import (
     Page,
     PageTable,
     TableRow,
+    Tone,
     TopBlock,
     joined,
     topic,
@@ -68,12 +69,15 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
     tasks, noun = plan.request.tasks, task_noun(stated)
     is_enough = plan.tasks_needed is not None and tasks >= plan.tasks_needed
     is_affordable = plan.tasks_affordable is None or tasks <= plan.tasks_affordable
-    warning = ""
+    tone: Tone = "caution"
     if not (is_enough and is_affordable):
         warning = plan.headline
     elif plan.worth and not plan.worth.pays:
         warning = "On these figures, it would be cheaper to choose without it."
-    request = f"{'Proposal: run' if plan.draft else 'Approve'} an evaluation of {noun.count(tasks)}"
+    else:
+        tone, warning = "neutral", ""
+    opening = "Proposal: run" if plan.draft else "Approve"
+    request = f"{opening} an evaluation of {noun.count(tasks)}"
     if plan.spend and plan.spend.priced is not None:
         request += f", for about {price_with_fees(plan.spend, plan.currency)}"
     answers = {
@@ -82,7 +86,7 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
         "Is it worth it?": is_it_worth_it(stated, plan),
     }
     return TopBlock(
-        "caution" if warning else "neutral",
+        tone,
         f"{request}.",
         warning,
         list(_key_figures(stated, plan, plan.request)),
@@ -91,10 +95,12 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
 
 
 def _key_figures(stated: Worksheet, plan: Plan, request: Reach) -> Iterator[KeyFigure]:
-    attempts = f"{display.plural(round(plan.spend.attempts), 'attempt')} in all" if plan.spend else ""
-    yield KeyFigure(f"{task_noun(stated).heading} to run", f"{request.tasks:,}", attempts)
+    label, tasks = f"{task_noun(stated).heading} to run", f"{request.tasks:,}"
     if plan.spend:
+        yield KeyFigure(label, tasks, f"{display.plural(round(plan.spend.attempts), 'attempt')} in all")
         yield _cost(plan.spend, plan.currency)
+    else:
+        yield KeyFigure(label, tasks)
     if plan.sized_for == "verdict":
         wanted = f"the aim is {display.stated_percent(stated.uncertainty.power)}"
         yield KeyFigure("Chance of a clear answer", odds(request), wanted)
@@ -108,8 +114,10 @@ def _cost(spend: Spend, currency: str) -> KeyFigure:
     label = "Cost of the evaluation"
     if spend.priced is None:
         return KeyFigure(label, display.UNKNOWN, "an option has no price")
-    fees = f"{display.money(spend.fees, currency)} of it is fees" if spend.fees else None
-    return KeyFigure(label, display.money(spend.priced, currency), joined(fees, left_out_of(spend), by=", "))
+    aside = left_out_of(spend)
+    if spend.fees:
+        aside = joined(f"{display.money(spend.fees, currency)} of it is fees", aside, by=", ")
+    return KeyFigure(label, display.money(spend.priced, currency), aside)
 
 
 def _spend_table(stated: Worksheet, plan: Plan) -> list[PageTable]:
@@ -133,8 +141,10 @@ def _spend_lines(stated: Worksheet, spend: Spend) -> Iterator[tuple[str, float |
         yield f"Running {len(running)} options", spend.running
     else:
         for item in running:
-            at_pilot_prices = ", at pilot prices" if stated.arms[item.arm or ""].pilot_offer else ""
-            yield f"Running {named(item.arm or '')}{at_pilot_prices}", item.amount
+            label = f"Running {named(item.arm or '')}"
+            if stated.arms[item.arm or ""].pilot_offer:
+                label += ", at pilot prices"
+            yield label, item.amount
     yield "Grading", spend.grading
     if spend.labels:
         yield f"People checking {display.plural(spend.labels, 'answer')}", spend.audit
@@ -145,7 +155,9 @@ def _spend_lines(stated: Worksheet, spend: Spend) -> Iterator[tuple[str, float |
 
 
 def _amount(amount: float | None, currency: str) -> Entry:
-    return NOT_ESTABLISHED if amount is None else Entry(display.exact_money(display.cents(amount), currency))
+    if amount is None:
+        return NOT_ESTABLISHED
+    return Entry(display.exact_money(display.cents(amount), currency))
 
 
 def _table(stated: Worksheet, plan: Plan) -> PageTable:
@@ -158,10 +170,9 @@ def _table(stated: Worksheet, plan: Plan) -> PageTable:
         *rows.all_in(),
         rows.time(),
     ]
-    is_unmeasured = any(option.basis != "measured" for option in rows.options)
-    caption = joined(
-        rows.caption(), "Assumed and claimed figures support no verdict." if is_unmeasured else None
-    )
+    caption = rows.caption()
+    if any(option.basis != "measured" for option in rows.options):
+        caption = joined(caption, "Assumed and claimed figures support no verdict.")
     return options_table(option_heads(stated, plan.arms, None), figures, caption)
 
 
@@ -183,10 +194,8 @@ def _chart(stated: Worksheet, plan: Plan) -> list[LineChart]:
         # A scale that starts at zero may turn logarithmic, and one of chances must stay even.
         return [LineChart(title, across, curves, display.stated_percent, from_zero=False, marked=marked_at)]
     if len(plan.curve) > 1:
-        title, curves = (
-            "Smallest gain that can be shown, in points",
-            _beside_wanted(plan.curve, doubt.min_gain),
-        )
+        title = "Smallest gain that can be shown, in points"
+        curves = _beside_wanted(plan.curve, doubt.min_gain)
         return [LineChart(title, across, curves, lambda gain: f"{100 * gain:g}", marked=marked_at)]
     return []
 

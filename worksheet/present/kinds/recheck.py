@@ -50,7 +50,9 @@ class _Workload:
     @property
     def tasks(self) -> float:
         schedule = Schedule.of(self.stated.workflow)
-        return float(schedule.tasks / schedule.months) if schedule else _SHOWN_TASKS
+        if schedule is None:
+            return _SHOWN_TASKS
+        return float(schedule.tasks / schedule.months)
 
     @property
     def words(self) -> str:
@@ -59,20 +61,29 @@ class _Workload:
         return f"per {task_noun(self.stated).count(_SHOWN_TASKS)}"
 
     def bill(self, option: ArmResult) -> float | None:
-        return None if option.charge_per_task is None else option.charge_per_task * self.tasks
+        if option.charge_per_task is None:
+            return None
+        return option.charge_per_task * self.tasks
 
     def all_in(self, option: ArmResult) -> Estimate:
         return scaled(option.total_cost or Estimate(value=None), self.tasks)
 
     def text(self, amount: float | None) -> str:
-        return display.UNKNOWN if amount is None else rough_money(amount, self.stated.budget.currency)
+        if amount is None:
+            return display.UNKNOWN
+        return rough_money(amount, self.stated.budget.currency)
 
 
 def recheck_page(stated: Worksheet, recheck: Recheck) -> Page:
     """The whole page."""
     noun = task_noun(stated)
     invoice = recheck.invoice
-    tables = [invoice_table(invoice)] if invoice else []
+    if invoice:
+        top, bars = _invoice_first(stated, recheck, invoice), invoice_bars(invoice)
+        tables = [invoice_table(invoice)]
+    else:
+        top, bars = _top_block(stated, recheck), _bars(stated, recheck)
+        tables = []
     if recheck.graded_tasks:
         tables += [_figures_table(stated, recheck), *_segments_table(stated, recheck)]
     return Page(
@@ -80,9 +91,9 @@ def recheck_page(stated: Worksheet, recheck: Recheck) -> Page:
             "Recheck", noun.count(recheck.now.tasks), display.clipped(stated.title or "", 90), by=" · "
         ),
         title=f"Is {display.clipped(recheck.arm, 60)} still what we signed for?",
-        top=_invoice_first(stated, recheck, invoice) if invoice else _top_block(stated, recheck),
+        top=top,
         alerts=finding_topics(recheck.findings),
-        bars=invoice_bars(invoice) if invoice else _bars(stated, recheck),
+        bars=bars,
         tables=tables,
         topics=[
             *topic(f"{noun.heading} that changed most", _changed_tasks(recheck, noun)),
@@ -193,7 +204,8 @@ def _difference(work: _Workload, signed: float, now: float, *, by_chance: bool) 
         return KeyFigure("Change", "none", aside)
     if by_chance:
         aside = f"{work.words}, which could be chance"
-    return KeyFigure("Dearer by" if extra > 0 else "Cheaper by", work.text(abs(extra)), aside)
+    label = "Dearer by" if extra > 0 else "Cheaper by"
+    return KeyFigure(label, work.text(abs(extra)), aside)
 
 
 def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
@@ -215,10 +227,10 @@ def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
         if not charge.change:
             yield Note(display.quoted(recheck.now.charge_unknown or display.UNKNOWN), "No charge:")
             return
-        rise = "" if charge.change.high is None else f" by up to {display.percent(charge.change.high, 0)}"
-        yield Note(
-            f"it may have risen{rise}. {_what_would_tell(stated, recheck, charge)}", f"{CHARGE_PER_PASS}:"
-        )
+        doubt = "it may have risen"
+        if charge.change.high is not None:
+            doubt += f" by up to {display.percent(charge.change.high, 0)}"
+        yield Note(f"{doubt}. {_what_would_tell(stated, recheck, charge)}", f"{CHARGE_PER_PASS}:")
 
 
 def _what_would_tell(stated: Worksheet, recheck: Recheck, change: FigureChange) -> str:
@@ -228,7 +240,9 @@ def _what_would_tell(stated: Worksheet, recheck: Recheck, change: FigureChange) 
             return f"The change is so near its tolerance that no number of {noun.many} would tell."
         return f"To tell, run again the same {noun.many} that the signed page rests on."
     more = f"About {change.more_tasks:,} more graded {noun.many}"
-    return f"{more}, in both runs, would tell." if recheck.paired else f"{more} would tell."
+    if recheck.paired:
+        more += ", in both runs,"
+    return f"{more} would tell."
 
 
 def _bars(stated: Worksheet, recheck: Recheck) -> BarChart | None:
@@ -261,8 +275,9 @@ def _figures_table(stated: Worksheet, recheck: Recheck) -> PageTable:
         allowed = f"+{display.stated_percent(charge.tolerance)}"
         in_money = partial(money_entry, currency=currency)
         rows.append(_change_row(CHARGE_PER_PASS, charge, in_money, _rise_entry(charge.change), allowed))
-    levels = map(display.stated_percent, (recheck.confidence, round(recheck.change_confidence, 9)))
-    caption = "Small figures are ranges: {} for each figure, and {} for each change.".format(*levels)
+    of_figures = display.stated_percent(recheck.confidence)
+    of_changes = display.stated_percent(round(recheck.change_confidence, 9))
+    caption = f"Small figures are ranges: {of_figures} for each figure, and {of_changes} for each change."
     return PageTable([Entry(), *map(Entry, ("As signed", "Now", "Change", "Allowed"))], rows, caption)
 
 
@@ -297,11 +312,12 @@ def _segments_table(stated: Worksheet, recheck: Recheck) -> list[PageTable]:
             entries += [Entry(money_entry(charge, recheck.currency).text) for charge in charges]
         rows.append(TableRow(entries, optional=position > 1))
     head = [f"Type of {noun.one}", noun.heading, "Passed as signed", "Now", "Change, points"]
-    head += ["Per pass as signed", "Now"]
+    if recheck.changes.charge_per_pass:
+        head += ["Per pass as signed", "Now"]
     caption = "The types that lost the most passes come first."
     if len(recheck.segments) > _MOST_SEGMENTS:
         caption += f" The JSON result has all {len(recheck.segments)}."
-    return [PageTable([Entry(label) for label in head[: len(rows[0].entries)]], rows, caption)]
+    return [PageTable([Entry(label) for label in head], rows, caption)]
 
 
 def _changed_tasks(recheck: Recheck, noun: Noun) -> Iterator[Note]:

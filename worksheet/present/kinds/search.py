@@ -52,8 +52,9 @@ def search_page(stated: Worksheet, found: Search) -> Page:
 
 def _top_block(stated: Worksheet, found: Search) -> TopBlock:
     verdict = found.held_out.verdict
-    confirmed = bool(verdict and verdict.status == "supported" and verdict.arm == found.best_name)
-    tone: Tone = "good" if confirmed else "neutral"
+    tone: Tone = "neutral"
+    if verdict and verdict.status == "supported" and verdict.arm == found.best_name:
+        tone = "good"
     if not found.improves:
         return TopBlock(tone, found.headline, notes=[Note(found.summary, "How sure:")])
     spot = Spotlight(stated, found.held_out, found.best_name)
@@ -66,11 +67,10 @@ def _top_block(stated: Worksheet, found: Search) -> TopBlock:
 
 def _frontier(stated: Worksheet, found: Search) -> PageTable:
     points, currency, task = found.frontier, found.currency, task_noun(stated)
-    charges = [
-        None if point.charge_per_task is None else Estimate(value=point.charge_per_task) for point in points
-    ]
-    floor = stated.budget.min_success
-    need = f"we need {display.stated_percent(floor)}" if floor else ""
+    charges = [_charge_per_task(point) for point in points]
+    need = ""
+    if floor := stated.budget.min_success:
+        need = f"we need {display.stated_percent(floor)}"
     columns = [
         FigureRow(Entry(delivered_label(stated), need), [rate_entry(point.delivered) for point in points]),
         FigureRow(Entry(f"Charge per {task.one}"), [money_entry(charge, currency) for charge in charges]),
@@ -86,6 +86,12 @@ def _frontier(stated: Worksheet, found: Search) -> PageTable:
         f"ones, with {display.stated_percent(found.confidence)} ranges."
     )
     return options_down(Entry("Arrangement"), [_head(point) for point in points], columns, caption)
+
+
+def _charge_per_task(point: FrontierPoint) -> Estimate | None:
+    if point.charge_per_task is None:
+        return None
+    return Estimate(value=point.charge_per_task)
 
 
 def _head(point: FrontierPoint) -> Entry:

@@ -1,6 +1,6 @@
 """The sweep page: one option at each number of attempts, or at each threshold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -35,7 +35,7 @@ from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import BEST_AT, failure_cost_scope, named
-from worksheet.present.sentences.sweep import setting_in_words, settings_by_failure_cost
+from worksheet.present.sentences.sweep import SETTINGS, setting_in_words, settings_by_failure_cost
 from worksheet.schema.arm import Arm
 from worksheet.schema.result import Estimate, Result
 from worksheet.schema.views import Point, Sweep
@@ -44,18 +44,18 @@ from worksheet.schema.worksheet import Worksheet
 _ROUND_NUMBERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 200, 256, 500, 1000)
 _MOST_ROWS = 10
 _HEADINGS = {"n": "Attempts", "threshold": "Thresholds"}
+_QUESTIONS = {"n": "what do more attempts buy?", "threshold": "where should the threshold be?"}
 
 
 def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
     """The whole page."""
     tasks = task_noun(stated).count(max(point.tasks for point in sweep.points))
     goal = stated.budget.effective_goal
-    question = "what do more attempts buy?" if sweep.over == "n" else "where should the threshold be?"
     return Page(
         kicker=joined(
             f"{_HEADINGS[sweep.over]} compared", tasks, goal and f"goal: {BEST_AT[goal]}", by=" · "
         ),
-        title=f"{display.clipped(sweep.arm, 120)}: {question}",
+        title=f"{display.clipped(sweep.arm, 120)}: {_QUESTIONS[sweep.over]}",
         top=_top_block(stated, sweep),
         alerts=finding_topics(sweep.findings),
         tables=[_table(stated, sweep)],
@@ -71,10 +71,9 @@ def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
     summary = display.quoted(sweep.summary)
     best = _best(sweep)
     if best is None:
-        setting = "number of attempts" if sweep.over == "n" else "threshold"
-        return TopBlock("caution", f"No {setting} can be recommended.", summary)
-    spot = Spotlight(stated, _as_result(stated, sweep, best), setting_in_words(best))
+        return TopBlock("caution", f"No {SETTINGS[sweep.over]} can be recommended.", summary)
     setting = setting_in_words(best)
+    spot = Spotlight(stated, _as_result(stated, sweep, best), setting)
     if best.threshold is None:
         setting += f" per {task_noun(stated).one}"
     headline = f"Run {named(sweep.arm)} with {joined(setting, spot.request(), by=': ')}."
@@ -112,8 +111,11 @@ def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:
 def _own_setting(arm: Arm, sweep: Sweep) -> float | None:
     if sweep.over == "n":
         return arm.n
-    threshold = arm.selector.threshold if arm.selector else None
-    return threshold[0] if isinstance(threshold, tuple) else threshold
+    if arm.selector is None:
+        return None
+    if isinstance(arm.selector.threshold, tuple):
+        return arm.selector.threshold[0]  # a sweep varies an escalation's first step
+    return arm.selector.threshold
 
 
 def _setting(point: Point) -> float:
@@ -184,16 +186,16 @@ def _failure_costs(sweep: Sweep) -> Note | None:
     return Note(f"{text}.", f"Lowest {ALL_IN_COST.lower()}{failure_cost_scope(sweep.points)}:")
 
 
-def _basis(stated: Worksheet, sweep: Sweep) -> list[Note | str | None]:
+def _basis(stated: Worksheet, sweep: Sweep) -> Iterator[Note | str | None]:
     points = sweep.points
-    is_drawn = sweep.over == "n" and any(point.derived for point in points)
-    return [
-        *success_rule(stated),
-        "Each size is averaged from the recorded attempts, not run on its own." if is_drawn else None,
-        SAMPLED if any(point.sampled for point in points) else None,
-        next((display.quoted(point.charge_unknown) for point in points if point.charge_unknown), None),
-        limitations_note(stated),
-    ]
+    yield from success_rule(stated)
+    if sweep.over == "n" and any(point.derived for point in points):
+        yield "Each size is averaged from the recorded attempts, not run on its own."
+    if any(point.sampled for point in points):
+        yield SAMPLED
+    if unknown := [point.charge_unknown for point in points if point.charge_unknown]:
+        yield display.quoted(unknown[0])
+    yield limitations_note(stated)
 
 
 def _curve(sweep: Sweep, figure: Callable[[Point], Estimate | None]) -> list[tuple[float, float]]:
@@ -203,7 +205,9 @@ def _curve(sweep: Sweep, figure: Callable[[Point], Estimate | None]) -> list[tup
 
 def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
     across = f"attempts per {task_noun(stated).one}"
-    best = (_setting(point), "best") if (point := _best(sweep)) else None
+    best = None
+    if best_point := _best(sweep):
+        best = _setting(best_point), "best"
     rates = [
         Curve(ORACLE, _curve(sweep, lambda point: point.oracle), apart=True),
         Curve(PASS_AT_1, _curve(sweep, lambda point: point.pass_at_1)),
@@ -214,8 +218,8 @@ def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
     band += [(n, rate.high) for n, rate in reversed(ranges) if rate.high is not None]
     charts = []
     if drawn := [curve for curve in rates if curve.points]:
-        percent = display.stated_percent
-        charts.append(LineChart(delivered_label(stated), across, drawn, percent, False, band, best))
+        title, percent = delivered_label(stated), display.stated_percent
+        charts.append(LineChart(title, across, drawn, percent, from_zero=False, band=band, marked=best))
     if stated.budget.effective_goal == "lowest-total-cost":
         title = f"{ALL_IN_COST} per {task_noun(stated).one}"
         costs = _curve(sweep, lambda point: point.total_cost)

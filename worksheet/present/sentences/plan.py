@@ -117,6 +117,7 @@ def _spend(planner: Planner) -> Iterator[str]:
         yield "A wrong choice is costed for one month. If it will stand for longer, state `workflow.months`."
     if any(item.kind == "fee" and item.arm and not arms[item.arm].pilot_offer for item in spend.items):
         yield "The fees are the contract’s. If a trial is priced otherwise, give a `pilot_offer`."
-    systems = [(planner.stated.runs_of(arms[arm.name]), arms[arm.name].system) for arm in planner.run]
-    if any(any(system) and systems.count(system) > 1 for system in systems):
+    sources = [(planner.stated.runs_of(arms[arm.name]), arms[arm.name].system) for arm in planner.run]
+    named_sources = [(runs, system) for runs, system in sources if runs or system]
+    if any(named_sources.count(source) > 1 for source in named_sources):
         yield "Each option is costed on its own; those that share attempts cost less."

@@ -12,13 +12,15 @@ def arrangement_in_words(arm: Arm) -> str:
     """`small if confidence ≥ 0.8, else large`, or `small, best of 4 by score`."""
     systems, selector = [named(system) for system in arm.system or ["the system"]], arm.selector
     if selector is None or selector.rule == "first":
-        return systems[0] if arm.n == 1 else f"{systems[0]}, {arm.n} attempts"
+        if arm.n == 1:
+            return systems[0]
+        return f"{systems[0]}, {arm.n} attempts"
     if arm.escalates and selector.rule == "until-pass":
         return f"{', then '.join(systems)}, until one passes the check"
     if arm.escalates and selector.rule == "first-accepted":
         limits = selector.threshold
         if not isinstance(limits, tuple):
-            limits = (1.0 if limits is None else limits,) * (arm.n - 1)
+            limits = (_accepted_from(selector),) * (arm.n - 1)
         steps = [f"{systems[0]} if {_test(selector, limits[0])}"]
         for system, limit in zip(systems[1:], limits[1:], strict=False):
             steps.append(f"{system} if {_bound(selector, limit)}")
@@ -27,19 +29,27 @@ def arrangement_in_words(arm: Arm) -> str:
 
 
 def _choice(selector: Selector, n: int) -> str:
-    limit = selector.threshold if isinstance(selector.threshold, float) else None
     if selector.rule == "until-pass":
         return f"up to {n} tries until one passes the check"
     if selector.rule == "first-accepted":
-        return f"up to {n} tries until {_test(selector, 1.0 if limit is None else limit)}"
+        return f"up to {n} tries until {_test(selector, _accepted_from(selector))}"
     if selector.rule == "majority":
         return f"majority of {n}"
     if selector.rule != "highest-score":
         return f"the {selector.rule} of {n}"
-    parts = [f"best of {n} by {selector.column or 'score'}"] if n > 1 else []
-    if limit is not None:
-        parts.append(f"answering only if {_test(selector, limit)}")
+    parts = []
+    if n > 1:
+        parts.append(f"best of {n} by {selector.column or 'score'}")
+    if isinstance(selector.threshold, float):
+        parts.append(f"answering only if {_test(selector, selector.threshold)}")
     return ", ".join(parts) or "one attempt"
+
+
+def _accepted_from(selector: Selector) -> float:
+    """The single threshold of `first-accepted`. With none stated, the signal is a yes or no."""
+    if isinstance(selector.threshold, float):
+        return selector.threshold
+    return 1.0
 
 
 def _test(selector: Selector, threshold: float) -> str:
@@ -47,7 +57,8 @@ def _test(selector: Selector, threshold: float) -> str:
 
 
 def _bound(selector: Selector, threshold: float) -> str:
-    return f"{'≤' if selector.prefer == 'low' else '≥'} {threshold:.15g}"
+    sign = "≤" if selector.prefer == "low" else "≥"
+    return f"{sign} {threshold:.15g}"
 
 
 def search_headline(description: str, own_best: str | None) -> str:

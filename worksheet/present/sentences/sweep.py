@@ -1,6 +1,7 @@
 """A sweep's best pool size or threshold, in words."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from worksheet import display
 from worksheet.decision.goals import badness, qualifies
@@ -11,23 +12,30 @@ from worksheet.present.nouns import task_noun
 from worksheet.schema.result import Holdout, Span
 from worksheet.schema.views import Point, Sweep, setting_name
 
+SETTINGS = {"n": "number of attempts", "threshold": "threshold"}
+
 
 def sweep_of(name: str, swept: Swept, holdout: Holdout | None, findings: list[Finding]) -> Sweep:
     """The settings as `sweep` gives them."""
     stated, best = swept.judgement.stated, swept.best
-    over_n = swept.points[0].threshold is None
+    over: Literal["n", "threshold"] = "n" if swept.points[0].threshold is None else "threshold"
+    best_n, best_threshold = None, None
+    if best and over == "n":
+        best_n = best.n
+    elif best:
+        best_threshold = best.threshold
     return Sweep(
         currency=stated.budget.currency,
         confidence=stated.uncertainty.confidence,
         findings=findings,
         arm=name,
-        over="n" if over_n else "threshold",
+        over=over,
         holdout=holdout,
         points=swept.points,
-        best_n=best.n if best and over_n else None,
-        best_threshold=best.threshold if best else None,
+        best_n=best_n,
+        best_threshold=best_threshold,
         by_failure_cost=swept.by_failure_cost,
-        summary=_in_words(swept, "number of attempts" if over_n else "threshold", holdout),
+        summary=_in_words(swept, SETTINGS[over], holdout),
     )
 
 
@@ -76,13 +84,11 @@ def _best_in_words(swept: Swept, setting: str) -> str:
     if not leader:
         return f"No {setting} is shown to meet every limit with the figures that the goal needs."
     delivers = phrases.delivery(leader.figures, currency, task_noun(judged.stated))
-    among = (
-        ""
-        if all(qualifies(arm.figures, goal) for arm in judged.arms)
-        else " among those that meet the limits"
-    )
+    gives = phrases.BEST_AT[goal]
+    if not all(qualifies(arm.figures, goal) for arm in judged.arms):
+        gives += " among those that meet the limits"
     called = _words_by_name(swept.points)
-    words = f"Using {called[leader.name]} gives {phrases.BEST_AT[goal]}{among}: it {delivers}."
+    words = f"Using {called[leader.name]} gives {gives}: it {delivers}."
     earlier = swept.earlier_as_good
     if earlier is None:
         return words
