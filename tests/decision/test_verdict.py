@@ -184,7 +184,7 @@ def test_sweep_prices_each_step_and_keeps_to_max_n():
     sheet = f"arms: {{a: {{n: 3, selector: {BEST}}}}}\nbudget: {{failure_cost: 10%s}}"
     swept = worksheet.sweep(parse(sheet % ""), "a", runs)
     assert [point.charge_per_extra_pass.value for point in swept.points[1:]] == pytest.approx([3, 3])
-    assert (swept.best_n, "needs confirming" in swept.summary) == (3, True)
+    assert (swept.best_n, "confirm it on new ones" in swept.summary) == (3, True)
     assert worksheet.sweep(parse(sheet % ", max_n: 2"), "a", runs).best_n == 2
 
 
