@@ -14,7 +14,7 @@ from worksheet.pricing.repricing import Repricer
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement
 from worksheet.pricing.tariff import Tariff
-from worksheet.pricing.volumes import Curve, cheapest_by_volume
+from worksheet.pricing.volumes import CostCurve, cheapest_by_volume
 from worksheet.schema.offer import Offer
 from worksheet.schema.worksheet import Workflow
 from worksheet.stats.sample import Interval
@@ -114,7 +114,7 @@ def by_hand(offer, volumes):
 def curve(offer, volumes=1):
     tariff = Tariff.of(Offer.model_validate(offer))
     rates = [PER_TASK.get(line.each, Fraction(0)) for line in tariff.lines]
-    return Curve(tariff, rates, Schedule.of(Workflow(tasks_per_month=volumes)))
+    return CostCurve(tariff, rates, Schedule.of(Workflow(tasks_per_month=volumes)))
 
 
 @settings(max_examples=30)

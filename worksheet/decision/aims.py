@@ -50,7 +50,9 @@ class Aims:
         """The arms that are expected to keep every limit, best first."""
         budget = self.outlook.stated.budget
         goal = budget.effective_goal or "highest-success"
-        nothing = math.inf if budget.cost_of_nothing is None else float(budget.cost_of_nothing)
+        nothing = math.inf
+        if budget.cost_of_nothing is not None:
+            nothing = float(budget.cost_of_nothing)
         arms = [
             arm
             for arm in self.outlook.arms
@@ -112,11 +114,16 @@ class Aims:
         known = [outlook.rate(arm) for arm in outlook.arms if arm.figures.delivered]
         if stated:
             return max(stated, max(known, default=0) - min(known, default=0))
-        base = min(outlook.rate(pair[0]) if pair else max(known, default=0.5), 1 - gain)
         if not known:
             base = 0.5 - gain / 2
+        elif pair:
+            base = min(outlook.rate(pair[0]), 1 - gain)
+        else:
+            base = min(max(known), 1 - gain)
         independent = base * (1 - base - gain) + (base + gain) * (1 - base)
-        return max(independent, self._disagreement(*pair) if pair else 0)
+        if pair:
+            return max(independent, self._disagreement(*pair))
+        return max(independent, 0)
 
     @cached_property
     def hardest_pair(self) -> tuple[EstimatedArm, EstimatedArm] | None:

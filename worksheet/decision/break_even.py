@@ -30,19 +30,26 @@ def by_failure_cost(arms: Mapping[str, EstimatedArm], budget: Budget) -> list[Sp
     while crossings := _crossings(lines[best], lines):
         after = min(crossings, key=crossings.__getitem__)
         end = crossings[after][0]
+        span = Span(arm=best, start=start, to=end)
         pair = Pair.of(arms[after], arms[best])
-        reach = optional_figure(pair.break_even(abstention_cost)) if pair else None
-        low, high = (reach.low, reach.high) if reach else (None, None)
-        spans.append(Span(arm=best, start=start, to=end, to_low=low, to_high=high))
+        if pair and (reach := optional_figure(pair.break_even(abstention_cost))):
+            span.to_low, span.to_high = reach.low, reach.high
+        spans.append(span)
         best, start = after, end
     return [*spans, Span(arm=best, start=start, to=None)]
+
+
+def share_unanswered(arm: ArmResult) -> float:
+    """The share of tasks that get no answer. A quote is taken to answer every task."""
+    if arm.outcomes is None:
+        return 0.0
+    return arm.outcomes.abstained / arm.tasks
 
 
 def _cost_line(arm: ArmResult, budget: Budget) -> _CostLine | None:
     if not arm.delivered or arm.charge_per_task is None:
         return None
-    passed = value_of(arm.delivered)
-    abstained = arm.outcomes.abstained / arm.tasks if arm.outcomes else 0.0
+    passed, abstained = value_of(arm.delivered), share_unanswered(arm)
     at_zero, at_one = (
         loss(budget.model_copy(update={"failure_cost": Decimal(cost)}), passed, abstained) for cost in (0, 1)
     )

@@ -30,7 +30,7 @@ def _limits(arm: ArmResult, budget: Budget) -> dict[str, LimitStatus]:
         found["do_nothing"] = _status(met=high <= most, missed=low > most)
     if {"max_seconds", "max_charge_per_task"} & arm.limits.keys():
         # A per-task limit that could not be applied may take passes away, so only a miss stands.
-        found = {key: "unclear" if status == "met" else status for key, status in found.items()}
+        found |= {key: "unclear" for key, status in found.items() if status == "met"}
     if budget.max_n is not None:
         found["max_n"] = _status(met=arm.n <= budget.max_n, missed=arm.n > budget.max_n)
     return found | arm.limits
@@ -55,8 +55,13 @@ def meets_every_limit(arm: ArmResult) -> bool:
 def looks_short(arm: ArmResult, budget: Budget) -> bool:
     """It would miss a limit if its estimates were exact."""
     too_few = arm.delivered is not None and value_of(arm.delivered) < (budget.min_success or 0)
-    most = math.inf if budget.max_charge_per_pass is None else budget.max_charge_per_pass
-    return misses_a_limit(arm) or too_few or value_of(arm.charge_per_pass) > most
+    return misses_a_limit(arm) or too_few or looks_too_dear(arm, budget)
+
+
+def looks_too_dear(arm: ArmResult, budget: Budget) -> bool:
+    """Its estimated charge per pass is over the limit."""
+    most = budget.max_charge_per_pass
+    return most is not None and value_of(arm.charge_per_pass) > most
 
 
 def falls_short(arm: ArmResult, budget: Budget) -> bool:
@@ -84,4 +89,6 @@ def _ends(estimate: Estimate | None) -> tuple[float, float]:
 def _status(*, met: bool, missed: bool) -> LimitStatus:
     if met:
         return "met"
-    return "missed" if missed else "unclear"
+    if missed:
+        return "missed"
+    return "unclear"

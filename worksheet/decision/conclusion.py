@@ -35,18 +35,13 @@ def decide(arms: list[EstimatedArm], stated: Worksheet, *, judge: bool = True) -
     base = baseline(arms)
     pairs = {arm.name: pair for arm in arms if arm is not base and (pair := Pair.of(arm, base))}
     arms = [diagnosed(held_to_limits(arm, stated.budget), base, stated.budget) for arm in arms]
-    arms = [_with_gains(arm, pairs[arm.name]) if arm.name in pairs else arm for arm in arms]
+    arms = [_with_gains(arm, pairs.get(arm.name)) for arm in arms]
     if not _on_the_same_tasks(arms):
         return Conclusion(stated, arms, pairs, None, [], None)
     arms = _ranked_by_bayes(arms)
-    return Conclusion(
-        stated,
-        arms,
-        pairs,
-        Judgement(stated, arms) if judge else None,
-        by_failure_cost({arm.name: arm for arm in arms if arm.values}, stated.budget),
-        _convergence(arms),
-    )
+    judgement = Judgement(stated, arms) if judge else None
+    spans = by_failure_cost({arm.name: arm for arm in arms if arm.values}, stated.budget)
+    return Conclusion(stated, arms, pairs, judgement, spans, _convergence(arms))
 
 
 def _on_the_same_tasks(arms: list[EstimatedArm]) -> bool:
@@ -54,7 +49,9 @@ def _on_the_same_tasks(arms: list[EstimatedArm]) -> bool:
     return all(np.array_equal(own, tasks[0]) for own in tasks[1:])
 
 
-def _with_gains(arm: EstimatedArm, pair: Pair) -> EstimatedArm:
+def _with_gains(arm: EstimatedArm, pair: Pair | None) -> EstimatedArm:
+    if pair is None:
+        return arm
     segments = {
         name: arm.figures.segments[name].model_copy(update={"gain": figure(gain)})
         for name, gain in pair.gains_by_segment().items()

@@ -7,7 +7,7 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import LEVEL, Pair
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.tariff import simplest_fraction
-from worksheet.pricing.volumes import Curve
+from worksheet.pricing.volumes import CostCurve
 from worksheet.schema.result import ArmResult, Estimate, value_of
 from worksheet.schema.worksheet import Goal
 from worksheet.stats.sample import NOISE, Interval
@@ -28,7 +28,9 @@ def badness(arm: ArmResult, goal: Goal) -> tuple[float, float]:
     charge = math.inf if arm.charge_per_task is None else arm.charge_per_task
     if figure is None or figure.value is None:
         return math.inf, charge
-    return -figure.value if goal == "highest-success" else figure.value, charge
+    if goal == "highest-success":
+        return -figure.value, charge
+    return figure.value, charge
 
 
 def qualifies(arm: ArmResult, goal: Goal | None) -> bool:
@@ -37,12 +39,14 @@ def qualifies(arm: ArmResult, goal: Goal | None) -> bool:
     return arm.basis == "measured" and value_of(arm.delivered) > 0 and meets_every_limit(arm) and known
 
 
-def cost_curve(arm: EstimatedArm, goal: Goal | None, schedule: Schedule) -> Curve:
+def cost_curve(arm: EstimatedArm, goal: Goal | None, schedule: Schedule) -> CostCurve:
     """A priced arm against volume: its total cost if that is the goal, and otherwise its charge per pass."""
     assert arm.rates is not None
     if goal == "lowest-total-cost":
-        return Curve(arm.tariff, arm.rates, schedule, loss=simplest_fraction(arm.loss))
-    return Curve(arm.tariff, arm.rates, schedule, divisor=simplest_fraction(value_of(arm.figures.delivered)))
+        return CostCurve(arm.tariff, arm.rates, schedule, loss=simplest_fraction(arm.loss))
+    return CostCurve(
+        arm.tariff, arm.rates, schedule, divisor=simplest_fraction(value_of(arm.figures.delivered))
+    )
 
 
 def shortfall(pair: Pair, goal: Goal) -> Interval | None:
@@ -58,7 +62,9 @@ def shortfall(pair: Pair, goal: Goal) -> Interval | None:
 
 def least_lead(goal: Goal, min_gain: float) -> float:
     """The smallest lead on the goal that is worth acting on."""
-    return min_gain - LEVEL if goal == "highest-success" else 0.0
+    if goal == "highest-success":
+        return min_gain - LEVEL
+    return 0.0
 
 
 def is_worse(pair: Pair, goal: Goal, min_gain: float = 0.0) -> bool:

@@ -23,13 +23,14 @@ def money_of(judged: Judgement, best: str | None = None) -> Money | None:
     if against is None or against is chosen:
         against = _best(rivals, judged)
     losses = _most_lost_to_each(chosen, rivals)
-    return Money(
-        arm=chosen.name,
-        against=against.name if against else None,
-        saving=_saving(chosen, against) if against else None,
-        regret=max(losses.values(), default=None),
-        regret_to=max(losses, key=losses.__getitem__) if any(losses.values()) else None,
+    money = Money(
+        arm=chosen.name, against=None, saving=None, regret=max(losses.values(), default=None), regret_to=None
     )
+    if against:
+        money.against, money.saving = against.name, _saving(chosen, against)
+    if money.regret:
+        money.regret_to = max(losses, key=lambda name: losses[name])
+    return money
 
 
 def _rivals(chosen: EstimatedArm, judged: Judgement) -> list[EstimatedArm]:
@@ -63,8 +64,13 @@ def _saving(chosen: EstimatedArm, against: EstimatedArm) -> Estimate | None:
         low, high = _less(theirs.low, theirs.value), _less(theirs.high, theirs.value)
     else:
         return Estimate(value=value)
-    low, high = (None if reach is None else tidy(round(value + reach, 6)) for reach in (low, high))
-    return Estimate(value=value, low=low, high=high)
+    return Estimate(value=value, low=_moved(value, low), high=_moved(value, high))
+
+
+def _moved(value: float, by: float | None) -> float | None:
+    if by is None:
+        return None
+    return tidy(round(value + by, 6))
 
 
 def _most_lost_to_each(chosen: EstimatedArm, rivals: list[EstimatedArm]) -> dict[str, float]:
@@ -83,4 +89,6 @@ def _total(arm: EstimatedArm) -> Estimate | None:
 
 
 def _less(amount: float | None, other: float | None) -> float | None:
-    return None if amount is None or other is None else amount - other
+    if amount is None or other is None:
+        return None
+    return amount - other

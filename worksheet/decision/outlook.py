@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.estimate.losses import loss
 from worksheet.estimate.pairs import Pair
 from worksheet.pricing.schedule import Schedule
 from worksheet.schema.result import value_of
@@ -101,13 +102,14 @@ class Outlook:
         if goal == "highest-success":
             return passes.times(-1)
         if goal == "lowest-total-cost":
-            failure = float(budget.failure_cost or 0)
-            abstention = failure if budget.abstention_cost is None else float(budget.abstention_cost)
+            failure, abstention = loss(budget, 0.0, abstained=0.0), loss(budget, 0.0, abstained=1.0)
             abstaining = (abstention - failure) * self._only(arm, _ABSTAIN)
             weights = charge.weights - failure * passes.weights + abstaining
             return Forecast(value_of(arm.figures.total_cost), weights)
-        if not (passes.value and charge.value):
-            return Forecast(-math.inf if passes.value else math.inf, np.zeros_like(charge.weights))
+        if not passes.value:
+            return Forecast(math.inf, np.zeros_like(charge.weights))
+        if not charge.value:
+            return Forecast(-math.inf, np.zeros_like(charge.weights))
         weights = charge.weights / charge.value - passes.weights / passes.value
         return Forecast(math.log(charge.value / passes.value), weights)
 
@@ -193,8 +195,10 @@ def _assumed_charge(arm: EstimatedArm, stated: Worksheet) -> _AssumedCharge:
             for_attempts += amount
         if line.meter:
             metered += amount
-        elif line.bills_outcomes and (billed := line.billed.share if line.billed else share):
-            variance += amount**2 * (1 - billed) / billed
+        elif line.bills_outcomes:
+            billed = line.billed.share if line.billed else share
+            if billed:
+                variance += amount**2 * (1 - billed) / billed
     variance += (stated.uncertainty.charge_spread * metered) ** 2
     with_a_pass = for_passes / rate if rate else 0.0
     if arm.figures.rule == "until-pass" and arm.figures.pass_at_1:

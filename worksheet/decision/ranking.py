@@ -39,12 +39,15 @@ def rank(arms: list[EstimatedArm], stated: Worksheet, *, brief: bool = False) ->
     ranks, positions = _ranks(ranked, goal), _mean_positions(arms)
     placed = {}
     for arm in arms:
-        rivals = priced if arm in priced else []
+        dominating = (other.name for other in priced if arm in priced and _dominates(other, arm))
+        tie = None
+        if ranked and not brief:
+            tie = to_tie(arm, ranked[0], goal, schedule)
         placed[arm.name] = arm.with_figures(
             bill=_mean_month(arm.figures.term),
             rank=ranks.get(arm.name),
-            dominated_by=next((other.name for other in rivals if _dominates(other, arm)), None),
-            to_tie=to_tie(arm, ranked[0], goal, schedule) if ranked and not brief else None,
+            dominated_by=next(dominating, None),
+            to_tie=tie,
             mean_position=positions.get(arm.name),
         )
     term = schedule or Schedule.one_month(_USUAL_VOLUME)
@@ -93,7 +96,9 @@ def _is_behind(arm: EstimatedArm, head: EstimatedArm, goal: Goal) -> bool:
     """By the paired interval; a quote has no interval, so its figure must lie clear of the other's."""
     if pair := Pair.of(arm, head):
         return is_worse(pair, goal)
-    higher, lower = (head, arm) if goal == "highest-success" else (arm, head)
+    higher, lower = arm, head
+    if goal == "highest-success":
+        higher, lower = head, arm
     low, high = _ends(higher, goal)[0], _ends(lower, goal)[1]
     return low is not None and high is not None and low > high
 
@@ -101,7 +106,9 @@ def _is_behind(arm: EstimatedArm, head: EstimatedArm, goal: Goal) -> bool:
 def _ends(arm: EstimatedArm, goal: Goal) -> tuple[float | None, float | None]:
     figure = goal_figure(arm.figures, goal)
     assert figure is not None
-    return (figure.low, figure.high) if arm.values else (figure.value, figure.value)
+    if arm.values:
+        return figure.low, figure.high
+    return figure.value, figure.value
 
 
 def _dominates(better: EstimatedArm, arm: EstimatedArm) -> bool:

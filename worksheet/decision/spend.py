@@ -91,13 +91,17 @@ def _grading(arm: EstimatedArm, stated: Worksheet, tasks: int) -> float | None:
     figures, each = arm.figures, stated.uncertainty.grading_cost
     if figures.grading and figures.grading.cost is not None:
         return tidy(figures.grading.cost / figures.attempts * figures.generated * tasks)
-    return None if each is None else tidy(float(each) * figures.generated * tasks)
+    if each is None:
+        return None
+    return tidy(float(each) * figures.generated * tasks)
 
 
 def _sum(items: list[SpendItem], *kinds: str) -> float | None:
     """Unknown if any of its parts is."""
     parts = [item for item in items if item.kind in kinds]
-    return None if any(item.amount is None for item in parts) else _sum_known(parts)
+    if any(item.amount is None for item in parts):
+        return None
+    return _sum_known(parts)
 
 
 def _sum_known(items: list[SpendItem]) -> float:

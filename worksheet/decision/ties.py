@@ -60,7 +60,9 @@ class _Rival:
         vendor = float(statement.total - statement.ours)
         allowed = float(self._allowed_charge(np.array(self.delivered))) * float(self.schedule.tasks)
         left = allowed - float(statement.ours)
-        return float(f"{left / vendor:.10g}") if vendor > 0 and left >= 0 else None
+        if vendor <= 0 or left < 0:
+            return None
+        return float(f"{left / vendor:.10g}")
 
     def pass_rate(self) -> float | None:
         """The bill moves with the rate, and packs make it jagged: scan, then close in on the first tie."""

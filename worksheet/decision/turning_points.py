@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from worksheet.decision.break_even import by_failure_cost
-from worksheet.decision.budget import looks_short
+from worksheet.decision.budget import looks_short, looks_too_dear
 from worksheet.decision.goals import cost_curve
 from worksheet.decision.verdict import Judgement
 from worksheet.estimate.estimated_arm import EstimatedArm
@@ -28,7 +28,7 @@ def _best_by_failure_cost(judged: Judgement) -> list[Span]:
     if judged.goal != "lowest-total-cost":
         return []
     budget = judged.stated.budget
-    arms = [arm for arm in _open_to_us(judged) if not _too_dear_a_pass(arm, budget)]
+    arms = [arm for arm in _open_to_us(judged) if not looks_too_dear(arm.figures, budget)]
     return by_failure_cost({arm.name: arm for arm in arms}, budget)
 
 
@@ -46,9 +46,12 @@ def _best_by_volume(judged: Judgement) -> list[Span]:
     here = contest.span_around(max(round(schedule.volume), 1))
     if here is None:
         return []
-    below = contest.span_around(int(here.start) - 1) if here.start > 1 else None
-    above = contest.span_around(int(here.to) + 1) if here.to else None
-    return [span for span in (below, here, above) if span]
+    spans: list[Span | None] = [here]
+    if here.start > 1:
+        spans.insert(0, contest.span_around(int(here.start) - 1))
+    if here.to:
+        spans.append(contest.span_around(int(here.to) + 1))
+    return [span for span in spans if span]
 
 
 def _open_to_us(judged: Judgement) -> list[EstimatedArm]:
@@ -71,11 +74,6 @@ def _meets_fixed_limits(arm: EstimatedArm, judged: Judgement) -> bool:
     floor = Budget(min_success=judged.stated.budget.min_success)
     is_short = looks_short(figures.model_copy(update={"limits": fixed}), floor)
     return arm.name == judged.stated.workflow.today and not is_short
-
-
-def _too_dear_a_pass(arm: EstimatedArm, budget: Budget) -> bool:
-    most = budget.max_charge_per_pass
-    return most is not None and value_of(arm.figures.charge_per_pass) > most
 
 
 @dataclass(frozen=True)

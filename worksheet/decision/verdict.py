@@ -33,7 +33,9 @@ class Judgement:
     def contenders(self) -> list[EstimatedArm]:
         """The measured, deployable arms, best first."""
         goal, measured = self.goal, [arm for arm in self.arms if arm.delivering]
-        return sorted(measured, key=lambda arm: badness(arm.figures, goal)) if goal else measured
+        if goal is None:
+            return measured
+        return sorted(measured, key=lambda arm: badness(arm.figures, goal))
 
     @cached_property
     def leader(self) -> EstimatedArm | None:
@@ -87,8 +89,12 @@ class Judgement:
         worst = -math.inf
         for rival in rivals:
             pair = Pair.of(chosen, rival)
-            behind = shortfall(pair, self.goal) if pair and self.goal else None
-            worst = max(worst, behind.high if behind and not math.isnan(behind.high) else math.inf)
+            if not (pair and self.goal):
+                return math.inf
+            behind = shortfall(pair, self.goal)
+            if behind is None or math.isnan(behind.high):
+                return math.inf
+            worst = max(worst, behind.high)
         return worst
 
     def loses_to(self, rival: EstimatedArm, best: EstimatedArm | None) -> bool:
@@ -108,4 +114,6 @@ def _loses_on_its_own_word(quote: ArmResult, leader: ArmResult, goal: Goal) -> b
     theirs, ours = goal_figure(quote, goal), goal_figure(leader, goal)
     if not (theirs and ours) or theirs.value is None or ours.low is None or ours.high is None:
         return False
-    return theirs.value < ours.low if goal == "highest-success" else theirs.value > ours.high
+    if goal == "highest-success":
+        return theirs.value < ours.low
+    return theirs.value > ours.high

@@ -47,7 +47,9 @@ def place_bars(chart: BarChart, scale: TypeScale) -> PlacedBars:
         for bar in chart.bars
     )
     text_width = max(width_of(bar.text, scale.size, bold=True) for bar in chart.bars)
-    limit = _share(chart.limit[0], full) if chart.limit and chart.limit[0] <= full else None
+    limit = None
+    if chart.limit and chart.limit[0] <= full:
+        limit = _share(chart.limit[0], full)
     placed = [_placed(bar, labels[bar.label], full) for bar in chart.bars]
     return PlacedBars(placed, round(label_width + 8, 1), round(text_width + 8, 1), limit)
 

@@ -14,6 +14,7 @@ _MUTED, _RULE, _GREEN, _PALE_GREEN = "#59626f", "#d9dde3", "#1a6350", "#e4f1ec"
 _STROKES = [
     (colour, dash) for colour in ("#1b2430", "#66799f", "#a8700f") for dash in ("", "1 1.5", "5 1.5 1 1.5")
 ]
+_THICK, _THIN = 1.7, 0.8
 _LINE_HEIGHT = 8.5
 _TOP, _BOTTOM = 14, LINE_CHART_HEIGHT - 23
 _LONGEST_NAME = 64
@@ -107,15 +108,18 @@ class _Plot:
         self.path([(self.left, _BOTTOM), (self.right, _BOTTOM)], _MUTED, 0.5)
         for tick in self.across.ticks:
             self.text(self.across.label(tick), self.at(tick, self.up.low)[0], _BOTTOM + 8.5, align=0.5)
-        scale_note = " (log scale)" if self.across.log or self.up.log else ""
-        self.text(title + scale_note, (self.left + self.right) / 2, _BOTTOM + 18, align=0.5)
+        if self.across.log or self.up.log:
+            title += " (log scale)"
+        self.text(title, (self.left + self.right) / 2, _BOTTOM + 18, align=0.5)
 
     def end_labels(self, labels: Sequence[tuple[str, Spot, str]]) -> None:
         """Name each line in the right margin, as near to the height at which it ends as the others allow."""
         ordered = sorted(labels, key=lambda label: label[1][1])
         heights: list[float] = []
         for _, (_, y), _ in ordered:
-            heights.append(max(y, heights[-1] + _LINE_HEIGHT) if heights else y)
+            if heights:
+                y = max(y, heights[-1] + _LINE_HEIGHT)
+            heights.append(y)
         floor: float = _BOTTOM
         for (text, end, colour), height in reversed(list(zip(ordered, heights, strict=True))):
             y = min(height, floor)
@@ -128,9 +132,8 @@ def shapes_of(chart: LineChart) -> list[Shape]:
     """Draw the chart."""
     curves = [curve for curve in chart.curves if curve.points]
     labels = labels_for([curve.name for curve in curves if curve.name], _LONGEST_NAME, SMALLEST_TYPE)
-    plot = _plot_for(
-        chart, curves, max((width_of(label, SMALLEST_TYPE) for label in labels.values()), default=0)
-    )
+    name_width = max((width_of(label, SMALLEST_TYPE) for label in labels.values()), default=0)
+    plot = _plot_for(chart, curves, name_width)
     if chart.band:
         plot.path([plot.at(*point) for point in chart.band], "none", 0, fill=_PALE_GREEN)
     plot.grid(chart.across)
@@ -140,11 +143,11 @@ def shapes_of(chart: LineChart) -> list[Shape]:
         plot.text(chart.marked[1], x, _TOP - 7, _GREEN, align=0.5)
     ends = []
     for at, curve in enumerate(curves):
-        colour, dash = _stroke(curve, at)
+        colour, width, dash = _stroke(curve, at)
         spots = [plot.at(*point) for point in curve.points]
         if len(spots) == 1:
             spots.insert(0, (spots[0][0] - 3, spots[0][1]))
-        plot.path(spots, colour, 1.7 if curve.main else 0.8, dash)
+        plot.path(spots, colour, width, dash)
         if curve.name:
             ends.append((labels[curve.name], spots[-1], colour))
     plot.end_labels(ends)
@@ -168,9 +171,11 @@ def _plot_for(chart: LineChart, curves: Sequence[Curve], name_width: float) -> _
     return _Plot(across, up, left, COLUMN - name_width - 10)
 
 
-def _stroke(curve: Curve, at: int) -> tuple[str, str]:
+def _stroke(curve: Curve, at: int) -> tuple[str, float, str]:
+    """A curve's colour, width and dashes."""
     if curve.main:
-        return _GREEN, ""
+        return _GREEN, _THICK, ""
     if curve.apart:
-        return _MUTED, "3 1.5"
-    return _STROKES[at % len(_STROKES)]
+        return _MUTED, _THIN, "3 1.5"
+    colour, dash = _STROKES[at % len(_STROKES)]
+    return colour, _THIN, dash

@@ -29,10 +29,22 @@ from worksheet.pages.geometry import (
     stacked_rows,
 )
 from worksheet.pages.typeface import line_count, width_of
-from worksheet.present.content import Entry, LineChart, Note, Page, PageTable, Paper, TopBlock, Topic, joined
+from worksheet.present.content import (
+    Entry,
+    KeyFigure,
+    LineChart,
+    Note,
+    Page,
+    PageTable,
+    Paper,
+    TopBlock,
+    Topic,
+    joined,
+)
 
 _GUTTER = WIDTH - 2 * COLUMN
 _SLACK = 3
+_DRAFT_STAMP_WIDTH = 120
 _SMALLEST_FOR_THE_TOP = 8.5  # Smaller type would cost a reader more than a longer top block does.
 
 
@@ -67,7 +79,9 @@ def shortened(page: Page, cut: Cut) -> Page:
         tables=[table for table in tables if table.rows],
         footer=joined(page.footer, "shortened to fit: the attachments have the rest", by=" · "),
     )
-    return replace(page, bars=None, line_charts=()) if cut >= Cut.CHARTS else page
+    if cut >= Cut.CHARTS:
+        return replace(page, bars=None, line_charts=())
+    return page
 
 
 def _shortened_table(table: PageTable, cut: Cut) -> PageTable:
@@ -79,7 +93,9 @@ def _shortened_table(table: PageTable, cut: Cut) -> PageTable:
 def _shortened_topics(topics: Sequence[Topic], cut: Cut) -> list[Topic]:
     kept = []
     for topic in topics:
-        notes = topic.gist if topic.gist and cut >= Cut.GISTS else topic.notes
+        notes = topic.notes
+        if topic.gist and cut >= Cut.GISTS:
+            notes = topic.gist
         if notes := [note for note in notes if not note.optional]:
             kept.append(replace(topic, notes=notes))
     return kept
@@ -103,28 +119,34 @@ class Setting:
     @property
     def chart_pair(self) -> Sequence[LineChart]:
         """Two line charts stand side by side."""
-        return self.page.line_charts if len(self.page.line_charts) == 2 else ()
+        if len(self.page.line_charts) == 2:
+            return self.page.line_charts
+        return ()
 
     @property
     def odd_chart(self) -> LineChart | None:
         """A line chart without a partner heads the first column of notes."""
-        return self.page.line_charts[0] if len(self.page.line_charts) == 1 else None
+        if len(self.page.line_charts) == 1:
+            return self.page.line_charts[0]
+        return None
 
     @cached_property
     def columns(self) -> list[list[Topic]]:
         """Two columns of near-equal height. A topic is split only where that saves more than five lines."""
         topics, scale = list(self.page.topics), self.scale
         heights = list(accumulate((_topic(topic, scale) for topic in topics), initial=self._odd_chart_height))
-        best = max(heights[0], heights[-1] - heights[0]), list[Topic](), topics
+        columns, least_cost = [[], topics], max(heights[0], heights[-1] - heights[0])
         for at, topic in enumerate(topics):
             for kept in range(1, min(len(topic.notes), 40) + 1):
-                head = replace(topic, notes=topic.notes[:kept])
-                tail = [Topic("", topic.notes[kept:])] if topic.notes[kept:] else []
+                head, tail = replace(topic, notes=topic.notes[:kept]), []
                 left = heights[at] + _topic(head, scale)
-                cost = max(left, heights[-1] - left) + len(tail) * 5 * scale.size * LEADING
-                if cost <= best[0]:
-                    best = cost, [*topics[:at], head], [*tail, *topics[at + 1 :]]
-        return [best[1], best[2]]
+                cost = max(left, heights[-1] - left)
+                if kept < len(topic.notes):
+                    tail = [Topic("", topic.notes[kept:])]
+                    cost += 5 * scale.size * LEADING
+                if cost <= least_cost:
+                    columns, least_cost = [[*topics[:at], head], [*tail, *topics[at + 1 :]]], cost
+        return columns
 
     @property
     def signature_rows(self) -> list[Sequence[str]]:
@@ -156,7 +178,10 @@ class Setting:
     def top_height(self) -> float:
         """The height of the title and the top block."""
         page, scale = self.page, self.scale
-        height = _lines(page.kicker, WIDTH - (120 if page.draft else 0), scale.small)
+        kicker_width = WIDTH
+        if page.draft:
+            kicker_width -= _DRAFT_STAMP_WIDTH
+        height = _lines(page.kicker, kicker_width, scale.small)
         height += _lines(page.title, WIDTH, self.title_size, bold=True)
         if page.top:
             height += _top_block(page.top, scale)
@@ -230,18 +255,15 @@ def _top_block(top: TopBlock, scale: TypeScale) -> float:
     height = 2.4 * scale.gap + _lines(top.headline, inner, scale.headline, bold=True)
     if top.lede:
         height += scale.padding + _lines(top.lede, inner, scale.size)
-    each = inner / 3 - 8
-    height += max(
-        (
-            2 * scale.padding
-            + _lines(figure.label, each, scale.small)
-            + _lines(figure.text, each, scale.large, bold=True)
-            + _lines(figure.aside, each, scale.small)
-            for figure in top.figures
-        ),
-        default=0,
-    )
+    height += max((_key_figure(figure, inner / 3 - 8, scale) for figure in top.figures), default=0)
     return height + sum(1.5 * scale.padding + _paragraph([note], inner, scale.size) for note in top.notes)
+
+
+def _key_figure(figure: KeyFigure, width: float, scale: TypeScale) -> float:
+    label = _lines(figure.label, width, scale.small)
+    text = _lines(figure.text, width, scale.large, bold=True)
+    aside = _lines(figure.aside, width, scale.small)
+    return 2 * scale.padding + label + text + aside
 
 
 def _line_chart(chart: LineChart, scale: TypeScale) -> float:
@@ -259,7 +281,9 @@ def _run_on(topic: Topic, width: float, scale: TypeScale) -> float:
 
 def _table(table: PageTable, scale: TypeScale) -> float:
     widths = [width - 2 * CELL_PADDING for width in column_widths(table, scale)]
-    head_size = scale.size if table.options_across else scale.small
+    head_size, spacing = scale.small, 1.2
+    if table.options_across:
+        head_size, spacing = scale.size, 1.8
     height = scale.gap + max(
         _stacked_entry(entry, width, head_size, scale, bold=True)
         for entry, width in zip(table.head, widths, strict=True)
@@ -274,13 +298,12 @@ def _table(table: PageTable, scale: TypeScale) -> float:
                 small = small_print_width(entry, scale)
                 heights.append(_lines(entry.text, width, scale.size, bold=bold, indent=small))
         height += max(heights)
-    padding = scale.padding * (1.8 if table.options_across else 1.2) + 0.5
+    padding = scale.padding * spacing + 0.5
     height += padding * (len(table.rows) + 1)
     return height + 2.5 + _lines(table.caption, WIDTH, scale.small)
 
 
 def _stacked_entry(entry: Entry, width: float, size: float, scale: TypeScale, *, bold: bool) -> float:
     bolder = width_of(entry.mark, scale.small, bold=True) - width_of(entry.mark, scale.small)
-    return _lines(entry.text, width, size, bold=bold) + _lines(
-        entry.small_print, width, scale.small, indent=bolder
-    )
+    small_print = _lines(entry.small_print, width, scale.small, indent=bolder)
+    return _lines(entry.text, width, size, bold=bold) + small_print

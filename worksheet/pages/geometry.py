@@ -54,7 +54,9 @@ class TypeScale:
 
     def bar_pitch(self, bars: int) -> float:
         """From one bar to the next."""
-        return self.size * (2.2 if bars <= 4 else 1.45)
+        if bars <= 4:
+            return self.size * 2.2
+        return self.size * 1.45
 
 
 def column_widths(table: PageTable, scale: TypeScale) -> list[float]:
@@ -81,20 +83,23 @@ def _widest(entries: Sequence[Entry], scale: TypeScale) -> float:
 def stacked_rows(table: PageTable, scale: TypeScale) -> list[bool]:
     """For each row, whether its small print has no room beside its figures, and so goes under them."""
     widths = column_widths(table, scale)
-    first = 0 if table.options_across else 1  # A name down the side may wrap.
-    stacked = [
-        any(
-            width_of(entry.text, scale.size, bold=True) + small_print_width(entry, scale)
-            > width - 2 * CELL_PADDING
-            for entry, width in zip(row.entries[first:], widths[first:], strict=True)
-            if entry.small_print
-        )
-        for row in table.rows
-    ]
-    # Rows that hold the same figures should look the same.
-    return stacked if table.options_across else [any(stacked)] * len(stacked)
+    if table.options_across:
+        return [_is_crowded(row.entries, widths, scale) for row in table.rows]
+    # A name down the side may wrap, and rows that hold the same figures should look the same.
+    any_crowded = any(_is_crowded(row.entries[1:], widths[1:], scale) for row in table.rows)
+    return [any_crowded] * len(table.rows)
+
+
+def _is_crowded(entries: Sequence[Entry], widths: Sequence[float], scale: TypeScale) -> bool:
+    for entry, width in zip(entries, widths, strict=True):
+        needed = width_of(entry.text, scale.size, bold=True) + small_print_width(entry, scale)
+        if entry.small_print and needed > width - 2 * CELL_PADDING:
+            return True
+    return False
 
 
 def small_print_width(entry: Entry, scale: TypeScale) -> float:
     """The room that it takes beside a figure."""
-    return width_of(entry.small_print, scale.small) + 4 if entry.small_print else 0
+    if not entry.small_print:
+        return 0
+    return width_of(entry.small_print, scale.small) + 4

@@ -29,7 +29,9 @@ _MARKDOWN = re.compile(
 
 
 def _as_html(value: object) -> object:
-    return one_line(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return one_line(value)
+    return value
 
 
 def _as_markdown(value: object) -> str:
@@ -69,9 +71,8 @@ def _embedded_fonts() -> dict[int, str]:
 def print_html(setting: Setting) -> str:
     """What the PDF is made from: the page and its print styles alone."""
     fonts = {weight: f"{FONT_SCHEME}{name}.ttf" for weight, name in FACES.items()}
-    return (
-        _templates("html").get_template("document.html.j2").render(setting=setting, fonts=fonts, screen=False)
-    )
+    template = _templates("html").get_template("document.html.j2")
+    return template.render(setting=setting, fonts=fonts, screen=False)
 
 
 def screen_html(

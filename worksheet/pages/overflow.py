@@ -76,7 +76,8 @@ def _prose(stated: Worksheet) -> dict[Keys, str]:
     fields |= {("decision", "accepts", code): reason for code, reason in stated.decision.accepts.items()}
     for name, arm in stated.arms.items():
         fields["arms", name, "stopping"] = arm.stopping
-        fields["arms", name, "selector", "signal"] = arm.selector.signal if arm.selector else None
+        if arm.selector:
+            fields["arms", name, "selector", "signal"] = arm.selector.signal
     return {keys: text for keys, text in fields.items() if text}
 
 

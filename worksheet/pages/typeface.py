@@ -45,6 +45,8 @@ def width_of(text: str, size: float, *, bold: bool = False) -> float:
 @lru_cache(maxsize=8192)
 def line_count(text: str, width: float, size: float, *, bold: bool = False, indent: float = 0) -> int:
     """Lines that `text` wraps to, when something `indent` wide comes before it."""
+    if not (text or indent):
+        return 0
     lines, used = 1 + int(indent // width), indent % width
     for piece in _PIECES.findall(one_line(text)):
         needed = width_of(piece.rstrip(" "), size, bold=bold)
@@ -55,20 +57,26 @@ def line_count(text: str, width: float, size: float, *, bold: bool = False, inde
             # A word longer than a line breaks between characters, wasting up to one on each line.
             lines += math.ceil(needed / (width - size)) - 1
             used %= width - size
-    return lines if text or indent else 0
+    return lines
 
 
 def labels_for(names: Collection[str], width: float, size: float) -> dict[str, str]:
     """A label that fits `width` for each name. Where names would be cut alike, what they share gives way."""
     labels = {name: _shortened(name, width, size) for name in names}
     for label in set(labels.values()):
-        if len(alike := [name for name in names if _shortened(name, width, size) == label]) > 1:
-            start = _shared_start(alike)
-            shared_end = _shared_start([name[start:][::-1] for name in alike])
-            for name in alike:
-                own = name[start : len(name) - shared_end]
-                labels[name] = _shortened("…" * bool(start) + own + "…" * bool(shared_end), width, size)
+        alike = [name for name in names if _shortened(name, width, size) == label]
+        if len(alike) > 1:
+            labels |= {name: _shortened(own, width, size) for name, own in _own_parts(alike).items()}
     return labels
+
+
+def _own_parts(names: list[str]) -> dict[str, str]:
+    """Each name, with an ellipsis in place of the start and the end that they all share."""
+    start = _shared_start(names)
+    end = _shared_start([name[start:][::-1] for name in names])
+    before = "…" if start else ""
+    after = "…" if end else ""
+    return {name: before + name[start : len(name) - end] + after for name in names}
 
 
 def _shared_start(texts: list[str]) -> int:

@@ -42,9 +42,9 @@ def changed_appearance(
         if _numbers(opened) - _numbers(fresh):
             return _differences(_changed_words(fresh.words, opened.words), page)
         obstacle = f"This machine's typesetter ({typesetter}) or fonts draw this page otherwise."
-    return _differences(list(_later_updates(opened)), page) or [
-        finding("not-reproduced", obstacle, str(page))
-    ]
+    if updates := list(_later_updates(opened)):
+        return _differences(updates, page)
+    return [finding("not-reproduced", obstacle, str(page))]
 
 
 def _differences(causes: list[str], page: Path) -> list[Finding]:
@@ -59,7 +59,9 @@ def _additions(opened: Opened, original: Opened) -> list[str]:
 
 def _later_updates(opened: Opened) -> Iterator[str]:
     """With nothing better to hold it against, a PDF must still agree with its own first revision."""
-    first = opened.first_revision() if isinstance(opened, PdfPage) else None
+    if not isinstance(opened, PdfPage):
+        return
+    first = opened.first_revision()
     if first and first.appearance != opened.appearance:
         yield from _changed_words(first.words, opened.words) or [_restyled(opened)]
     elif first:

@@ -95,9 +95,8 @@ def _typeset(
         return markup.markdown(page).encode()
     for setting in settings_that_fit(page, paper):
         if form == "html":
-            return markup.screen_html(
-                setting, evidence, _with_what_gave_way(page, setting.page), tasks, exploration
-            ).encode()
+            appendix = _with_what_gave_way(page, setting.page)
+            return markup.screen_html(setting, evidence, appendix, tasks, exploration).encode()
         document = pdf.lay_out(markup.print_html(setting))
         if len(document.pages) == 1:
             return pdf.write(document, evidence, date, page.approvers)
@@ -107,15 +106,13 @@ def _typeset(
 def _with_what_gave_way(whole: Page, printed: Page) -> Appendix:
     """The appendix, after the rows and notes that the printed page had no room for."""
     said = {note for topic in (*printed.alerts, *printed.topics) for note in topic.notes}
-    topics = [
-        replace(topic, notes=notes)
-        for topic in (*whole.alerts, *whole.topics)
-        if (notes := [note for note in topic.notes if note not in said])
-    ]
+    topics = []
+    for topic in (*whole.alerts, *whole.topics):
+        if notes := [note for note in topic.notes if note not in said]:
+            topics.append(replace(topic, notes=notes))
     shown = [row for table in printed.tables for row in table.rows]
-    tables = [
-        replace(table, rows=rows, caption="")
-        for table in whole.tables
-        if (rows := [row for row in table.rows if row not in shown])
-    ]
+    tables = []
+    for table in whole.tables:
+        if rows := [row for row in table.rows if row not in shown]:
+            tables.append(replace(table, rows=rows, caption=""))
     return Appendix([*tables, *whole.appendix.tables], [*topics, *whole.appendix.topics])

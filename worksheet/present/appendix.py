@@ -56,13 +56,17 @@ def _counts(stated: Worksheet, result: Result) -> PageTable:
         return FigureRow(Entry(label), [_count_entry(count(option)) for option in rows.options])
 
     def outcome(label: str, kind: str) -> FigureRow:
-        return counted(label, lambda option: getattr(option.outcomes, kind) if option.outcomes else None)
+        return counted(label, lambda option: getattr(option.outcomes, kind, None))
 
     def charge(option: ArmResult) -> Entry | None:
-        return None if option.charge is None else Entry(display.exact_money(option.charge, currency))
+        if option.charge is None:
+            return None
+        return Entry(display.exact_money(option.charge, currency))
 
     def all_in(option: ArmResult) -> Entry | None:
-        return money_entry(option.total_cost, currency) if option.total_cost else None
+        if option.total_cost is None:
+            return None
+        return money_entry(option.total_cost, currency)
 
     figures = [
         counted(noun.heading, lambda option: option.tasks),
@@ -88,34 +92,15 @@ def _scores(stated: Worksheet, result: Result) -> PageTable:
     is_graded = any(option.mean_score for option in rows.options)
     wants_bayes = is_graded or stated.success.rubric or stated.uncertainty.prior
 
-    def mean_score(option: ArmResult) -> Entry | None:
-        return Entry(display.fixed(value_of(option.mean_score), 3)) if option.mean_score else None
-
-    def bayes(option: ArmResult) -> Entry | None:
-        if not (wants_bayes and option.bayes):
-            return None
-        mu, low, high = (
-            display.fixed(end, 3) for end in (option.bayes.mu, option.bayes.low, option.bayes.high)
-        )
-        return Entry(mu, f"{low}–{high}", f"rank {option.bayes.rank}" if option.bayes.rank else "")
-
-    def position(option: ArmResult) -> Entry | None:
-        return Entry(display.fixed(option.mean_position, 1)) if option.mean_position else None
-
-    def by_grader(option: ArmResult) -> Entry | None:
-        return rate_entry(option.audit.by_grader) if option.audit else None
-
-    def checked(option: ArmResult) -> Entry | None:
-        return Entry(f"{option.audit.wrong:,} of {option.audit.answers:,}") if option.audit else None
-
     figures = [
         *rows.other_rates(),
-        FigureRow(Entry("On the grader’s word"), rows.where_known(by_grader)),
-        FigureRow(Entry("Grader wrong on"), rows.where_known(checked)),
-        FigureRow(Entry("Mean score", "partial credit"), rows.where_known(mean_score)),
-        FigureRow(Entry("Bayes@N"), rows.where_known(bayes)),
-        FigureRow(Entry("Mean position", "across segments"), rows.where_known(position)),
+        FigureRow(Entry("On the grader’s word"), rows.where_known(_by_grader)),
+        FigureRow(Entry("Grader wrong on"), rows.where_known(_grader_errors)),
+        FigureRow(Entry("Mean score", "partial credit"), rows.where_known(_mean_score)),
     ]
+    if wants_bayes:
+        figures.append(FigureRow(Entry("Bayes@N"), rows.where_known(_bayes)))
+    figures.append(FigureRow(Entry("Mean position", "across segments"), rows.where_known(_mean_position)))
     # With no pool, the page leaves Pass@1 out, as it mostly repeats the delivered rate.
     differs = any(value_of(option.pass_at_1) != value_of(option.delivered) for option in rows.options)
     if differs and not rows.pool_rates():
@@ -123,26 +108,67 @@ def _scores(stated: Worksheet, result: Result) -> PageTable:
     return _table("Other scores", result, figures)
 
 
+def _by_grader(option: ArmResult) -> Entry | None:
+    if option.audit is None:
+        return None
+    return rate_entry(option.audit.by_grader)
+
+
+def _grader_errors(option: ArmResult) -> Entry | None:
+    if option.audit is None:
+        return None
+    return Entry(f"{option.audit.wrong:,} of {option.audit.answers:,}")
+
+
+def _mean_score(option: ArmResult) -> Entry | None:
+    if option.mean_score is None:
+        return None
+    return Entry(display.fixed(value_of(option.mean_score), 3))
+
+
+def _bayes(option: ArmResult) -> Entry | None:
+    bayes = option.bayes
+    if bayes is None:
+        return None
+    mu, low, high = (display.fixed(figure, 3) for figure in (bayes.mu, bayes.low, bayes.high))
+    rank = f"rank {bayes.rank}" if bayes.rank else ""
+    return Entry(mu, f"{low}–{high}", rank)
+
+
+def _mean_position(option: ArmResult) -> Entry | None:
+    if not option.mean_position:
+        return None
+    return Entry(display.fixed(option.mean_position, 1))
+
+
 def _pairs(result: Result, pairs: list[Comparison]) -> PageTable:
+    if not pairs:
+        return PageTable([], [])
+
     def extra_pass(pair: Comparison) -> Entry:
         before, after = (result.arms[name].charge_per_task for name in (pair.against, pair.arm))
         return extra_pass_entry(pair.gain, pair.charge_per_extra_pass, (before, after), result.currency)
-
-    def record(pair: Comparison) -> Entry:
-        return NOT_APPLICABLE if pair.wins is None else Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}")
-
-    def elo(pair: Comparison) -> Entry:
-        return NOT_APPLICABLE if pair.elo is None else Entry(f"{round(pair.elo):+,}".replace("-", "−"))
 
     figures = [
         FigureRow(Entry("Gain", "points"), [gain_entry(pair.gain) for pair in pairs]),
         FigureRow(Entry(CHARGE_PER_EXTRA_PASS), [extra_pass(pair) for pair in pairs]),
     ]
     if any(pair.wins is not None for pair in pairs):
-        figures.append(FigureRow(Entry("Won–tied–lost"), [record(pair) for pair in pairs]))
-        figures.append(FigureRow(Entry("Elo"), [elo(pair) for pair in pairs]))
-    corner = Entry(f"Against {pairs[0].against}" if pairs else "")
-    return options_down(corner, [Entry(pair.arm) for pair in pairs], figures)
+        figures.append(FigureRow(Entry("Won–tied–lost"), [_record(pair) for pair in pairs]))
+        figures.append(FigureRow(Entry("Elo"), [_elo(pair) for pair in pairs]))
+    return options_down(Entry(f"Against {pairs[0].against}"), [Entry(pair.arm) for pair in pairs], figures)
+
+
+def _record(pair: Comparison) -> Entry:
+    if pair.wins is None:
+        return NOT_APPLICABLE
+    return Entry(f"{pair.wins:,}–{pair.ties:,}–{pair.losses:,}")
+
+
+def _elo(pair: Comparison) -> Entry:
+    if pair.elo is None:
+        return NOT_APPLICABLE
+    return Entry(f"{round(pair.elo):+,}".replace("-", "−"))
 
 
 def _segments(stated: Worksheet, result: Result) -> PageTable:
@@ -150,10 +176,13 @@ def _segments(stated: Worksheet, result: Result) -> PageTable:
     sizes = {name: segment.tasks for segments in having.values() for name, segment in segments.items()}
     rows = []
     for name, tasks in sizes.items():
-        rates = [
-            rate_entry(own[name].delivered) if name in own else NOT_APPLICABLE for own in having.values()
-        ]
-        rows.append(TableRow([Entry(name, task_noun(stated).count(tasks)), *rates]))
+        entries = [Entry(name, task_noun(stated).count(tasks))]
+        for segments in having.values():
+            if name in segments:
+                entries.append(rate_entry(segments[name].delivered))
+            else:
+                entries.append(NOT_APPLICABLE)
+        rows.append(TableRow(entries))
     return PageTable([Entry(f"{delivered_label(stated)}, by segment"), *map(Entry, having)], rows)
 
 
@@ -169,7 +198,8 @@ def _readings(result: Result, pairs: list[Comparison]) -> list[Topic]:
         notes.append(option.diagnosis)
         if option.dominated_by:
             notes.append(f"{name} is dominated: {option.dominated_by} costs no more and passes no less.")
-        if option.repeats and len(rates := option.repeats.rates) > 1:
+        if option.repeats and len(option.repeats.rates) > 1:
+            rates = option.repeats.rates
             spread = f"{display.percent(min(rates))} to {display.percent(max(rates))}"
             unstable = f"{display.percent(option.repeats.unstable, 0)} of outcomes change"
             notes.append(f"Over {len(rates):,} repeats, {name} delivers {spread}; {unstable}.")
@@ -203,8 +233,9 @@ def _data(result: Result) -> Iterator[Note | str]:
             broken.setdefault(display.listing(counts), []).append(name)
     for counts_text, names in broken.items():
         yield f"Broken attempts of {display.listing(names, 12)} are counted and charged: {counts_text}."
-    if gradings := [option.grading for option in options.values() if option.grading]:
-        models = dict.fromkeys(model for grading in gradings for model in grading.models)
-        yield joined(
-            "Grading", f"by {display.listing(models)}" if models else None, "is not part of any charge."
-        )
+    gradings = [option.grading for option in options.values() if option.grading]
+    models = dict.fromkeys(model for grading in gradings for model in grading.models)
+    if models:
+        yield f"Grading by {display.listing(models)} is not part of any charge."
+    elif gradings:
+        yield "Grading is not part of any charge."

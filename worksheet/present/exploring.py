@@ -75,11 +75,12 @@ def controls(stated: Worksheet, result: Result) -> tuple[Control, Control]:
     work = sum(map(_work_to_price, result.arms.values()))
     steps = next((steps for most, steps in _STEPS_BY_WORK if work <= most), _FEWEST_STEPS)
     priced = [name for name, option in result.arms.items() if option.charge_per_pass]
-    has_monthly_bill = not all(quotes_a_batch(stated, name) for name in priced)
-    return (
-        _volume_control(stated, steps if has_monthly_bill else 0),
-        _failure_cost_control(stated, result, steps if priced else 0),
-    )
+    volume_steps = cost_steps = steps
+    if all(quotes_a_batch(stated, name) for name in priced):  # No bill would move with the volume.
+        volume_steps = 0
+    if not priced:
+        cost_steps = 0
+    return _volume_control(stated, volume_steps), _failure_cost_control(stated, result, cost_steps)
 
 
 def _work_to_price(option: ArmResult) -> float:
@@ -111,7 +112,9 @@ def _failure_cost_control(stated: Worksheet, result: Result, steps: int) -> Cont
         charges = [value_of(option.charge_per_pass) for option in result.arms.values()]
         typical = min(filter(None, charges), default=1)
         tried = [significant(typical * each, 1) for each in _CHARGE_MULTIPLES[:steps]]
-    own = Step(None, "not costed" if cost is None else display.stated_money(cost, currency))
+    own = Step(None, "not costed")
+    if cost is not None:
+        own = Step(None, display.stated_money(cost, currency))
     others = [Step(each, display.stated_money(each, currency)) for each in tried if each < LARGEST]
     return Control("Cost of a failure", _in_order(own, float(cost or 0), others))
 
@@ -156,7 +159,9 @@ class _Answer(NamedTuple):
         if self.better_on_paper:
             ahead = names(self.better_on_paper)
             return f"{named(self.leader)} {still}leads those measured, but {ahead} would be better."
-        return f"{named(self.leader)} {still}leads{', in a close call' if self.is_close else ''}."
+        if self.is_close:
+            return f"{named(self.leader)} {still}leads, in a close call."
+        return f"{named(self.leader)} {still}leads."
 
     def change_from(self, before: Self) -> str | None:
         if (self.leader, self.better_on_paper) != (before.leader, before.better_on_paper):

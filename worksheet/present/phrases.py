@@ -20,8 +20,10 @@ _LONGEST_NAME = 44
 
 def named(name: str) -> str:
     """A sentence names an option several times, so a very long name keeps only its ends."""
+    if len(name) <= _LONGEST_NAME:
+        return name
     half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+    return f"{name[: half - 1]}…{name[-half:]}"
 
 
 def names(options: Iterable[str], last: str = "and") -> str:
@@ -53,7 +55,8 @@ def gap(gain: Interval, rival: str) -> str:
     if gain.low < 0:
         fewer = printed_gain(Estimate(value=-gain.value, low=-gain.high, high=-gain.low)).high
         ends = f"from {fewer} {other} to {high} {side}"
-    return f"{value} {'point' if value == '1' else 'points'} {side} than {rival} ({ends})"
+    points = "point" if value == "1" else "points"
+    return f"{value} {points} {side} than {rival} ({ends})"
 
 
 def amount(estimate: Estimate | None, currency: str) -> str:
@@ -84,6 +87,20 @@ def delivery(arm: ArmResult, currency: str, noun: Noun = TASK) -> str:
     return f"{passes} at {amount(arm.charge_per_pass, currency)} per pass"
 
 
+def unless_measured(option: ArmResult) -> str:
+    """`, as claimed` or `, as assumed`, to follow a figure that was not measured."""
+    if option.basis == "measured":
+        return ""
+    return f", as {option.basis}"
+
+
+def over_months(months: int) -> str:
+    """`over 24 months`, or `a month`."""
+    if months == 1:
+        return "a month"
+    return f"over {months} months"
+
+
 def volume_words(stated: Worksheet) -> str:
     """Which month `workflow.volume` is the volume of."""
     if stated.workflow.growth:
@@ -100,9 +117,8 @@ def most_to_lose(most: float, goal: Goal, currency: str, noun: Noun) -> str:
     if goal == "lowest-charge-per-pass":
         return f"It could cost up to {display.percent(most, 0)} more per pass than the best."
     if goal == "lowest-total-cost":
-        return (
-            f"It could cost up to {rough_money(most, currency, 2)} per {noun.one} more than the best, all in."
-        )
+        each = rough_money(most, currency, 2)
+        return f"It could cost up to {each} per {noun.one} more than the best, all in."
     return f"It could pass up to {printed_gain(Estimate(value=most)).value} points fewer than the best."
 
 
@@ -148,7 +164,9 @@ def would_settle(tasks: int | None, labels: int | None, noun: Noun) -> str | Non
         return f"About {tasks:,} more {noun.many}, with {labels:,} more answers checked, would settle it."
     if labels:
         return f"Checking about {display.plural(labels, 'more answer')} would settle it."
-    return f"About {tasks:,} more {noun.many} would settle it." if tasks else None
+    if tasks:
+        return f"About {tasks:,} more {noun.many} would settle it."
+    return None
 
 
 def expected_sum(amount: float, currency: str) -> str:
@@ -165,10 +183,12 @@ def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) 
         return f"Testing {worth.best_tasks:,} more {noun.many} first, for {price}, is worth it."
     if worth.tasks is None or worth.cost is None:
         return f"More {noun.many} are unlikely to settle it."
-    checked = f" and {labels:,} more answers checked" if labels else ""
+    evidence = f"{worth.tasks:,} more {noun.many}"
+    if labels:
+        evidence += f" and {labels:,} more answers checked"
     judgement = "worth it" if worth.pays else "not worth it"
     price = rough_money(worth.cost, currency, 2)
-    return f"Being sure takes about {worth.tasks:,} more {noun.many}{checked}, for {price}: {judgement}."
+    return f"Being sure takes about {evidence}, for {price}: {judgement}."
 
 
 def grader_favoured(name: str) -> str:

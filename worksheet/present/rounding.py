@@ -46,8 +46,10 @@ def printed_rate(rate: Estimate, limit: float | None = None) -> Printed:
 
 
 def _percent(rate: float, places: int) -> str:
-    """None and all need no decimal."""
-    return display.percent(rate, 0 if rate in (0, 1) else places)
+    """A rate of 0% or 100% needs no decimal."""
+    if rate in (0, 1):
+        places = 0
+    return display.percent(rate, places)
 
 
 def printed_gain(gain: Estimate) -> Printed:
@@ -57,7 +59,9 @@ def printed_gain(gain: Estimate) -> Printed:
     places = places_for(gain.low, gain.high)
 
     def points(figure: float | None) -> str | None:
-        return None if figure is None else display.points(figure, _places_off(0, figure, places))
+        if figure is None:
+            return None
+        return display.points(figure, _places_off(0, figure, places))
 
     return Printed(points(gain.value), points(gain.low), points(gain.high))
 
@@ -127,7 +131,6 @@ def printed_money(amount: Estimate, currency: str, limit: Decimal | None = None)
             return Printed(display.stated_money(amount.value, currency))
         return Printed(display.money(amount.value, currency))
     digits = digits_for(amount)
-
     unit = unit_of(amount.value or amount.low or 0, digits)
 
     def end(figure: float | None) -> str | None:

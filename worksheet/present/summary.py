@@ -16,7 +16,9 @@ _MOST_ARMS = 20
 def summary(result: Result | Sweep | Search) -> str:
     """The answer, then each arm's two main figures, then the findings."""
     if isinstance(result, Search):
-        lines = [printable(result.summary), *([summary(result.held_out)] if result.held_out else [])]
+        lines = [printable(result.summary)]
+        if result.held_out:
+            lines.append(summary(result.held_out))
         return "\n".join(lines)
     if isinstance(result, Sweep):
         arms: dict[str, ArmResult] = {setting_in_words(point): point for point in result.points}
@@ -41,7 +43,9 @@ def _answer(result: Result | Sweep) -> list[str]:
 def _figures(arm: ArmResult, currency: str) -> str:
     if not arm.deployable:
         return f"not deployable; the pool holds a pass on {phrases.rate_range(arm.oracle)}"
-    basis = f"of {plural(arm.tasks, 'task')}" if arm.basis == "measured" else f"as {arm.basis}"
+    basis = f"as {arm.basis}"
+    if arm.basis == "measured":
+        basis = f"of {plural(arm.tasks, 'task')}"
     charge = phrases.money_range(arm.charge_per_pass, currency)
     return f"passes {phrases.rate_range(arm.delivered)} {basis}, at {charge} per pass"
 

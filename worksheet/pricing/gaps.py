@@ -45,14 +45,14 @@ def why_unpriced(
 ) -> str | None:
     """Why the charge is not established, if it is not. `counted` says of each line whether it counted anything."""
     for gap in gaps:
-        # That one blocks instead, as a person may know that the models cost the same.
+        # Mixed models block signing instead, as a person may know that they cost the same.
         if gap.code != "mixed-models":
             return gap.message
     if not tariff.offer:
         return None
     lines = list(zip(tariff.lines, counted, strict=True))
     lines = [(line, any_units) for line, any_units in lines if not line.internal] or lines
-    # Lines that all depend on the data and all count nothing are a slip, not a gift.
+    # If every line depends on the data and none counts anything, the offer is more likely wrong than free.
     idle = all((line.where or line.meter) and not any_units for line, any_units in lines)
     if idle and (lines or not tariff.minimum):
         return "The offer prices nothing that this option uses. Check its lines, `where` and `meter`."
@@ -63,6 +63,5 @@ def _negative_meters(lines: list[Line], charged: ChargedRows) -> Iterator[Findin
     for meter in dict.fromkeys(line.meter for line in lines if line.meter):
         negative = (charged.table.numbers(meter) < 0)[charged.rows]
         if negative.any():
-            yield charged.finding(
-                "bad-value", f"`{meter}` is negative, and is billed.", negative, "Correct it."
-            )
+            cause = f"`{meter}` is negative, and is billed."
+            yield charged.finding("bad-value", cause, negative, "Correct it.")

@@ -104,7 +104,9 @@ class LineTerms:
         if self.block and not smooth:
             return Fraction(self.included - (-over // self.block) * self.block)
         tier = bisect_left(self.edges, over)
-        return Fraction(self.included + self.edges[tier]) if tier < len(self.edges) else None
+        if tier == len(self.edges):
+            return None
+        return Fraction(self.included + self.edges[tier])
 
 
 def as_array(values: Iterable[Decimal | Fraction | int], number: Number) -> Amounts:

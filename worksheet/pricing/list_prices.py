@@ -218,10 +218,14 @@ def _at(price: Decimal | TieredPrices | None, above: int) -> Decimal | None:
     if not isinstance(price, TieredPrices):
         return price
     reached = [tier.price for tier in price.tiers if tier.start <= above]
-    return reached[-1] if reached else price.base
+    if not reached:
+        return price.base
+    return reached[-1]
 
 
 def _flow(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return str(value)

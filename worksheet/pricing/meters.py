@@ -20,9 +20,8 @@ def row_units(line: Line, table: Table) -> Floats:
     """Each row's units on a line that counts rows; NaN where a cell that it needs is blank."""
     units: Floats
     if line.each == "resolution":
-        units = np.where(
-            table.rows_labelled("stage", "generate"), line.billed.share if line.billed else 1.0, 0.0
-        )
+        share = line.billed.share if line.billed else 1.0
+        units = np.where(table.rows_labelled("stage", "generate"), share, 0.0)
     elif line.meter:
         units = table.numbers(line.meter)
     else:
@@ -70,4 +69,6 @@ def blank_column(line: Line, table: Table, row: int) -> str:
     for column, wanted in rows_billed(line, table).items():
         if np.isnan(table.matches({column: wanted})[row]):
             return column
-    return "input_tokens" if line.meter == "uncached_tokens" else str(line.meter)
+    if line.meter == "uncached_tokens":
+        return "input_tokens"
+    return str(line.meter)

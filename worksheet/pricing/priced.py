@@ -42,8 +42,10 @@ def price(tariff: Tariff, units: list[Floats], passes: Passes, schedule: Schedul
     schedule = schedule or Schedule.one_month(sample.tasks)
     rates = [simplest_fraction(sample.total(used)) / sample.tasks for used in units]
     statement = Statement(tariff, rates, schedule)
-    lines = zip(tariff.lines, units, strict=True)
-    varying = [_scattered(used, line.billed, passes) if line.billed else used for line, used in lines]
+    varying = list(units)
+    for position, line in enumerate(tariff.lines):
+        if line.billed:
+            varying[position] = _scattered(units[position], line.billed, passes)
     unit_prices = np.array(statement.unit_prices(), float)
     marginal = _on_tasks(statement, unit_prices, varying, sample)
     per_task = mean_charge(sample, marginal)
@@ -92,8 +94,10 @@ def _repriced(priced: Priced, units: list[Floats], passes: Passes) -> Priced:
     if not units:
         return priced
     marginal = _on_tasks(statement, repricer.slopes, units, sample)
-    straight = repricer.straight if any(repricer.bend) else mean_charge(sample, marginal)
-    return replace(priced, marginal=marginal, straight=straight, bend=repricer.bend)
+    priced = replace(priced, marginal=marginal, bend=repricer.bend)
+    if any(repricer.bend):
+        return replace(priced, straight=repricer.straight)
+    return replace(priced, straight=mean_charge(sample, marginal))
 
 
 def _fixed_by_contract(tariff: Tariff, units: list[Floats], passes: Floats) -> bool:

@@ -50,10 +50,13 @@ class Statement:
 
     def unit_prices(self) -> list[Fraction]:
         """What a unit of each line comes to on average, before the minimums. A fee has no units per task."""
-        charged = zip(self._charges, self.rates, strict=True)
-        return [
-            charge.sum() / (rate * self.schedule.tasks) if rate else Fraction(0) for charge, rate in charged
-        ]
+        prices = []
+        for charge, rate in zip(self._charges, self.rates, strict=True):
+            if rate:
+                prices.append(charge.sum() / (rate * self.schedule.tasks))
+            else:
+                prices.append(Fraction(0))
+        return prices
 
     def monthly(self) -> list[Fraction]:
         """Each month's bill. What is short of a yearly minimum is paid in the year's last month."""
@@ -67,11 +70,10 @@ class Statement:
     def items(self) -> list[BillItem]:
         """A row for each line, tier and price level, and for each kind of top-up. They add up to the total."""
         rates, tasks = exact_case(self.rates, self.schedule)
-        items = [
-            item
-            for terms, rate in zip(self.tariff.terms, rates[0], strict=True)
-            for item in self._line_items(terms, terms.running(terms.used(rate, tasks))[0, :, -1])
-        ]
+        items: list[BillItem] = []
+        for terms, rate in zip(self.tariff.terms, rates[0], strict=True):
+            at_each_periods_end = terms.running(terms.used(rate, tasks))[0, :, -1]
+            items += self._line_items(terms, at_each_periods_end)
         top_ups = {
             "top-up to the minimum": self._bills.top_ups.sum(),
             "top-up to the yearly minimum": self._bills.yearly_top_ups.sum(),
@@ -124,8 +126,10 @@ def describe(line: Line, tier: int | None = None) -> str:
     if line.each == "once":
         return "one-off fee"
     name = (line.meter or f"each {line.each}").replace("_", " ")
+    if not line.where:
+        return name
     rows = ", ".join(f"{column} {_condition(wanted)}" for column, wanted in line.where.items())
-    return f"{name} ({rows})" if rows else name
+    return f"{name} ({rows})"
 
 
 def _condition(wanted: list[str] | Range) -> str:

@@ -55,7 +55,9 @@ class Tariff:
     @classmethod
     def of(cls, offer: Offer | None, exchange: Decimal = Decimal(1)) -> "Tariff":
         """`exchange` is what one unit of the offer's currency costs."""
-        return cls(offer, offer.all_lines if offer else [_RECORDED], Fraction(exchange))
+        if offer is None:
+            return cls(None, [_RECORDED], Fraction(exchange))
+        return cls(offer, offer.all_lines, Fraction(exchange))
 
     @property
     def needs_volume(self) -> bool:
@@ -88,8 +90,9 @@ class Tariff:
 
     def price_level(self, month: int) -> Fraction:
         """The prices of this month, counted from 0, as a multiple of the first year's."""
-        increase = Fraction(str(self.offer.yearly_increase)) if self.offer else Fraction(0)
-        return (1 + increase) ** (month // YEAR)
+        if self.offer is None:
+            return Fraction(1)
+        return (1 + Fraction(str(self.offer.yearly_increase))) ** (month // YEAR)
 
     def list_price(self, each: str, units: Callable[[int], Any] = lambda line: 1.0) -> Any:
         """What the lines that count `each` come to at their first price, given each one's units by position."""
@@ -110,10 +113,11 @@ class Tariff:
     def line_charges(self, rates: Amounts, tasks: Amounts, *, smooth: bool = False) -> list[Amounts]:
         """Each line's monthly charges. `smooth` skips rounding up to blocks, where that can only add."""
         number = _number_in(tasks)
-        charges = [
-            terms.charges(terms.used(rates[:, [position]], tasks), smooth=smooth and self.smooths(terms.line))
-            for position, terms in enumerate(self._float_terms if number is float else self.terms)
-        ]
+        line_terms = self._float_terms if number is float else self.terms
+        charges = []
+        for position, terms in enumerate(line_terms):
+            used = terms.used(rates[:, [position]], tasks)
+            charges.append(terms.charges(used, smooth=smooth and self.smooths(terms.line)))
         if not (self.offer and self.offer.yearly_increase):
             return charges
         months = tasks.shape[-1]

@@ -41,7 +41,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curve:
+class CostCurve:
     """An arm's figure over the term against volume: its bill over `divisor`, plus `loss` for each task.
 
     Divided by the delivered rate, that ranks as the charge per pass does. With a loss, it is the total cost.
@@ -117,7 +117,7 @@ class Curve:
                     yield volume * bend / count
 
 
-def cheapest_by_volume(curves: dict[str, Curve], horizon: int) -> list[Span]:
+def cheapest_by_volume(curves: dict[str, CostCurve], horizon: int) -> list[Span]:
     """Ranges of tasks a month. The last is open if its arm provably stays cheapest; a tie goes to the earlier arm."""
     distinct = {name: curve for name, curve in curves.items() if name == _first_like(curve, curves)}
     spans: list[Span] = []
@@ -137,7 +137,7 @@ def cheapest_by_volume(curves: dict[str, Curve], horizon: int) -> list[Span]:
     return spans
 
 
-def _walked(curves: dict[str, Curve], horizon: int) -> Iterator[tuple[str, int | None]]:
+def _walked(curves: dict[str, CostCurve], horizon: int) -> Iterator[tuple[str, int | None]]:
     """Each leader in turn, with a volume up to which it is sure to lead."""
     share_of_work = sum(curve.work for curve in curves.values()) / _MOST_WORK
     volume, effort = 1, 0.0
@@ -153,7 +153,7 @@ def _walked(curves: dict[str, Curve], horizon: int) -> Iterator[tuple[str, int |
         volume = math.floor(safe) + 1
 
 
-def _scanned(curves: dict[str, Curve], volume: int, horizon: int) -> Iterator[tuple[str, int | None]]:
+def _scanned(curves: dict[str, CostCurve], volume: int, horizon: int) -> Iterator[tuple[str, int | None]]:
     """The same from `volume` to the horizon, where a contract has too many bends to walk."""
 
     def winners(volumes: Floats) -> Ints:
@@ -176,11 +176,11 @@ def _minimum_bends(volume: int, bills: Bills) -> Iterator[Fraction]:
                 yield volume + Fraction(here) / closing
 
 
-def _first_like(curve: Curve, curves: dict[str, Curve]) -> str:
+def _first_like(curve: CostCurve, curves: dict[str, CostCurve]) -> str:
     return next(name for name, other in curves.items() if other == curve)
 
 
-def _safe_until(leader: Curve, rival: Curve, volume: int) -> Bound:
+def _safe_until(leader: CostCurve, rival: CostCurve, volume: int) -> Bound:
     """A volume up to which the rival cannot take the lead."""
     exact = _ahead_until(leader.at(volume), rival.at(volume), Fraction(0))
     if not leader.slack and not rival.slack:

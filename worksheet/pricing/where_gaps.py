@@ -93,9 +93,8 @@ def resolutions_on_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Fi
             calls = charged.labelled("stage", "call") & charged.picked_by([line])
             if calls.any():
                 cause = "The price for a resolution would be charged on each call of an attempt."
-                yield charged.finding(
-                    "priced-twice", cause, calls, "Write that line with `each: resolution`."
-                )
+                remedy = "Write that line with `each: resolution`."
+                yield charged.finding("priced-twice", cause, calls, remedy)
 
 
 def _lines_by_column(lines: list[Line]) -> dict[str, list[Line]]:

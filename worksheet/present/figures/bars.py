@@ -55,7 +55,7 @@ def money_ticks(currency: str) -> Callable[[float], str]:
 
 def _all_in(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> BarChart:
     period = Period.of(stated, list(options.values()))
-    bars = [_of(option, _cost_bar(name, period.cost(option)), chosen) for name, option in options.items()]
+    bars = [_marked(_cost_bar(name, period.cost(option)), option, chosen) for name, option in options.items()]
     nothing = _cost_bar("Doing nothing", period.doing_nothing)
     dearest = max(sum(bar.parts) for bar in bars)
     if not stated.workflow.today and (len(bars) == 1 or sum(nothing.parts) <= _RIVAL_WITHIN * dearest):
@@ -79,27 +79,30 @@ def _cost_bar(label: str, cost: Cost | None) -> Bar:
 
 def _charges(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> BarChart:
     budget = stated.budget
-    bars = []
-    for name, option in options.items():
-        charge = option.charge_per_pass
-        if charge and charge.value is not None:
-            text = money_entry(charge, budget.currency).text
-            bar = Bar(name, text, [charge.value], whisker_of(charge))
-        else:
-            bar = Bar(name, "no passes" if charge else UNKNOWN)
-        bars.append(_of(option, bar, chosen))
+    bars = [
+        _marked(_charge_bar(name, option.charge_per_pass, budget.currency), option, chosen)
+        for name, option in options.items()
+    ]
     limit = None
     if (most := budget.max_charge_per_pass) is not None:
         limit = float(most), f"at most {display.stated_money(most, budget.currency)}"
     return BarChart(CHARGE_PER_PASS, _cheapest_first(bars), whisker=range_key(stated, bars), limit=limit)
 
 
+def _charge_bar(label: str, charge: Estimate | None, currency: str) -> Bar:
+    if charge is None:
+        return Bar(label, UNKNOWN)
+    if charge.value is None:
+        return Bar(label, "no passes")
+    return Bar(label, money_entry(charge, currency).text, [charge.value], whisker_of(charge))
+
+
 def _rates(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> BarChart:
-    bars = [
-        _of(option, Bar(name, rate_entry(rate).text, [value_of(rate)], whisker_of(rate)), chosen)
-        for name, option in options.items()
-        if (rate := option.delivered)
-    ]
+    bars = []
+    for name, option in options.items():
+        if rate := option.delivered:
+            bar = Bar(name, rate_entry(rate).text, [value_of(rate)], whisker_of(rate))
+            bars.append(_marked(bar, option, chosen))
     limit = None
     if floor := stated.budget.min_success:
         limit = floor, f"we need {display.stated_percent(floor)}"
@@ -107,8 +110,8 @@ def _rates(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | No
     return BarChart(delivered_label(stated), best_first, whisker=range_key(stated, bars), limit=limit)
 
 
-def _of(option: ArmResult, bar: Bar, chosen: str | None) -> Bar:
-    """A short bar must not look like a bargain when it cannot be had."""
+def _marked(bar: Bar, option: ArmResult, chosen: str | None) -> Bar:
+    """The bar with a remark if it is a quote or misses a limit, so that it does not look like a bargain."""
     remark = ""
     if option.basis != "measured":
         remark = option.basis

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from worksheet import display
 from worksheet.present.content import Entry, PageTable, TableRow, joined
 from worksheet.present.figures.prices import offer_of, units
+from worksheet.present.phrases import over_months
 from worksheet.schema.result import ArmResult, BillItem, value_of
 from worksheet.schema.worksheet import Worksheet
 
@@ -22,13 +23,15 @@ def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTabl
         items, total, months = option.bill, option.monthly_bill or 0, 1
     if offer is None or not items:
         return []
-    span = "a month" if months == 1 else f"over {months} months"
-    corner = Entry(f"{name}’s bill {span}", mark="" if option.basis == "measured" else option.basis)
+    corner = Entry(f"{name}’s bill {over_months(months)}")
+    if option.basis != "measured":
+        corner = replace(corner, mark=option.basis)
     has_fractions = any(item.quantity >= _MANY_UNITS and not item.quantity.is_integer() for item in items)
-    bill = Bill(items, total, currency, offer.currency or currency, has_fractions and total >= _LARGE_BILL)
-    table = bill.table(corner)
-    rows = [replace(row, optional=True) for row in table.rows]
-    return [replace(table, rows=rows, caption=f"Prices: {offer.source}" if offer.source else "")]
+    in_whole_units = has_fractions and total >= _LARGE_BILL
+    table = Bill(items, total, currency, offer.currency or currency, in_whole_units).table(corner)
+    if offer.source:
+        table = replace(table, caption=f"Prices: {offer.source}")
+    return [replace(table, rows=[replace(row, optional=True) for row in table.rows])]
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class Bill:
         return PageTable(head, rows, is_sum=True)
 
     def _row(self, item: BillItem) -> TableRow:
-        label = Entry(item.name, "our own" if item.internal else "")
+        label = Entry(item.name)
+        if item.internal:
+            label = Entry(item.name, "our own")
         figures = self._units(item.quantity), self._units(item.billed), self._price(item)
         return TableRow([label, *map(Entry, figures), self._amount(item.amount)])
 
@@ -63,7 +68,9 @@ class Bill:
         return TableRow([Entry(label), Entry(), Entry(), Entry(), self._amount(amount)])
 
     def _rounded(self, amount: float) -> float:
-        return display.half_up(amount, 0 if self.in_whole_units else 2)
+        if self.in_whole_units:
+            return display.half_up(amount, 0)
+        return display.cents(amount)
 
     def _amount(self, amount: float) -> Entry:
         if self.in_whole_units:
@@ -71,11 +78,15 @@ class Bill:
         return Entry(display.exact_money(self._rounded(amount), self.currency))
 
     def _units(self, count: float) -> str:
-        return units(self._rounded(count) if count >= _MANY_UNITS else count)
+        if count >= _MANY_UNITS:
+            count = self._rounded(count)
+        return units(count)
 
     def _price(self, item: BillItem) -> str:
         """A top-up, or a price after years of rises, has endless digits. Keep six, or all of a large sum's."""
-        price = self._rounded(item.price) if item.price >= _LARGE_BILL else float(f"{item.price:.6g}")
+        price = float(f"{item.price:.6g}")
+        if item.price >= _LARGE_BILL:
+            price = self._rounded(item.price)
         per = None if item.per == 1 else f"per {units(item.per)}"
         if item.exchange == 1:
             return joined(display.stated_money(price, self.currency), per)

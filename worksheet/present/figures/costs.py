@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worksheet import display
+from worksheet.estimate.losses import loss
 from worksheet.present.figures.entries import money_entry
 from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import over_months
 from worksheet.present.rounding import digits_for, is_exact, significant, to_unit, unit_of
 from worksheet.schema.result import ArmResult, Estimate, value_of
 from worksheet.schema.worksheet import Worksheet
@@ -25,7 +27,9 @@ class Rounded(NamedTuple):
         if not is_exact(estimate):
             return cls(amount, unit_of(amount, digits_for(estimate)))
         unit = unit_of(amount, 3)
-        return cls(amount, 1 if unit >= 1 else min(unit, 0.01))
+        if unit >= 1:
+            return cls(amount, 1)
+        return cls(amount, min(unit, 0.01))
 
     @property
     def printed(self) -> float:
@@ -105,7 +109,9 @@ def scaled(amount: Estimate, factor: float) -> Estimate:
 
 def invoiced_share(option: ArmResult) -> float:
     """The share of the term's bill that a vendor invoices. The rest is our own cost."""
-    items = option.term.items if option.term else []
+    if option.term is None:
+        return 1
+    items = option.term.items
     whole = sum(item.amount for item in items)
     if not whole:
         return 1
@@ -151,7 +157,7 @@ class Period:
     @property
     def term_words(self) -> str:
         """`over 24 months`, or `a month`."""
-        return "a month" if self.months == 1 else f"over {self.months} months"
+        return over_months(self.months or 1)
 
     @property
     def volume(self) -> str:
@@ -181,8 +187,7 @@ class Period:
         budget = self.stated.budget
         if budget.failure_cost is None:
             return None
-        each = budget.failure_cost if budget.abstention_cost is None else budget.abstention_cost
-        cost = float(each) * self.tasks
+        cost = loss(budget, passed=0.0, abstained=1.0) * self.tasks
         if self.varies:
             cost = significant(cost, 3)
         return Cost(Estimate(value=0), Estimate(value=cost), budget.currency)

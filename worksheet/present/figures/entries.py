@@ -28,7 +28,9 @@ def gain_entry(gain: Estimate | None) -> Entry:
         return NOT_ESTABLISHED
     figures = (gain.value, gain.low, gain.high)
     value, low, high = (_signed(*both) for both in zip(figures, printed_gain(gain), strict=True))
-    return Entry(value, f"{low} to {high}" if low and high else "")
+    if low and high:
+        return Entry(value, f"{low} to {high}")
+    return Entry(value)
 
 
 def _signed(gain: float | None, text: str | None) -> str:
@@ -43,10 +45,12 @@ def money_entry(amount: Estimate | None, currency: str, limit: Decimal | None = 
         return NOT_ESTABLISHED
     value, low, high = printed_money(amount, currency, limit)
     text = value or UNKNOWN
-    if low is None:
-        return Entry(text, f"up to {high}" if high else "")
-    if high is None:
-        return Entry(text, f"{low} or more" if amount.low else "")
+    if low is None and high:
+        return Entry(text, f"up to {high}")
+    if high is None and low and amount.low:
+        return Entry(text, f"{low} or more")
+    if low is None or high is None:
+        return Entry(text)
     if (amount.low or 0) < 0:
         return Entry(text, f"{low} to {high}")
     sign = display.currency_sign(currency)

@@ -11,9 +11,9 @@ from worksheet.present.figures.entries import money_entry, rate_entry
 from worksheet.present.figures.prices import has_own_costs, quotes_a_batch
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import amount, named, rate
+from worksheet.present.phrases import amount, named, rate, unless_measured
 from worksheet.present.rounding import is_exact, printed_money, printed_rate, significant
-from worksheet.schema.result import ArmResult, Result, value_of
+from worksheet.schema.result import ArmResult, Estimate, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 
 
@@ -53,7 +53,9 @@ class Spotlight:
         """The rival's name in a sentence."""
         if self.rival is None:
             return "doing nothing"
-        return "today" if self.rival == self.stated.workflow.today else named(self.rival)
+        if self.rival == self.stated.workflow.today:
+            return "today"
+        return named(self.rival)
 
     def request(self) -> str | None:
         """What approving it commits to: `a $184,000 bill over 24 months`."""
@@ -61,8 +63,7 @@ class Spotlight:
         if cost := over_term(option, currency):
             if option.basis != "measured":
                 return f"a bill of {cost.bill_text} {self.period.term_words}, as {option.basis}"
-            about = "" if is_exact(cost.bill) else "about "
-            return f"a bill of {about}{cost.bill_text} {self.period.term_words}"
+            return f"a bill of {_about(cost.bill)}{cost.bill_text} {self.period.term_words}"
         if quotes_a_batch(self.stated, self.name) and option.charge is not None:
             return f"a bill of {display.money(option.charge, currency)} for this batch alone"
         if option.charge_per_pass and option.charge_per_pass.value is not None:
@@ -74,12 +75,12 @@ class Spotlight:
         option, term = self.option, self.option.term
         if option.delivered is None:
             return ""
-        basis = "" if option.basis == "measured" else f", as {option.basis}"
-        sentences = [f"It passes {rate_entry(option.delivered).text} of {self._workload()}{basis}."]
+        passing = rate_entry(option.delivered).text
+        sentences = [f"It passes {passing} of {self._workload()}{unless_measured(option)}."]
         if term and term.months > 12 and term.monthly_bills and value_of(term.bill):
             first_year = scaled(term.bill, sum(term.monthly_bills[:12]) / value_of(term.bill))
-            about = "" if is_exact(first_year) else "about "
-            sentences.append(f"The first year’s bill is {about}{amount(first_year, self.result.currency)}.")
+            bill = amount(first_year, self.result.currency)
+            sentences.append(f"The first year’s bill is {_about(first_year)}{bill}.")
         if has_own_costs(self.stated, self.name):
             sentences.append("The bill includes our own costs.")
         return " ".join(sentences)
@@ -109,19 +110,17 @@ class Spotlight:
         option, period, currency = self.option, self.period, self.result.currency
         cost = period.cost(option)
         if cost and cost.all_in:
-            failures = f"plus {cost.failures_text} of" if cost.failures_text else "and the rest is"
-            parts = f"{cost.bill_text} bill, {failures} {failures_at(self.stated)}"
-            return KeyFigure(
-                f"{ALL_IN_COST} {period.label_words}", money_entry(cost.all_in, currency).text, parts
-            )
+            parts = f"{cost.bill_text} bill, and the rest is {failures_at(self.stated)}"
+            if cost.failures_text:
+                parts = f"{cost.bill_text} bill, plus {cost.failures_text} of {failures_at(self.stated)}"
+            all_in = money_entry(cost.all_in, currency).text
+            return KeyFigure(f"{ALL_IN_COST} {period.label_words}", all_in, parts)
         if cost and period.months:
-            return KeyFigure(
-                f"Bill {period.label_words}", cost.bill_text, f"at {period.volume}; failures are not costed"
-            )
+            aside = f"at {period.volume}; failures are not costed"
+            return KeyFigure(f"Bill {period.label_words}", cost.bill_text, aside)
         if option.charge_per_pass:
-            return KeyFigure(
-                CHARGE_PER_PASS, money_entry(option.charge_per_pass, currency).text, "all work counted"
-            )
+            charge = money_entry(option.charge_per_pass, currency).text
+            return KeyFigure(CHARGE_PER_PASS, charge, "all work counted")
         return KeyFigure("Cost", UNKNOWN, "no charge is recorded")
 
     def _gain(self) -> KeyFigure:
@@ -151,8 +150,10 @@ class Spotlight:
         saving = theirs.rounded_whole.less(ours.rounded_whole)
         if not saving:
             return KeyFigure(f"Against {self.rival_words}", "about level", aside)
-        label = f"Saved against {self.rival_words}" if saving > 0 else f"Dearer than {self.rival_words} by"
-        return KeyFigure(label, display.stated_money(abs(saving), ours.currency), aside)
+        size = display.stated_money(abs(saving), ours.currency)
+        if saving > 0:
+            return KeyFigure(f"Saved against {self.rival_words}", size, aside)
+        return KeyFigure(f"Dearer than {self.rival_words} by", size, aside)
 
     def _cash(self, ours: Cost, theirs: Cost) -> str:
         """A saving may be all in failures, so the change in the bill is said apart."""
@@ -193,8 +194,11 @@ class Spotlight:
         odds = f"a 1 in {display.count(round(2 / (1 - self.result.confidence)))} chance"
         cost, charge = period.cost(option), option.charge_per_pass
         if cost and not is_exact(cost.whole):
-            fixed = ["volume"] if period.months else []
-            fixed += ["prices", "failure cost"] if cost.all_in else ["prices"]
+            fixed = ["prices"]
+            if period.months:
+                fixed.insert(0, "volume")
+            if cost.all_in:
+                fixed.append("failure cost")
             most = printed_money(cost.whole, currency).high or "no limit"
             aside = f"{period.words}; {odds} of more, with {display.listing(fixed)} unchanged"
             return KeyFigure("Cost at worst", most, aside)
@@ -203,9 +207,13 @@ class Spotlight:
             most = printed_money(charge, currency, self.stated.budget.max_charge_per_pass).high or UNKNOWN
             return KeyFigure("Cost at worst", most, f"per pass; {odds} of more, with prices unchanged")
         least = printed_rate(option.delivered, self.stated.budget.min_success).low or UNKNOWN
-        return KeyFigure(
-            "At worst", least, f"pass; {odds} of fewer, on {task_noun(self.stated).many} like these"
-        )
+        aside = f"pass; {odds} of fewer, on {task_noun(self.stated).many} like these"
+        return KeyFigure("At worst", least, aside)
+
+
+def _about(estimate: Estimate) -> str:
+    """The word that goes before a sum, unless a contract fixes it."""
+    return "" if is_exact(estimate) else "about "
 
 
 def _standing(option: ArmResult, stated: Worksheet) -> tuple[bool, bool, float]:

@@ -16,8 +16,9 @@ _MOST_PRICES = 3
 
 def offer_of(stated: Worksheet, name: str) -> Offer | None:
     """The offer that prices an option."""
-    arm = stated.arms.get(name)
-    return stated.offers.get(arm.offer or "") if arm else None
+    if name not in stated.arms:
+        return None
+    return stated.offers.get(stated.arms[name].offer or "")
 
 
 def quotes_a_batch(stated: Worksheet, name: str) -> bool:
@@ -54,8 +55,10 @@ def _entries(stated: Worksheet, offer: Offer | None) -> dict[str, Entry]:
 def _entry(prices: list[str]) -> Entry:
     if not prices:
         return NOT_APPLICABLE
-    rest = len(prices) - _MOST_PRICES
-    return Entry("; ".join(prices[:_MOST_PRICES]), f"and {rest:,} more" if rest > 0 else "")
+    listed = "; ".join(prices[:_MOST_PRICES])
+    if len(prices) > _MOST_PRICES:
+        return Entry(listed, f"and {len(prices) - _MOST_PRICES:,} more")
+    return Entry(listed)
 
 
 class _Terms:
@@ -82,8 +85,9 @@ class _Terms:
         ]
 
     def price_rise(self) -> list[str]:
-        rise = self.offer.yearly_increase
-        return [f"{display.stated_percent(rise)} a year"] if rise else []
+        if not self.offer.yearly_increase:
+            return []
+        return [f"{display.stated_percent(self.offer.yearly_increase)} a year"]
 
     def set_up(self) -> list[str]:
         return [self._line(line) for line in self.offer.lines if line.each == "once"]
@@ -94,11 +98,14 @@ class _Terms:
             for way, price in (("in", tokens.input), ("cached", tokens.cached), ("out", tokens.output))
             if price is not None
         ]
-        return f"{', '.join(prices)} per {units(float(tokens.per))} tokens" if prices else "tokens"
+        if not prices:
+            return "tokens"
+        return f"{', '.join(prices)} per {units(float(tokens.per))} tokens"
 
     def _line(self, line: Line) -> str:
         first, last = (display.stated_money(line.tiers[at].price, self.currency) for at in (0, -1))
-        words = [first if first == last else f"{first} to {last}", self._unit(line)]
+        price = first if first == last else f"{first} to {last}"
+        words = [price, self._unit(line)]
         if line.seats:
             words.append(f"× {units(float(line.seats))} seats")
         if line.included:
@@ -125,7 +132,9 @@ class _Terms:
             return f"per {units(float(line.per))} {line.meter.replace('_', ' ')}"
         if line.where and line.each != "resolution":
             counted = f"{_kind_of_row(line)} {counted}"
-        return f"per {counted}" if line.per == 1 else f"per {units(float(line.per))}, by {counted}"
+        if line.per == 1:
+            return f"per {counted}"
+        return f"per {units(float(line.per))}, by {counted}"
 
 
 def _kind_of_row(line: Line) -> str:
@@ -149,4 +158,5 @@ def units(count: float) -> str:
     """A number of seats, tokens or other units."""
     if count == 1e6:
         return "1M"
-    return display.fixed(count, 2 if count >= 100 else 6).rstrip("0").rstrip(".")
+    places = 2 if count >= 100 else 6
+    return display.fixed(count, places).rstrip("0").rstrip(".")

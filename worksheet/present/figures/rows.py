@@ -74,11 +74,12 @@ class FigureRows:
             return ""
         level = display.stated_percent(self.stated.uncertainty.confidence)
         statuses = [option.limits.get(limit) for option in self.options if option.tasks for limit in _MARKED]
-        return joined(
-            f"Small figures are {level} ranges.",
-            "“Unclear” ones straddle the limit." if "unclear" in statuses else None,
-            "Nobody receives the oracle’s rate." if self.pool_rates() else None,
-        )
+        sentences = [f"Small figures are {level} ranges."]
+        if "unclear" in statuses:
+            sentences.append("“Unclear” ones straddle the limit.")
+        if self.pool_rates():
+            sentences.append("Nobody receives the oracle’s rate.")
+        return " ".join(sentences)
 
     @property
     def period(self) -> Period:
@@ -87,10 +88,13 @@ class FigureRows:
 
     def each(self, entry: Callable[[ArmResult], Entry]) -> list[Entry]:
         """An entry for each option that can be deployed."""
-        return [
-            marked(entry(option), option, hopeful=True) if option.deployable else NOT_APPLICABLE
-            for option in self.options
-        ]
+        entries = []
+        for option in self.options:
+            if option.deployable:
+                entries.append(marked(entry(option), option, hopeful=True))
+            else:
+                entries.append(NOT_APPLICABLE)
+        return entries
 
     def where_known(self, entry: Callable[[ArmResult], Entry | None]) -> list[Entry]:
         """A figure that no option has leaves the table; one that only some have is unknown for the others."""
@@ -121,15 +125,17 @@ class FigureRows:
                 return replace(rate, mark=joined(rate.mark, caveat, by=", "), tone="caution")
             return rate
 
-        need = "" if floor is None else f"we need {display.stated_percent(floor)}"
-        return FigureRow(Entry(delivered_label(self.stated), need), self.each(entry), key=True)
+        label = Entry(delivered_label(self.stated))
+        if floor is not None:
+            label = replace(label, aside=f"we need {display.stated_percent(floor)}")
+        return FigureRow(label, self.each(entry), key=True)
 
     def pool_rates(self) -> list[FigureRow]:
         """Pass@1 and the oracle, to stand beside the delivered rate wherever there is a pool."""
         if all(option.n == 1 and option.deployable for option in self.options):
             return []
         gloss = joined("any attempt passes", self._graders_word, by="; ")
-        oracle = self._rates(lambda option: option.oracle if option.n > 1 else None, hopeful=True)
+        oracle = self._rates(lambda option: _if_pooled(option.oracle, option), hopeful=True)
         return [self.pass_at_1(), FigureRow(Entry(ORACLE, gloss), oracle, apart=True)]
 
     def pass_at_1(self) -> FigureRow:
@@ -140,7 +146,7 @@ class FigureRows:
         """Rates that explain the delivered one, each only where it does not repeat another."""
         first = self._rates(lambda option: _if_differs(option.first_attempt, option.pass_at_1))
         selected = self._rates(lambda option: _if_differs(option.selected, option.delivered))
-        every = self._rates(lambda option: option.pass_all if option.n > 1 else None)
+        every = self._rates(lambda option: _if_pooled(option.pass_all, option))
         return [
             FigureRow(Entry("The first attempt passed", "Pass@1 averages every attempt"), first),
             FigureRow(Entry("The pick passes", "limits aside"), selected),
@@ -150,13 +156,18 @@ class FigureRows:
     @property
     def _graders_word(self) -> str:
         """An audit corrects the other rates, and cannot correct those of a whole pool."""
-        return "on the grader’s word" if any(option.audit for option in self.options) else ""
+        if any(option.audit for option in self.options):
+            return "on the grader’s word"
+        return ""
 
     def _rates(self, rate: Callable[[ArmResult], Estimate | None], *, hopeful: bool = False) -> list[Entry]:
-        return [
-            marked(rate_entry(rate(option)), option, hopeful=hopeful) if rate(option) else NOT_APPLICABLE
-            for option in self.options
-        ]
+        entries = []
+        for option in self.options:
+            if estimate := rate(option):
+                entries.append(marked(rate_entry(estimate), option, hopeful=hopeful))
+            else:
+                entries.append(NOT_APPLICABLE)
+        return entries
 
     def charge_per_pass(self) -> FigureRow:
         """All charged work, divided by the passing delivered answers."""
@@ -169,8 +180,10 @@ class FigureRows:
                 charge = replace(charge, text="no passes")
             return _against_limit(charge, option, "max_charge_per_pass")
 
-        limit = "" if most is None else f"at most {display.stated_money(most, budget.currency)}"
-        return FigureRow(Entry(CHARGE_PER_PASS, limit), self.each(entry), key=True)
+        label = Entry(CHARGE_PER_PASS)
+        if most is not None:
+            label = replace(label, aside=f"at most {display.stated_money(most, budget.currency)}")
+        return FigureRow(label, self.each(entry), key=True)
 
     def bill(self) -> list[FigureRow]:
         """The cash over the term, where there is a volume."""
@@ -203,23 +216,29 @@ class FigureRows:
                 return replace(cost, mark="dearer than doing nothing", tone="bad")
             return cost
 
-        label = f"{ALL_IN_COST} {period.term_words if period.months else period.words}"
-        return [FigureRow(Entry(label), self.each(entry))]
+        span = period.term_words if period.months else period.words
+        return [FigureRow(Entry(f"{ALL_IN_COST} {span}"), self.each(entry))]
 
     @staticmethod
     def _no_term(option: ArmResult) -> Entry:
         """An option with a charge and no term was quoted for one batch."""
-        return NOT_ESTABLISHED if option.charge_per_task is None else Entry("one batch only")
+        if option.charge_per_task is None:
+            return NOT_ESTABLISHED
+        return Entry("one batch only")
 
     def time(self) -> FigureRow:
         """The time within which 95% of tasks are done."""
         limit = self.stated.budget.max_seconds
 
         def entry(option: ArmResult) -> Entry | None:
-            return None if option.seconds.p95 is None else Entry(display.duration(option.seconds.p95))
+            if option.seconds.p95 is None:
+                return None
+            return Entry(display.duration(option.seconds.p95))
 
-        aside = f"limit {limit:g}\N{NO-BREAK SPACE}s" if limit else ""
-        return FigureRow(Entry("95% done within", aside), self.where_known(entry))
+        label = Entry("95% done within")
+        if limit:
+            label = replace(label, aside=f"limit {limit:g}\N{NO-BREAK SPACE}s")
+        return FigureRow(label, self.where_known(entry))
 
     def tokens(self) -> FigureRow:
         """The mean tokens that a task takes, in and out."""
@@ -233,7 +252,9 @@ class FigureRows:
             ]
             if not known:
                 return None
-            return Entry(", ".join(known), "" if len(known) == len(counts) else f"the rest {UNKNOWN}")
+            if len(known) < len(counts):
+                return Entry(", ".join(known), f"the rest {UNKNOWN}")
+            return Entry(", ".join(known))
 
         label = Entry(f"Tokens per {task_noun(self.stated).one}")
         return FigureRow(label, self.where_known(entry), optional=True)
@@ -244,7 +265,14 @@ def _whose(option: ArmResult) -> str:
     invoiced = invoiced_share(option)
     if not invoiced:
         return "our own"
-    return "partly our own" if invoiced < 1 else ""
+    if invoiced < 1:
+        return "partly our own"
+    return ""
+
+
+def _if_pooled(rate: Estimate | None, option: ArmResult) -> Estimate | None:
+    """With one attempt, a rate of the whole pool would only repeat Pass@1."""
+    return rate if option.n > 1 else None
 
 
 def _if_differs(rate: Estimate | None, other: Estimate | None) -> Estimate | None:

@@ -19,14 +19,10 @@ def options_table(options: Sequence[Entry], figures: Sequence[FigureRow], captio
     if len(options) > MOST_ACROSS:
         table = options_down(OPTION, options, [row for row in figures if not row.optional], caption)
         return replace(table, gist=gist)
-    rows = [
-        TableRow(
-            [replace(row.label, apart=row.apart), *map(_placed, row.entries, options, [row] * len(options))],
-            row.key,
-            row.optional,
-        )
-        for row in _with_figures(figures)
-    ]
+    rows = []
+    for row in _with_figures(figures):
+        entries = [_placed(entry, option, row) for entry, option in zip(row.entries, options, strict=True)]
+        rows.append(TableRow([replace(row.label, apart=row.apart), *entries], row.key, row.optional))
     return PageTable([OPTION, *options], rows, caption, options_across=True, gist=gist)
 
 

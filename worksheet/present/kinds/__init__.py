@@ -20,4 +20,6 @@ def page_for(stated: Worksheet, result: Result) -> Page:
 
 def subject_for(stated: Worksheet, result: Result) -> str | None:
     """The option that the offers or sign-off page is about."""
-    return best_offer(result) if isinstance(result, Ranking) else subject_of(stated, result)
+    if isinstance(result, Ranking):
+        return best_offer(result)
+    return subject_of(stated, result)

@@ -16,6 +16,7 @@ from worksheet.present.content import (
     Page,
     PageTable,
     TableRow,
+    Tone,
     TopBlock,
     joined,
 )
@@ -85,7 +86,8 @@ def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> T
         return TopBlock("bad", ranking.headline, spot.delivery(), spot.key_figures(), notes)
     is_sure = not level and spot.option.basis == "measured" and meets_every_limit(spot.option)
     headline = f"Best offer: {joined(named(spot.name), spot.request(), by=', at ')}."
-    return TopBlock("good" if is_sure else "caution", headline, spot.delivery(), spot.key_figures(), notes)
+    tone: Tone = "good" if is_sure else "caution"
+    return TopBlock(tone, headline, spot.delivery(), spot.key_figures(), notes)
 
 
 def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
@@ -136,7 +138,9 @@ def _place(rank: int | None, ranks: list[int | None]) -> str | None:
     """Options that the evidence cannot separate share a rank."""
     if rank is None:
         return None
-    return f"joint no. {rank}" if ranks.count(rank) > 1 else f"no. {rank}"
+    if ranks.count(rank) > 1:
+        return f"joint no. {rank}"
+    return f"no. {rank}"
 
 
 def _to_tie(option: ArmResult) -> Entry:
@@ -145,12 +149,15 @@ def _to_tie(option: ArmResult) -> Entry:
     factor, rate = option.to_tie.price_factor, option.to_tie.pass_rate
     ways = []
     if factor is not None and factor > 0:
-        ways.append(f"price {'−' if factor <= 1 else '+'}{display.percent(abs(1 - factor), 0)}")
+        sign = "−" if factor <= 1 else "+"
+        ways.append(f"price {sign}{display.percent(abs(1 - factor), 0)}")
     if rate is not None:
         ways.append(f"{display.percent(rate, 0)} passing")
     if not ways:
         return marked(Entry("out of reach"), option)
-    return marked(Entry(ways[0], f"or {ways[1]}" if len(ways) > 1 else ""), option)
+    if len(ways) == 1:
+        return marked(Entry(ways[0]), option)
+    return marked(Entry(ways[0], f"or {ways[1]}"), option)
 
 
 def _volume_chart(stated: Worksheet, ranking: Ranking, best: str | None) -> list[LineChart]:
@@ -171,8 +178,9 @@ def _volume_chart(stated: Worksheet, ranking: Ranking, best: str | None) -> list
             for name, points in curves.items()
         ],
         tick_label=money_ticks(ranking.currency),
-        marked=(ranking.volume, "ours") if ranking.volume else None,
     )
+    if ranking.volume:
+        chart = replace(chart, marked=(ranking.volume, "ours"))
     return [chart]
 
 
@@ -186,20 +194,12 @@ def _volume_table(stated: Worksheet, ranking: Ranking) -> list[PageTable]:
     spans = ranking.cheapest
     if len(spans) < 2:
         return []
-    rows = [
-        TableRow(
-            [
-                Entry(span.arm),
-                Entry(f"{span.start:,.0f}"),
-                Entry("any" if span.to is None else f"{span.to:,.0f}"),
-            ]
-        )
-        for span in spans[:_MOST_SPANS]
-    ]
-    head = [
-        Entry("Best by volume"),
-        Entry(f"From {task_noun(stated).many} {volume_words(stated)}"),
-        Entry("To"),
-    ]
-    caption = f"The JSON result lists all {len(spans):,} ranges." if len(spans) > _MOST_SPANS else ""
-    return [PageTable(head, rows, caption)]
+    rows = []
+    for span in spans[:_MOST_SPANS]:
+        end = "any" if span.to is None else f"{span.to:,.0f}"
+        rows.append(TableRow([Entry(span.arm), Entry(f"{span.start:,.0f}"), Entry(end)]))
+    start = f"From {task_noun(stated).many} {volume_words(stated)}"
+    caption = ""
+    if len(spans) > _MOST_SPANS:
+        caption = f"The JSON result lists all {len(spans):,} ranges."
+    return [PageTable([Entry("Best by volume"), Entry(start), Entry("To")], rows, caption)]

@@ -30,6 +30,7 @@ from worksheet.present.phrases import BEST_AT, named
 from worksheet.schema.result import Result, Status, Verdict
 from worksheet.schema.worksheet import FURTHER_EVALUATION, Worksheet
 
+_EVALUATE_FURTHER = "Evaluate further, and approve no option yet."
 _TONES: dict[Status, Tone] = {
     "supported": "good",
     "close-call": "caution",
@@ -59,9 +60,11 @@ def sign_off_page(stated: Worksheet, result: Result) -> Page:
 def subject_of(stated: Worksheet, result: Result) -> str | None:
     """The option that the page is about: the chosen one, or the leader while none is chosen."""
     choice = stated.decision.choice
-    if choice in result.arms:
-        return choice if result.arms[choice].deployable else None
-    return result.verdict.arm if result.verdict else None
+    if choice not in result.arms:
+        return result.verdict.arm if result.verdict else None
+    if result.arms[choice].deployable:
+        return choice
+    return None
 
 
 def top_chart(stated: Worksheet, result: Result) -> BarChart | None:
@@ -78,8 +81,9 @@ def top_block(stated: Worksheet, result: Result) -> TopBlock | None:
         block = _about_no_option(stated, result, verdict)
     else:
         block = _about(Spotlight(stated, result, subject), verdict)
-    tone = "neutral" if result.draft and block.tone == "good" else block.tone
-    return replace(block, tone=tone, notes=[*block.notes, *scope_notes(stated, result)])
+    if result.draft and block.tone == "good":
+        block = replace(block, tone="neutral")
+    return replace(block, notes=[*block.notes, *scope_notes(stated, result)])
 
 
 def _about(spot: Spotlight, verdict: Verdict) -> TopBlock:
@@ -87,7 +91,7 @@ def _about(spot: Spotlight, verdict: Verdict) -> TopBlock:
     tone, figures = _TONES[verdict.status], spot.key_figures()
     lede = spot.delivery()
     if choice == FURTHER_EVALUATION:
-        headline = "Evaluate further, and approve no option yet."
+        headline = _EVALUATE_FURTHER
         lede = joined(f"The figures below are for {name}, which leads.", lede)
         tone = "caution"
     elif choice is None:
@@ -108,8 +112,7 @@ def _about_no_option(stated: Worksheet, result: Result, verdict: Verdict) -> Top
         headline = f"{named(choice)} cannot be approved: nobody receives the passes that it counts."
         return TopBlock("bad", headline, notes=[Note(reason, verdict.headline)])
     if choice == FURTHER_EVALUATION and verdict.status != "further-evaluation":
-        headline = "Evaluate further, and approve no option yet."
-        return TopBlock(_TONES[verdict.status], headline, joined(verdict.headline, reason))
+        return TopBlock(_TONES[verdict.status], _EVALUATE_FURTHER, joined(verdict.headline, reason))
     return TopBlock(_TONES[verdict.status], verdict.headline, reason)
 
 
@@ -129,7 +132,9 @@ def _table(stated: Worksheet, result: Result, subject: str | None) -> PageTable:
 
 
 def _reasons(stated: Worksheet, result: Result, subject: str | None) -> list[Topic]:
-    reason = Note(sentence(stated.decision.reason), restated=True) if stated.decision.reason else None
+    reason = None
+    if stated.decision.reason:
+        reason = Note(sentence(stated.decision.reason), restated=True)
     selectors = list(selector_notes(stated, result, subject))
     if subject is None:
         return [*topic("Why", [reason]), *topic("The options", selectors)]

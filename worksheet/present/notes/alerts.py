@@ -68,13 +68,17 @@ def _accepted(findings: Sequence[Finding]) -> Iterator[str]:
     for found in findings:
         by_code.setdefault(found.code, []).append(found)
     for first, *others in by_code.values():
-        more = f"({len(others):,} more like it.)" if others else None
-        yield joined(display.quoted(first.cause), more, f"Our reason: {sentence(first.accepted)}")
+        said = display.quoted(first.cause)
+        if others:
+            said += f" ({len(others):,} more like it.)"
+        yield joined(said, f"Our reason: {sentence(first.accepted)}")
 
 
 def _by_name(findings: Sequence[Finding]) -> list[Note]:
     names = []
     for code, count in Counter(found.code for found in findings).items():
         name = _NAMES.get(code, code.replace("-", " "))
-        names.append(name if count == 1 else f"{name} ({count:,})")
+        if count > 1:
+            name += f" ({count:,})"
+        names.append(name)
     return [Note(sentence("; ".join(names)))]

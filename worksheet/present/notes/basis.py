@@ -54,34 +54,38 @@ def basis_topic(stated: Worksheet, result: Result, subject: str | None) -> list[
 
 def limitations_note(stated: Worksheet) -> Note | None:
     """What the worksheet says that the figures do not cover."""
-    limitations = stated.uncertainty.limitations
-    return Note(sentence(limitations), "Limitations:", restated=True) if limitations else None
+    if not stated.uncertainty.limitations:
+        return None
+    return Note(sentence(stated.uncertainty.limitations), "Limitations:", restated=True)
 
 
-def task_count(stated: Worksheet, result: Result) -> str | None:
+def _task_count(stated: Worksheet, result: Result) -> str | None:
     """`300 tickets`, or a range if the options were measured on different numbers."""
     sizes = sorted({option.tasks for option in result.arms.values() if option.tasks})
     if not sizes:
         return None
     most = task_noun(stated).count(sizes[-1])
-    return most if len(sizes) == 1 else f"{sizes[0]:,} to {most}"
+    if len(sizes) == 1:
+        return most
+    return f"{sizes[0]:,} to {most}"
 
 
 def _tasks(stated: Worksheet, result: Result) -> Note | None:
-    doubt, count = stated.uncertainty, task_count(stated, result)
-    public = "They are public, so a model may have trained on them." if doubt.public_tasks else None
-    text = joined(sentence(doubt.workload), public)
-    if not text:
-        return Note("were measured.", count, restated=True) if count else None
-    return Note(text, f"{count or task_noun(stated).heading}:", restated=True)
+    count, text = _task_count(stated, result), sentence(stated.uncertainty.workload)
+    if stated.uncertainty.public_tasks:
+        text = joined(text, "They are public, so a model may have trained on them.")
+    if text:
+        return Note(text, f"{count or task_noun(stated).heading}:", restated=True)
+    if count:
+        return Note("were measured.", count, restated=True)
+    return None
 
 
 def _weighting(stated: Worksheet, result: Result) -> Iterator[Note]:
     if held := result.holdout:
         tuned = task_noun(stated).count(held.tuning_tasks)
-        yield Note(
-            f"the figures are for these {held.tasks:,} alone; {tuned} were kept for tuning.", "Held out:"
-        )
+        text = f"the figures are for these {held.tasks:,} alone; {tuned} were kept for tuning."
+        yield Note(text, "Held out:")
     if mix := stated.workflow.mix:
         shares = (f"{segment} {display.stated_percent(share)}" for segment, share in mix.items())
         yield Note(f"{display.listing(shares, 12)}.", "Weighted to our mix:")
@@ -107,7 +111,9 @@ def _grader(stated: Worksheet, result: Result, subject: str | None) -> Note | No
         return Note(joined(sentence(scorer), check), f"{who}:", restated=not is_audited)
     if kind:
         return Note(check or "", f"{who}.", restated=not is_audited)
-    return Note(check, restated=not is_audited) if check else None
+    if check:
+        return Note(check, restated=not is_audited)
+    return None
 
 
 def _audit(result: Result, subject: str | None) -> str | None:
@@ -120,7 +126,9 @@ def _audit(result: Result, subject: str | None) -> str | None:
         for name in sorted(audits, key=lambda name: name != subject)
     }
     if len(set(counts.values())) == 1:
-        found = f"{next(iter(counts.values()))} answers{' for each option' if len(counts) > 1 else ''}"
+        found = f"{next(iter(counts.values()))} answers"
+        if len(counts) > 1:
+            found += " for each option"
     else:
         each = (f"{count} answers by {named(name)}" for name, count in counts.items())
         found = display.listing(each, 3)
@@ -139,38 +147,35 @@ def left_out_note(left_out: list[LeftOut], currency: str) -> Note | None:
 
 
 def _left_out_for(why: str, parts: list[LeftOut], currency: str) -> str:
-    rows = sum(part.rows or 0 for part in parts)
-    charge = sum(part.charge or 0 for part in parts)
-    details = joined(
-        display.plural(rows, "row") if rows else None,
-        display.exact_money(charge, currency) if charge else None,
-        why,
-        by=", ",
-    )
-    return f"{display.listing(dict.fromkeys(part.what for part in parts), _MOST_NAMES)} ({details})"
+    details = []
+    if rows := sum(part.rows or 0 for part in parts):
+        details.append(display.plural(rows, "row"))
+    if charge := sum(part.charge or 0 for part in parts):
+        details.append(display.exact_money(charge, currency))
+    what = display.listing(dict.fromkeys(part.what for part in parts), _MOST_NAMES)
+    return f"{what} ({joined(*details, why, by=', ')})"
 
 
 def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
     noun, options = task_noun(stated), result.arms
-    if missing := [
+    missing = [
         f"{option.missing_tasks:,} for {named(name)}"
         for name, option in options.items()
         if option.missing_tasks
-    ]:
+    ]
+    if missing:
         yield Note(f"{noun.heading} with no record count as failed: {display.listing(missing, _MOST_NAMES)}.")
-    sources = [
-        part for arm in stated.arms.values() if (source := stated.runs_of(arm)) for part in source.parts
-    ]
-    fills = [
-        display.clipped(f"{key} = {value}", 60) for source in sources for key, value in source.fill.items()
-    ]
-    if fills:
-        yield Note(
-            f"{display.listing(dict.fromkeys(fills), _MOST_NAMES)}.", "Assumed where blank:", restated=True
-        )
+    if fills := dict.fromkeys(_fills(stated)):
+        yield Note(f"{display.listing(fills, _MOST_NAMES)}.", "Assumed where blank:", restated=True)
     if (limit := stated.budget.max_charge_per_task) is not None:
         most = display.stated_money(limit, result.currency)
         yield Note(f"An answer that costs over {most} is not delivered.", restated=True)
+
+
+def _fills(stated: Worksheet) -> Iterator[str]:
+    for source in filter(None, map(stated.runs_of, stated.arms.values())):
+        for part in source.parts:
+            yield from (display.clipped(f"{key} = {value}", 60) for key, value in part.fill.items())
 
 
 def _unknowns(result: Result) -> Iterator[Note]:
@@ -188,7 +193,8 @@ def _unknowns(result: Result) -> Iterator[Note]:
         "time": any(option.seconds.p95 is not None for option in measured),
         "token use": any(option.usage.input_tokens or option.usage.output_tokens for option in measured),
     }
-    if measured and (absent := [word for word, is_known in known.items() if not is_known]):
+    absent = [word for word, is_known in known.items() if not is_known]
+    if measured and absent:
         text = f"{display.capitalised(' and '.join(absent))}: {display.UNKNOWN}."
         yield Note(text, restated=True)
 
@@ -201,12 +207,16 @@ def _exchange_rates(stated: Worksheet, result: Result) -> Note | None:
         for currency, rate in stated.budget.exchange.items()
         if currency in quoted_in and currency != result.currency
     ]
-    return Note(f"{display.listing(rates, 12)}, held fixed.", "Exchange:", restated=True) if rates else None
+    if not rates:
+        return None
+    return Note(f"{display.listing(rates, 12)}, held fixed.", "Exchange:", restated=True)
 
 
 def _assumptions(stated: Worksheet, result: Result) -> Iterator[Note]:
     for name, option in result.arms.items():
-        assume = stated.arms[name].assume if option.basis == "assumed" else None
+        if option.basis != "assumed":
+            continue
+        assume = stated.arms[name].assume
         if assume and (said := _assumed(assume, option)):
             yield Note(f"{'; '.join(said)}.", f"Assumed for {name}:", optional=True, restated=True)
 
@@ -230,32 +240,38 @@ def _claims(stated: Worksheet, result: Result) -> Iterator[Note]:
     """A claim that a warning already disputes is not said twice."""
     disputed = {found.arm for found in result.findings if found.code == "claim-differs"}
     for name, option in result.arms.items():
-        claim = stated.arms[name].claim if name in stated.arms else None
-        if claim and name not in disputed:
+        if name in stated.arms and name not in disputed and (claim := stated.arms[name].claim):
             yield claim_note(name, claim, option)
 
 
 def claim_note(name: str, claim: Claim, option: ArmResult) -> Note:
     """A quoted figure, named for what it is, with its source and what was measured."""
     text = _CLAIMS[claim.metric].format(rate=display.stated_percent(claim.value), figure=f"{claim.value:g}")
-    origin = joined(
-        claim.source,
-        f"N = {claim.n:,}" if claim.n else None,
-        display.plural(claim.tasks, "task") if claim.tasks else None,
-        claim.run_by and f"run by {claim.run_by}",
-        claim.version and f"version {claim.version}",
-        by=", ",
-    )
-    said = joined(joined(text, origin and f"({origin})"), _measured(claim, option), by="; ")
+    origin = joined(*_origin(claim), by=", ")
+    if origin:
+        text += f" ({origin})"
+    said = joined(text, _measured(claim, option), by="; ")
     return Note(f"{said}.", f"{name} claims", optional=True)
+
+
+def _origin(claim: Claim) -> Iterator[str]:
+    if claim.source:
+        yield claim.source
+    if claim.n:
+        yield f"N = {claim.n:,}"
+    if claim.tasks:
+        yield display.plural(claim.tasks, "task")
+    if claim.run_by:
+        yield f"run by {claim.run_by}"
+    if claim.version:
+        yield f"version {claim.version}"
 
 
 def _measured(claim: Claim, option: ArmResult) -> str:
     if not option.tasks:
         return "not measured"
-    rate = {"delivered": option.delivered, "pass@1": option.pass_at_1, "oracle": option.oracle}.get(
-        claim.metric
-    )
+    rates = {"delivered": option.delivered, "pass@1": option.pass_at_1, "oracle": option.oracle}
+    rate = rates.get(claim.metric)
     if rate is None or (claim.metric == "oracle" and (claim.n or option.n) != option.n):
         return ""
     return f"measured {rate_entry(rate).text}"

@@ -114,9 +114,10 @@ def _as_leader(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
 
 def _out_of_the_running(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
     """The table marks those that miss a limit. Today's way is answered in money, where it can be."""
-    beaten, _, quotes = (
-        [name for name in group if name != _outdone(spot)] for group in _ruled_out(spot, verdict)
-    )
+    beaten, _, quotes = _ruled_out(spot, verdict)
+    outdone = _outdone(spot)
+    beaten = [name for name in beaten if name != outdone]
+    quotes = [name for name in quotes if name != outdone]
     if beaten and verdict.tied:
         yield f"The evidence rules out {names(beaten)}."
     if quotes:
@@ -140,8 +141,9 @@ def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
     opening, goal = f"a close call with {names(tied)}", spot.stated.budget.effective_goal
     if ahead := better_on_paper(spot.result, spot.name, tied, goal):
         said = f"{names(ahead)} would be better, as {_bases(spot, ahead)}."
-        rest = [name for name in tied if name not in ahead]
-        return f"{said} It is a close call with {names(rest)}." if rest else said
+        if rest := [name for name in tied if name not in ahead]:
+            said += f" It is a close call with {names(rest)}."
+        return said
     if len(tied) > 1 or goal is None:
         return f"{opening}."
     rival = spot.result.arms[tied[0]]
@@ -172,7 +174,9 @@ def _least_saving(spot: Spotlight) -> float | None:
 def _outdone(spot: Spotlight) -> str | None:
     """Today's way, if the option surely saves against it."""
     today = spot.stated.workflow.today
-    return today if spot.rival == today and _least_saving(spot) else None
+    if spot.rival == today and _least_saving(spot):
+        return today
+    return None
 
 
 def money_at_stake(spot: Spotlight) -> list[str]:
@@ -212,12 +216,12 @@ def _doubts(spot: Spotlight, verdict: Verdict) -> Iterator[str]:
 
 def why_not_the_cheapest(spot: Spotlight, verdict: Verdict | None) -> str | None:
     """Why an option wins although another has the lower charge per pass."""
-    charges = {
-        name: charge for name, option in spot.result.arms.items() if (charge := option.charge_per_pass)
-    }
-    priced = [name for name, charge in charges.items() if charge.value]
-    name = min(priced, key=lambda name: value_of(charges[name]), default=None)
-    if name is None or spot.name not in priced or value_of(charges[name]) >= value_of(charges[spot.name]):
+    charges = {name: value_of(option.charge_per_pass) for name, option in spot.result.arms.items()}
+    priced = [name for name, charge in charges.items() if charge]
+    if spot.name not in priced:
+        return None
+    name = min(priced, key=lambda name: charges[name])
+    if charges[name] >= charges[spot.name]:
         return None
     cheapest, opening = spot.result.arms[name], f"{named(name)} is cheaper per pass, but"
     if cheapest.basis != "measured":

@@ -72,16 +72,20 @@ def changes_topic(stated: Worksheet, lock: LockStatus | None) -> list[Topic]:
         return []
     opening, lines = f"It {_when(lock)} Since then:", list(_in_words(stated, lock.changes))
     shown = bisect_right(list(accumulate(map(len, lines))), _GIST_LENGTH)
-    rest = len(lines) - shown
-    more = f"The attached result has {display.plural(rest, 'more change')}." if rest > 0 else None
-    gist = [Note(joined(opening, *lines[:shown], more))]
-    return topic("The plan has changed", [joined(opening, *lines)], gist)
+    gist = joined(opening, *lines[:shown])
+    if rest := len(lines) - shown:
+        gist += f" The attached result has {display.plural(rest, 'more change')}."
+    return topic("The plan has changed", [joined(opening, *lines)], [Note(gist)])
 
 
 def _when(lock: LockStatus) -> str:
-    times = f" {lock.records} times, and this version" if lock.records > 1 else ""
-    existed = ", when run data already existed" if lock.data_existed else ""
-    return f"was locked{times} on {lock.date}{existed}."
+    said = "was locked"
+    if lock.records > 1:
+        said += f" {lock.records} times, and this version"
+    said += f" on {lock.date}"
+    if lock.data_existed:
+        said += ", when run data already existed"
+    return f"{said}."
 
 
 def _in_words(stated: Worksheet, changes: Sequence[Change]) -> Iterator[str]:
@@ -100,10 +104,14 @@ def _in_words(stated: Worksheet, changes: Sequence[Change]) -> Iterator[str]:
 def _field(key: str) -> str:
     if key in _FIELDS:
         return _FIELDS[key]
-    owned = _OWNED.fullmatch(key)
-    parts = (owned[3] if owned else key).split(".")
-    words = " ".join(_PARTS.get(part, part.replace("_", " ")) for part in parts)
-    return f"the {_OWNERS[owned[1]]} {owned[2]}’s {words}" if owned else f"the {words}"
+    if owned := _OWNED.fullmatch(key):
+        section, name, field = owned.groups()
+        return f"the {_OWNERS[section]} {name}’s {_key_in_words(field)}"
+    return f"the {_key_in_words(key)}"
+
+
+def _key_in_words(key: str) -> str:
+    return " ".join(_PARTS.get(part, part.replace("_", " ")) for part in key.split("."))
 
 
 def _currency(stated: Worksheet, key: str) -> str | None:

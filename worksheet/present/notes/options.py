@@ -39,12 +39,15 @@ _ACCESS = {
 
 def option_heads(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> list[Entry]:
     """Each option's name, with its N and selector where the options are not all one plain attempt."""
-    glosses = {name: _in_brief(stated.arms.get(name, Arm()), option) for name, option in options.items()}
     are_plain = all(option.n == 1 for option in options.values())
     heads = []
     for name, option in options.items():
-        is_today = name == stated.workflow.today and name.casefold() != "today"
-        gloss = joined("today" if is_today else None, None if are_plain else glosses[name], by=", ")
+        glosses = []
+        if name == stated.workflow.today and name.casefold() != "today":
+            glosses.append("today")
+        if not are_plain:
+            glosses.append(_in_brief(stated.arms.get(name, Arm()), option))
+        gloss = ", ".join(glosses)
         mark = ""
         if not option.deployable:
             mark = "cannot be deployed"
@@ -59,13 +62,17 @@ def _in_brief(arm: Arm, option: ArmResult) -> str:
     if option.n == 1:
         if by_person:
             return "1 attempt, if a person accepts"
-        return "1 attempt, if accepted" if option.rule in _SCREENS else "1 attempt"
-    if arm.escalates and option.timing == "sequential" and not by_person:
-        return f"{option.n} systems in turn"
-    pick = "a person’s pick of {n}" if by_person else _PICKS[option.rule]
-    return pick.format(
-        n=f"{option.n:,} systems" if arm.escalates else f"{option.n:,}", end=_end(arm.selector)
-    )
+        if option.rule in _SCREENS:
+            return "1 attempt, if accepted"
+        return "1 attempt"
+    pool = f"{option.n:,}"
+    if arm.escalates:
+        pool += " systems"
+    if by_person:
+        return f"a person’s pick of {pool}"
+    if arm.escalates and option.timing == "sequential":
+        return f"{pool} in turn"
+    return _PICKS[option.rule].format(n=pool, end=_end(arm.selector))
 
 
 def _end(selector: Selector | None) -> str:
@@ -97,20 +104,22 @@ def selector_notes(stated: Worksheet, result: Result, chosen: str | None) -> Ite
 
 
 def _pool(arm: Arm, option: ArmResult) -> str:
-    in_turn = option.timing == "sequential"
+    separator, timing = " and ", "at once"
+    if option.timing == "sequential":
+        separator, timing = ", then ", "in turn"
     if arm.system and arm.escalates:
-        return "one attempt from " + (", then " if in_turn else " and ").join(arm.system)
-    return f"{option.n:,} attempts {'in turn' if in_turn else 'at once'}"
+        return f"one attempt from {separator.join(arm.system)}"
+    return f"{option.n:,} attempts {timing}"
 
 
 def _settings(selector: Selector) -> str:
-    settings, side = [], "or less" if selector.prefer == "low" else "or more"
+    settings = []
+    side = "or less" if selector.prefer == "low" else "or more"
     if selector.weight:
         settings.append(f", with votes weighted by {selector.weight}")
     if isinstance(selector.threshold, tuple):
-        settings.append(
-            f" if it scores {', then '.join(f'{least:g}' for least in selector.threshold)} {side}"
-        )
+        scores = ", then ".join(f"{least:g}" for least in selector.threshold)
+        settings.append(f" if it scores {scores} {side}")
     elif selector.threshold is not None:
         settings.append(f" if it scores {selector.threshold:g} {side}")
     if selector.otherwise == "last":
@@ -132,7 +141,9 @@ def conditions_notes(stated: Worksheet) -> Iterator[Note]:
     values = {key: {conditions.get(key) for conditions in stated_by.values()} for key in keys}
     differing = [key for key in keys if len(values[key]) > 1]
     if shared := {key: str(*values[key]) for key in keys if key not in differing}:
-        lead = "Conditions:" if len(stated_by) == len(stated.arms) else "Conditions, where stated:"
+        lead = "Conditions:"
+        if len(stated_by) < len(stated.arms):
+            lead = "Conditions, where stated:"
         yield Note(sentence(_spelled(shared)), lead, optional=True, restated=True)
     if differing:
         alike: dict[str, list[str]] = {}
@@ -152,7 +163,9 @@ def chosen_conditions(stated: Worksheet, name: str) -> Note | None:
 
 
 def _conditions(arm: Arm) -> Mapping[str, str]:
-    return arm.conditions if isinstance(arm.conditions, dict) else {"": arm.conditions or ""}
+    if isinstance(arm.conditions, dict):
+        return arm.conditions
+    return {"": arm.conditions or ""}
 
 
 def _spelled(conditions: Mapping[str, str]) -> str:

@@ -16,7 +16,9 @@ def odds(reach: Reach) -> str:
     chance = reach.chance or 0.0
     if chance > 0.99:
         return "over 99%"
-    return "under 1%" if chance < 0.01 else display.percent(chance, 0)
+    if chance < 0.01:
+        return "under 1%"
+    return display.percent(chance, 0)
 
 
 def how_sure(stated: Worksheet, plan: Plan) -> str:

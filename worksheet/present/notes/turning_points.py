@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from worksheet import display
 from worksheet.decision.budget import misses_a_stated_limit
+from worksheet.decision.goals import goal_figure
 from worksheet.present.content import Note, Topic, topic
 from worksheet.present.figures.costs import Period
 from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, money_range, named
 from worksheet.present.rounding import printed_rate, significant
+from worksheet.present.spans import Neighbours, neighbours
 from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"
@@ -41,16 +43,12 @@ def every_failure_cost(result: Result) -> Note | None:
     return Note(f"{text}.", f"Lowest all-in cost{failure_cost_scope(result.arms.values())}:")
 
 
-def _neighbours(
-    spans: Sequence[Span], name: str, here: float
-) -> tuple[Span | None, Span | None, Span | None]:
-    """The span that holds `here`, if it is the named option's, between those on either side of it."""
-    for at, span in enumerate(spans):
-        if span.to is None or here <= span.to:
-            if span.arm != name:
-                break
-            return spans[at - 1] if at else None, span, spans[at + 1] if at + 1 < len(spans) else None
-    return None, None, None
+def _own_span(spans: Sequence[Span], name: str, here: float) -> Neighbours:
+    """The spans around `here`, if the named option is the best there."""
+    around = neighbours(spans, here)
+    if around.own and around.own.arm == name:
+        return around
+    return Neighbours()
 
 
 def _failure_costs(spot: Spotlight) -> Iterator[Note | None]:
@@ -60,15 +58,14 @@ def _failure_costs(spot: Spotlight) -> Iterator[Note | None]:
     if budget.effective_goal != "lowest-total-cost" or budget.failure_cost is None or len(result.arms) < 2:
         return
     spans = (result.money and result.money.by_failure_cost) or result.by_failure_cost
-    below, own, above = _neighbours(spans, spot.name, float(budget.failure_cost))
+    below, own, above = _own_span(spans, spot.name, float(budget.failure_cost))
     # With no other cost for giving no answer, a pass must cost less than the failure that it spares.
     charge = spot.option.charge_per_pass
     if own and budget.abstention_cost is None and own.start < value_of(charge) < budget.failure_cost:
         below = None
         if value_of(charge) * _FARTHEST >= budget.failure_cost:
-            yield _would_win(
-                "Doing nothing", f"if a failure costs under {money_range(charge, result.currency)}"
-            )
+            condition = f"if a failure costs under {money_range(charge, result.currency)}"
+            yield _would_win("Doing nothing", condition)
     if own and not own.start and not above:
         yield _NO_FAILURE_COST
     for rival, ending, side in ((below, below, "under"), (above, own, "over")):
@@ -81,7 +78,7 @@ def _volumes(spot: Spotlight, spans: Sequence[Span]) -> Iterator[Note]:
     volume = spot.stated.workflow.volume
     if not volume or not spot.period.months:
         return
-    below, own, above = _neighbours(spans, spot.name, volume)
+    below, own, above = _own_span(spans, spot.name, volume)
     if own and below and own.start >= volume / _FARTHEST and _is_wide(below):
         yield _would_win(below.arm, _volumes_of(below, spot.period, volume))
     if above and above.start <= volume * _FARTHEST and _is_wide(above):
@@ -121,11 +118,11 @@ def _lower_floor(spot: Spotlight) -> Iterator[Note]:
         return
 
     def cost(option: ArmResult) -> float:
-        return value_of(option.total_cost if goal == "lowest-total-cost" else option.charge_per_pass)
+        return value_of(goal_figure(option, goal))
 
     for name, option in sorted(spot.result.arms.items(), key=lambda item: cost(item[1])):
         unmet = [limit for limit, status in option.limits.items() if status != "met"]
-        least = printed_rate(option.delivered).low if option.delivered else None
+        least = option.delivered and printed_rate(option.delivered).low
         if least and unmet == ["min_success"] and 0 < cost(option) < cost(spot.option):
             yield _would_win(name, f"if about {least} passing were enough")
             return
@@ -133,14 +130,11 @@ def _lower_floor(spot: Spotlight) -> Iterator[Note]:
 
 def _price_cut(spot: Spotlight) -> Iterator[Note]:
     """The rival that needs the smallest cut."""
-    factors = {
-        name: option.to_tie.price_factor
-        for name, option in spot.result.arms.items()
-        if option.to_tie
-        and option.to_tie.price_factor
-        and option.to_tie.price_factor < 1
-        and not misses_a_stated_limit(option)
-    }
+    factors = {}
+    for name, option in spot.result.arms.items():
+        factor = option.to_tie and option.to_tie.price_factor
+        if factor and factor < 1 and not misses_a_stated_limit(option):
+            factors[name] = factor
     if factors and spot.option.to_tie is None:
         name = max(factors, key=lambda name: factors[name])
         yield _would_win(name, f"if its prices were {display.percent(1 - factors[name], 0)} lower")

@@ -15,6 +15,9 @@ def comparison(pair: Pair, currency: str, noun: Noun = TASK) -> Comparison:
     """A pair as the result holds it."""
     record = pair.record
     wins, ties, losses = record or (None, None, None)
+    elo = None
+    if record and record.elo is not None:
+        elo = tidy(record.elo)
     return Comparison(
         arm=pair.new.name,
         against=pair.base.name,
@@ -25,7 +28,7 @@ def comparison(pair: Pair, currency: str, noun: Noun = TASK) -> Comparison:
         wins=wins,
         ties=ties,
         losses=losses,
-        elo=None if record is None or record.elo is None else tidy(record.elo),
+        elo=elo,
         summary=in_words(pair, named(pair.new.name), currency, noun),
         breadth=_breadth(pair, noun),
     )
@@ -54,7 +57,9 @@ def _price(pair: Pair, currency: str, noun: Noun, brief: bool) -> str:
     tasks = pair.sample.tasks
     extra = 0 if pair.same_charge else mine.total - theirs.total
     ours, other = (money(priced.total / tasks, currency) for priced in (mine, theirs))
-    charges = f"for {ours} per {noun.one} against {other}" if extra else "for the same charge"
+    charges = "for the same charge"
+    if extra:
+        charges = f"for {ours} per {noun.one} against {other}"
     if gain.low > 0 and (each := pair.charge_per_extra_pass):
         cost = money_range(figure(each), currency)
         return f". Each extra pass costs {cost}, so it beats {rival} if a failure costs more than that."

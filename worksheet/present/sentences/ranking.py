@@ -1,12 +1,22 @@
 """The ranking of offers as a headline and a few sentences."""
 
 from worksheet.decision.budget import falls_short, loses_to_nothing
+from worksheet.decision.goals import goal_figure
 from worksheet.decision.ranking import Standings
 from worksheet.display import listing
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import amount, money_range, named, rate, rate_range, volume_words
+from worksheet.present.phrases import (
+    amount,
+    money_range,
+    named,
+    rate,
+    rate_range,
+    unless_measured,
+    volume_words,
+)
 from worksheet.present.sentences.comparison import comparison
+from worksheet.present.spans import neighbours
 from worksheet.schema.result import Result, Span
 from worksheet.schema.views import Ranking
 from worksheet.schema.worksheet import Goal, Worksheet
@@ -45,11 +55,12 @@ def ranking_of(result: Result, standings: Standings, stated: Worksheet) -> Ranki
 
 def _headline(standings: Standings, stated: Worksheet) -> str:
     best = standings.ranked[0]
-    verb = "is" if best.values and not _level_with_the_best(standings) else "looks"
+    is_clear = best.values and not _level_with_the_best(standings)
+    verb = "is" if is_clear else "looks"
     headline = f"{named(best.name)} {verb} {_BEST[standings.goal]}"
     if standings.volume and standings.goal != "highest-success" and not _batches(standings):
         headline += f" at {task_noun(stated).count(standings.volume)} {volume_words(stated)}"
-    headline += _mark(best)
+    headline += unless_measured(best.figures)
     if not falls_short(best.figures, stated.budget):
         return f"{headline}."
     if loses_to_nothing(best.figures, stated.budget):
@@ -71,14 +82,15 @@ def _figures_of_the_best(standings: Standings, stated: Worksheet) -> str:
 def _rivals(standings: Standings, stated: Worksheet) -> list[str]:
     best, *others = standings.ranked
     level = _level_with_the_best(standings)
-    sentences = [f"The evidence cannot separate it from {listing(level, 3)}."] if level else []
+    sentences = []
+    if level:
+        sentences.append(f"The evidence cannot separate it from {listing(level, 3)}.")
     if falls_short(best.figures, stated.budget):
         within = [arm for arm in others if not falls_short(arm.figures, stated.budget)]
         if within:
             word = "best" if standings.goal == "highest-success" else "cheapest"
-            sentences.append(
-                f"The {word} that misses none is {_with_figure(within[0], standings.goal, stated)}."
-            )
+            rival = _with_figure(within[0], standings.goal, stated)
+            sentences.append(f"The {word} that misses none is {rival}.")
     elif others and not level:
         sentences.append(f"Next is {_with_figure(others[0], standings.goal, stated)}.")
     return sentences
@@ -90,8 +102,8 @@ def _other_volumes(standings: Standings, stated: Worksheet) -> list[str]:
     spans, volume = standings.cheapest, standings.volume
     if not volume or not spans or standings.goal == "highest-success":
         return []
-    if len(spans) == 1:
-        return ["Volume does not change which is cheapest."] if spans[0].to is None else []
+    if len(spans) == 1 and spans[0].to is None:
+        return ["Volume does not change which is cheapest."]
     changes = _nearest_changes(spans, volume)
     if not changes:
         return []
@@ -99,18 +111,20 @@ def _other_volumes(standings: Standings, stated: Worksheet) -> list[str]:
 
 
 def _nearest_changes(spans: list[Span], volume: int) -> list[str]:
-    here = next((index for index, span in enumerate(spans) if span.to is None or volume <= span.to), None)
+    below, own, above = neighbours(spans, volume)
     changes = []
-    if here:
-        changes.append(f"{named(spans[here - 1].arm)} below {spans[here].start:,}")
-    if here is not None and here + 1 < len(spans):
-        changes.append(f"{named(spans[here + 1].arm)} above {spans[here].to:,}")
+    if own and below:
+        changes.append(f"{named(below.arm)} below {own.start:,}")
+    if own and above:
+        changes.append(f"{named(above.arm)} above {own.to:,}")
     return changes
 
 
 def _unranked(standings: Standings) -> list[str]:
     names = [named(arm.name) for arm in standings.arms if arm.figures.deployable and not arm.figures.rank]
-    return [f"{listing(names, 3)} cannot be ranked."] if names else []
+    if not names:
+        return []
+    return [f"{listing(names, 3)} cannot be ranked."]
 
 
 def _level_with_the_best(standings: Standings) -> list[str]:
@@ -124,12 +138,6 @@ def _batches(standings: Standings) -> list[str]:
 def _with_figure(arm: EstimatedArm, goal: Goal, stated: Worksheet) -> str:
     if goal == "highest-success":
         figure = rate(arm.figures.delivered)
-    elif goal == "lowest-total-cost":
-        figure = amount(arm.figures.total_cost, stated.budget.currency)
     else:
-        figure = amount(arm.figures.charge_per_pass, stated.budget.currency)
-    return f"{named(arm.name)} at {figure}{_mark(arm)}"
-
-
-def _mark(arm: EstimatedArm) -> str:
-    return "" if arm.values else f", as {arm.figures.basis}"
+        figure = amount(goal_figure(arm.figures, goal), stated.budget.currency)
+    return f"{named(arm.name)} at {figure}{unless_measured(arm.figures)}"

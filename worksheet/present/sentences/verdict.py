@@ -76,8 +76,9 @@ def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str
     else:
         why = f"has {BEST_AT[goal]}"
     reason = f"It {_delivery(leader, judged)}, and {why}."
-    reference = next((arm for arm in rivals if arm is baseline(judged.arms)), rivals[0] if rivals else None)
-    if reference and (pair := Pair.of(leader, reference)):
+    base = baseline(judged.arms)
+    references = sorted(rivals, key=lambda arm: arm is not base)  # The baseline, or else the best rival.
+    if references and (pair := Pair.of(leader, references[0])):
         currency, noun = judged.stated.budget.currency, task_noun(judged.stated)
         reason += " " + in_words(pair, "It", currency, noun, brief=True)
     return f"Choose {named(leader.name)}. The evidence supports it.", reason
@@ -90,9 +91,8 @@ def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: str |
     if all(arm.values and goal_figure(arm.figures, goal) for arm in tied):
         sentences.append(_at_worst(judged, leader, goal))
     if judged.ruled_out:
-        sentences.append(
-            f"{_names(judged.ruled_out)} {'is' if len(judged.ruled_out) == 1 else 'are'} ruled out."
-        )
+        verb = "is" if len(judged.ruled_out) == 1 else "are"
+        sentences.append(f"{_names(judged.ruled_out)} {verb} ruled out.")
     if unmeasured := [arm for arm in tied if not arm.values]:
         sentences.append(f"To settle it, measure {_names(unmeasured)} on the same {tasks}.")
     elif unpriced := [arm for arm in tied if not goal_figure(arm.figures, goal)]:
@@ -121,9 +121,11 @@ def _most_to_lose(judged: Judgement, arm: EstimatedArm | None) -> float | None:
     if arm is None or not rivals:
         return None
     most = judged.most_to_lose(arm, rivals)
-    if judged.goal != "lowest-charge-per-pass":
-        return tidy(most) if math.isfinite(most) else None
-    return tidy(math.expm1(most)) if most < _LARGEST_LOG else None
+    if judged.goal == "lowest-charge-per-pass" and most < _LARGEST_LOG:
+        return tidy(math.expm1(most))
+    if judged.goal != "lowest-charge-per-pass" and math.isfinite(most):
+        return tidy(most)
+    return None
 
 
 def _further_evaluation(judged: Judgement, more: str | None) -> tuple[str, str]:
@@ -170,9 +172,12 @@ def _obstacle(arm: EstimatedArm, judged: Judgement) -> str:
 
 def _none_fits(judged: Judgement) -> tuple[str, str]:
     budget, arms = judged.stated.budget, judged.contenders
-    misses = [_miss(arm, budget) for arm in arms[: 3 if len(arms) == 3 else 2]]
-    if len(arms) > len(misses):
-        misses.append(f"the other {len(arms) - len(misses)} each miss a limit too")
+    listed = arms
+    if len(arms) > 3:
+        listed = arms[:2]
+    misses = [_miss(arm, budget) for arm in listed]
+    if rest := len(arms) - len(listed):
+        misses.append(f"the other {rest} each miss a limit too")
     if all(arm.figures.limits.get("do_nothing") == "missed" for arm in arms):
         return "No option costs less than doing nothing.", f"{'; '.join(misses)}."
     return "No option meets the limits.", f"{'; '.join(misses)}. Relax a limit, or try another arrangement."
@@ -197,23 +202,22 @@ def _miss(arm: EstimatedArm, budget: Budget) -> str:
 
 
 def _trade_off(judged: Judgement, spans: list[Span]) -> tuple[str, str]:
+    facts = _facts_without_a_goal(judged, spans)
+    advice = "For a verdict, state a failure cost or a success floor."
+    return "No goal is set, so no option is recommended.", f"{facts} {advice}"
+
+
+def _facts_without_a_goal(judged: Judgement, spans: list[Span]) -> str:
     currency, arms = judged.stated.budget.currency, judged.contenders
     if not arms:
-        facts = _nothing_measured(judged)
-    elif (
-        len(arms) > 1
-        and all(arm.figures.charge is not None for arm in arms)
-        and any(value_of(arm.figures.delivered) for arm in arms)
-    ):
-        facts = f"Failures included, the cheapest is {phrases.by_failure_cost(spans, currency)}."
-    else:
-        best = max(arms, key=lambda arm: value_of(arm.figures.delivered))
-        most = ", and no option passes more" if len(arms) > 1 and value_of(best.figures.delivered) else ""
-        facts = f"{named(best.name)} {_delivery(best, judged)}{most}."
-    return (
-        "No goal is set, so no option is recommended.",
-        f"{facts} For a verdict, state a failure cost or a success floor.",
-    )
+        return _nothing_measured(judged)
+    best = max(arms, key=lambda arm: value_of(arm.figures.delivered))
+    facts = f"{named(best.name)} {_delivery(best, judged)}"
+    if len(arms) == 1 or not value_of(best.figures.delivered):
+        return f"{facts}."
+    if all(arm.figures.charge is not None for arm in arms):
+        return f"Failures included, the cheapest is {phrases.by_failure_cost(spans, currency)}."
+    return f"{facts}, and no option passes more."
 
 
 def _delivery(arm: EstimatedArm, judged: Judgement) -> str:

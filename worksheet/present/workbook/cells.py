@@ -39,7 +39,9 @@ def money(currency: str, smallest: float = 1.0) -> dict[str, object]:
 
 def price(currency: str, amount: float) -> dict[str, object]:
     """A price, with the fractions of a cent that a small one can have."""
-    return _amounts(currency, "00########" if amount < 10 else "00")
+    if amount < 10:
+        return _amounts(currency, "00########")
+    return _amounts(currency, "00")
 
 
 def _amounts(currency: str, decimals: str) -> dict[str, object]:
@@ -49,12 +51,16 @@ def _amounts(currency: str, decimals: str) -> dict[str, object]:
 
 def number(value: float | None, style: Style, otherwise: str = UNKNOWN) -> Cell:
     """A figure, or the words for its absence."""
-    return Cell(otherwise if value is None else value, style)
+    if value is None:
+        return Cell(otherwise, style)
+    return Cell(value, style)
 
 
 def heads(labels: Sequence[str], words: int = 1) -> list[Cell]:
     """A table's first row. The first `words` columns hold text, and the others numbers."""
-    return [Cell(label, HEAD if at < words else HEAD | RIGHT) for at, label in enumerate(labels)]
+    return [Cell(label, HEAD) for label in labels[:words]] + [
+        Cell(label, HEAD | RIGHT) for label in labels[words:]
+    ]
 
 
 def total(cells: Sequence[Cell], style: Style) -> Cell:
@@ -86,7 +92,9 @@ def formula(
         if isinstance(cell.value, str) and not _may_be_typed_over(cell):
             return Cell(cell.value, style)
     values = [cell.value for cell in cells if isinstance(cell.value, int | float)]
-    value = compute(*values) if len(values) == len(cells) else NOT_COSTED
+    value: float | str = NOT_COSTED
+    if len(values) == len(cells):
+        value = compute(*values)
     if any(map(_may_be_typed_over, cells)):
         # A spreadsheet would take a cleared input for zero.
         addresses = ",".join(f"{{{at}}}" for at in range(len(reads)))
@@ -97,7 +105,10 @@ def formula(
 def _each(reads: Sequence[Cell | Sequence[Cell]]) -> list[Cell]:
     cells: list[Cell] = []
     for read in reads:
-        cells += [read] if isinstance(read, Cell) else read
+        if isinstance(read, Cell):
+            cells.append(read)
+        else:
+            cells.extend(read)
     return cells
 
 

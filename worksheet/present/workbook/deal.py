@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
+from worksheet.decision.break_even import share_unanswered
 from worksheet.display import UNKNOWN
 from worksheet.present.content import Page, joined
 from worksheet.present.figures.prices import offer_of, quotes_a_batch
@@ -39,8 +40,10 @@ class Deal:
     @cached_property
     def monthly_tasks(self) -> list[Cell]:
         """Each month's tasks; none if no option is priced by the month."""
-        terms = [option.term for option in self.result.arms.values() if option.term]
-        return [Cell(tasks, COUNT) for tasks in terms[0].monthly_tasks] if terms else []
+        for option in self.result.arms.values():
+            if option.term:
+                return [Cell(tasks, COUNT) for tasks in option.term.monthly_tasks]
+        return []
 
     @cached_property
     def tasks(self) -> Cell:
@@ -79,7 +82,8 @@ class Deal:
 
     def _input(self, amount: Decimal | None) -> Cell:
         style = cells.price(self.result.currency, float(amount or 0)) | cells.INPUT
-        return Cell(None if amount is None else float(amount), style, accepts=_AN_AMOUNT)
+        value = None if amount is None else float(amount)
+        return Cell(value, style, accepts=_AN_AMOUNT)
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,9 @@ class Option:
     @property
     def label(self) -> str:
         """Its name, which says if the figures were not measured."""
-        return self.name if self.figures.basis == "measured" else f"{self.name} ({self.figures.basis})"
+        if self.figures.basis == "measured":
+            return self.name
+        return f"{self.name} ({self.figures.basis})"
 
     @property
     def why_no_rate(self) -> str:
@@ -103,21 +109,24 @@ class Option:
     @property
     def why_no_bill(self) -> str:
         """What stands in place of a bill for the term."""
-        return "one batch only" if quotes_a_batch(self.deal.stated, self.name) else UNKNOWN
+        if quotes_a_batch(self.deal.stated, self.name):
+            return "one batch only"
+        return UNKNOWN
 
     @cached_property
     def passing(self) -> Cell:
         """The share of tasks that get a passing answer."""
-        delivered = self.figures.delivered
-        return cells.number(delivered.value if delivered else None, SHARE | cells.BOLD, self.why_no_rate)
+        style = SHARE | cells.BOLD
+        if self.figures.delivered is None:
+            return Cell(self.why_no_rate, style)
+        return cells.number(self.figures.delivered.value, style, self.why_no_rate)
 
     @cached_property
     def unanswered(self) -> Cell:
         """The share that get no answer. A quote is taken to answer every task, as it is on the page."""
         if self.figures.delivered is None:
             return Cell(self.why_no_rate, SHARE)
-        outcomes = self.figures.outcomes
-        return Cell(outcomes.abstained / self.figures.tasks if outcomes else 0.0, SHARE)
+        return Cell(share_unanswered(self.figures), SHARE)
 
     @cached_property
     def loss(self) -> Cell:
@@ -143,8 +152,9 @@ class Option:
     @cached_property
     def bill_lines(self) -> list[tuple[BillItem, list[Cell]]]:
         """Each line of the term's bill, with its cells: used, billed, price, per, exchange rate and amount."""
-        items = self.figures.term.items if self.figures.term else []
-        return [(item, self._bill_line(item)) for item in items]
+        if self.figures.term is None:
+            return []
+        return [(item, self._bill_line(item)) for item in self.figures.term.items]
 
     def _bill_line(self, item: BillItem) -> list[Cell]:
         offer, currency = offer_of(self.deal.stated, self.name), self.deal.result.currency
@@ -162,9 +172,11 @@ class Option:
     @cached_property
     def own_costs(self) -> Cell:
         """The part of the bill that no vendor invoices."""
+        if self.figures.term is None:
+            return Cell(self.why_no_bill, self.deal.sums)
         amounts = [line[-1] for item, line in self.bill_lines if item.internal]
         if not amounts:
-            return Cell(0.0 if self.figures.term else self.why_no_bill, self.deal.sums)
+            return Cell(0.0, self.deal.sums)
         text = "+".join(f"{{{at}}}" for at in range(len(amounts)))
         return cells.formula(text, amounts, lambda *values: sum(values), self.deal.sums)
 

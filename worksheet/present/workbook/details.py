@@ -75,9 +75,11 @@ def _bill(option: Option) -> Iterator[list[Cell]]:
         blanks = [Cell(None, style) for _ in _BILL_HEADS[3:]]
         return [Cell(option.label, {**style, **WRAPPED}), Cell(label, style), *blanks, amount]
 
-    if term is None or not term.items:
-        amount = cells.number(term.bill.value if term else None, sums | TOTAL, option.why_no_bill)
-        yield sum_row("Total", amount, TOTAL)
+    if term is None:
+        yield sum_row("Total", Cell(option.why_no_bill, sums | TOTAL), TOTAL)
+        return
+    if not term.items:
+        yield sum_row("Total", cells.number(term.bill.value, sums | TOTAL, option.why_no_bill), TOTAL)
         return
     lines = []
     for item, figures in option.bill_lines:

@@ -8,6 +8,7 @@ from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.notes.certainty import missed_limit
 from worksheet.present.nouns import task_noun
+from worksheet.present.phrases import over_months
 from worksheet.present.workbook import cells
 from worksheet.present.workbook.cells import BOLD, COUNT, QUIET, RIGHT, SHARE, TOTAL, WRAPPED
 from worksheet.present.workbook.deal import Deal, Option
@@ -39,19 +40,22 @@ def _standing(option: Option) -> str:
     deal = option.deal
     if not option.figures.deployable:
         return "cannot be deployed"
-    role = None
+    roles = []
     if option.name == deal.subject:
         is_chosen = deal.subject == deal.stated.decision.choice and option.figures.rank is None
-        role = "chosen" if is_chosen else "leads"
-    today = "runs today" if option.name == deal.stated.workflow.today else None
-    return joined(role, today, missed_limit(option.figures) or _doubt(option.figures), by="; ") or "–"
+        roles.append("chosen" if is_chosen else "leads")
+    if option.name == deal.stated.workflow.today:
+        roles.append("runs today")
+    return joined(*roles, missed_limit(option.figures) or _doubt(option.figures), by="; ") or "–"
 
 
 def _doubt(option: ArmResult) -> str | None:
     unclear = {limit for limit, status in option.limits.items() if status == "unclear"}
     if not (unclear and option.tasks):
         return None
-    return "may cost more than doing nothing" if unclear == {"do_nothing"} else "may miss a limit"
+    if unclear == {"do_nothing"}:
+        return "may cost more than doing nothing"
+    return "may miss a limit"
 
 
 class _Summary:
@@ -96,7 +100,7 @@ class _Summary:
 
     def _over_the_term(self) -> Iterator[Row]:
         deal, money = self.deal, self.money
-        span = "a month" if self.months == 1 else f"over {self.months} months"
+        span = over_months(self.months)
         tasks = [_same_as(deal.tasks, COUNT) for _ in self.options]
         passes, bills, failures = [], [], []
         for option, count in zip(self.options, tasks, strict=True):
@@ -112,13 +116,16 @@ class _Summary:
         yield self.row(ALL_IN_COST, all_in, TOTAL)
         yield from self._range(_all_in_over_term, money, follows_costs=True)
         invoiced = self._invoiced(bills)
-        yield from self._savings(("On invoices", invoiced) if invoiced else ("On the bill", bills), all_in)
+        if invoiced:
+            yield from self._savings("On invoices", invoiced, all_in)
+        else:
+            yield from self._savings("On the bill", bills, all_in)
         yield self._section("The bill")
         if self.months > YEAR:
             first_year = [cells.total(each.monthly_bills[:YEAR], money) for each in self.options]
             yield self.row("Bill in the first year", first_year)
         yield self.row(f"Bill {span}", [_same_as(bill, money | BOLD) for bill in bills], BOLD)
-        yield from self._range(lambda figures: figures.term.bill if figures.term else None, money)
+        yield from self._range(_bill_over_term, money)
         if invoiced:
             yield self.row("Of which our own costs", [each.own_costs for each in self.options])
             yield self.row("Of which invoiced", invoiced)
@@ -142,14 +149,14 @@ class _Summary:
         yield self.row("Cost of failures", failures)
         yield self.row(ALL_IN_COST, all_in, TOTAL)
         yield from self._range(lambda figures: figures.total_cost, self.money, follows_costs=True)
-        yield from self._savings(("On the bill", bills), all_in)
+        yield from self._savings("On the bill", bills, all_in)
         yield self._section("Unit costs")
         yield from self._per_pass(bills, [each.passing for each in self.options])
 
     def _added(self, bills: Row, failures: Row) -> Row:
         return [cells.plus(*parts, self.money | TOTAL) for parts in zip(bills, failures, strict=True)]
 
-    def _savings(self, cash: tuple[str, Row], all_in: Row) -> Iterator[Row]:
+    def _savings(self, cash_label: str, cash: Row, all_in: Row) -> Iterator[Row]:
         deal = self.deal
         against = deal.stated.workflow.today
         if against is None and deal.subject:
@@ -158,7 +165,7 @@ class _Summary:
             return
         at = list(deal.result.arms).index(against)
         yield self._section(f"Saved against {self.options[at].label}")
-        for label, costs, style in (*cash, {}), ("All in", all_in, BOLD):
+        for label, costs, style in (cash_label, cash, {}), ("All in", all_in, BOLD):
             yield self.row(label, [cells.minus(costs[at], cost, self.money | style) for cost in costs], style)
 
     def _per_pass(self, bills: Row, passes: Row) -> Iterator[Row]:
@@ -177,10 +184,7 @@ class _Summary:
             return
         level, style = display.stated_percent(self.deal.result.confidence), {**style, **QUIET}
         lows = [cells.number(each.low, style, _NO_RANGE) for each in estimates]
-        highs = [
-            cells.number(each.high, style, _NO_RANGE if each.low is None else "no limit")
-            for each in estimates
-        ]
+        highs = [_upper_end(each, style) for each in estimates]
         for label, ends in (f"{level} range, from", lows), ("to", highs):
             if follows_costs:
                 ends = [self._while_unchanged(end.value, f'"{_NO_RANGE}"', style) for end in ends]
@@ -210,5 +214,17 @@ def _same_as(cell: Cell, style: Style) -> Cell:
     return cells.formula("{0}", [cell], float, style)
 
 
+def _upper_end(estimate: Estimate, style: Style) -> Cell:
+    if estimate.low is None:
+        return cells.number(estimate.high, style, _NO_RANGE)
+    return cells.number(estimate.high, style, "no limit")
+
+
+def _bill_over_term(figures: ArmResult) -> Estimate | None:
+    return figures.term.bill if figures.term else None
+
+
 def _all_in_over_term(figures: ArmResult) -> Estimate | None:
-    return figures.term.total if figures.term and figures.total_cost else None
+    if figures.term and figures.total_cost:
+        return figures.term.total
+    return None

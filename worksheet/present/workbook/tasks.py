@@ -54,17 +54,19 @@ def _tab(
     money: Style,
     shown: Callable[[str], str],
 ) -> Tab:
-    styles: dict[str, Style] = {"charge": money} | {name: {} for name in _NAMES}
-    columns = []
-    for name in labels:
-        values, style = tasks[name].to_pylist(), styles.get(name, cells.SHARE)
+    head, columns, widths = [], [], []
+    for name, label in labels.items():
+        values = tasks[name].to_pylist()
         if name == "task":
             values = map(shown, values)
-        columns.append([Cell(value, style) for value in values])
-    head = [
-        Cell(label, cells.HEAD if name in _NAMES else cells.HEAD | cells.RIGHT)
-        for name, label in labels.items()
-    ]
-    widths = [_NAME_WIDTH if name in _NAMES else _FIGURE_WIDTH for name in labels]
+        if name in _NAMES:
+            head.append(Cell(label, cells.HEAD))
+            columns.append([Cell(value) for value in values])
+            widths.append(_NAME_WIDTH)
+        else:
+            style = money if name == "charge" else cells.SHARE
+            head.append(Cell(label, cells.HEAD | cells.RIGHT))
+            columns.append([Cell(value, style) for value in values])
+            widths.append(_FIGURE_WIDTH)
     rows = [*heading, head, *zip(*columns, strict=True)]
     return Tab("Tasks", widths, rows, frozen=(len(heading) + 1, 1), filtered=True)
