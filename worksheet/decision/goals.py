@@ -57,7 +57,13 @@ def shortfall(pair: Pair, goal: Goal) -> Interval | None:
         return pair.total_cost_difference
     if pair.charge_ratio is None:
         return None
-    return Interval(*(math.log(end) if end else -math.inf for end in pair.charge_ratio))
+    return Interval(*map(_log, pair.charge_ratio))
+
+
+def _log(ratio: float) -> float:
+    if not ratio:
+        return -math.inf
+    return math.log(ratio)
 
 
 def least_lead(goal: Goal, min_gain: float) -> float:

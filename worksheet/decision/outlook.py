@@ -102,7 +102,8 @@ class Outlook:
         if goal == "highest-success":
             return passes.times(-1)
         if goal == "lowest-total-cost":
-            failure, abstention = loss(budget, 0.0, abstained=0.0), loss(budget, 0.0, abstained=1.0)
+            failure = loss(budget, passed=0.0, abstained=0.0)
+            abstention = loss(budget, passed=0.0, abstained=1.0)
             abstaining = (abstention - failure) * self._only(arm, _ABSTAIN)
             weights = charge.weights - failure * passes.weights + abstaining
             return Forecast(value_of(arm.figures.total_cost), weights)

@@ -56,7 +56,9 @@ def cost_of_more(arms: list[EstimatedArm], stated: Worksheet, tasks: int, labels
             if total is None or arm.figures.charge_per_task is None:
                 return None
             total += tasks * arm.figures.charge_per_task + (_grading(arm, stated, tasks) or 0)
-    return None if total is None else tidy(total)
+    if total is None:
+        return None
+    return tidy(total)
 
 
 def _charges(arm: EstimatedArm, tasks: int) -> tuple[float | None, list[SpendItem]]:

@@ -96,9 +96,10 @@ class _Contest:
         return Span(arm=self.arms[winner].name, start=start or 1, to=end)
 
     def _winners(self, volumes: Floats) -> Ints:
-        nothing = self.budget.cost_of_nothing
-        rival = np.finfo(float).max if nothing is None else float(nothing)
-        return lowest([*(self._figures(arm, volumes) for arm in self.arms), np.full(len(volumes), rival)])
+        nobody = np.full(len(volumes), np.finfo(float).max)  # beats only arms that are over the limit
+        if self.budget.cost_of_nothing is not None:
+            nobody[:] = float(self.budget.cost_of_nothing)
+        return lowest([*(self._figures(arm, volumes) for arm in self.arms), nobody])
 
     def _figures(self, arm: EstimatedArm, volumes: Floats) -> Floats:
         """Infinite where a pass costs more than the budget allows."""

@@ -205,7 +205,9 @@ class Setting:
 
     @property
     def _odd_chart_height(self) -> float:
-        return _line_chart(self.odd_chart, self.scale) if self.odd_chart else 0
+        if self.odd_chart is None:
+            return 0
+        return _line_chart(self.odd_chart, self.scale)
 
 
 def signature_caption(approver: str) -> str:

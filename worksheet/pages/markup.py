@@ -38,8 +38,9 @@ def _as_markdown(value: object) -> str:
     text = one_line(str(value))
 
     def escape(match: re.Match[str]) -> str:
-        harmless = match[0] in ".)" and not text[: match.start()].isdigit()
-        return match[0] if harmless else f"\\{match[0]}"
+        if match[0] in ".)" and not text[: match.start()].isdigit():  # It does not number a list.
+            return match[0]
+        return f"\\{match[0]}"
 
     return _MARKDOWN.sub(escape, text)
 

@@ -25,7 +25,8 @@ def font_file(name: str) -> bytes:
 
 @cache
 def _advances(bold: bool) -> dict[str, float]:
-    font = TTFont(BytesIO(font_file(f"{FACES[600 if bold else 400]}.ttf")))
+    weight = 600 if bold else 400
+    font = TTFont(BytesIO(font_file(f"{FACES[weight]}.ttf")))
     metrics, em = font["hmtx"].metrics, font["head"].unitsPerEm
     return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
 

@@ -97,4 +97,6 @@ def _changed_words(expected: list[str], found: list[str]) -> list[str]:
 
 
 def _said(words: list[str]) -> str:
-    return quoted(" ".join(words)) if words else "nothing"
+    if not words:
+        return "nothing"
+    return quoted(" ".join(words))

@@ -84,7 +84,9 @@ def _counts(stated: Worksheet, result: Result) -> PageTable:
 
 
 def _count_entry(count: float | None) -> Entry:
-    return Entry(display.count(count)) if count else NOT_APPLICABLE
+    if not count:
+        return NOT_APPLICABLE
+    return Entry(display.count(count))
 
 
 def _scores(stated: Worksheet, result: Result) -> PageTable:

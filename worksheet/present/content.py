@@ -167,7 +167,11 @@ class Page:
 
 def topic(title: str, notes: Iterable[Note | str | None], gist: Sequence[Note] = ()) -> list[Topic]:
     """A topic, or none if it has nothing to say."""
-    said = [Note(note) if isinstance(note, str) else note for note in notes if note]
+    said = []
+    for note in filter(None, notes):
+        if isinstance(note, str):
+            note = Note(note)
+        said.append(note)
     if not said:
         return []
     return [Topic(title, list(dict.fromkeys(said)), gist)]

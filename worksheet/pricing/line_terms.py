@@ -111,7 +111,8 @@ class LineTerms:
 
 def as_array(values: Iterable[Decimal | Fraction | int], number: Number) -> Amounts:
     """The values as an array of this type of number."""
-    return np.array([number(value) for value in values], float if number is float else object)
+    dtype = float if number is float else object
+    return np.array([number(value) for value in values], dtype)
 
 
 def by_year(monthly: Amounts) -> Amounts:

@@ -149,7 +149,10 @@ def _walked(curves: dict[str, CostCurve], horizon: int) -> Iterator[tuple[str, i
             yield leader, None
             return
         yield leader, math.floor(safe)
-        effort += share_of_work if volume <= horizon else max(share_of_work, 1 / _MOST_STRIDES_BEYOND)
+        if volume <= horizon:
+            effort += share_of_work
+        else:
+            effort += max(share_of_work, 1 / _MOST_STRIDES_BEYOND)
         volume = math.floor(safe) + 1
 
 

@@ -87,7 +87,9 @@ class Bill:
         price = float(f"{item.price:.6g}")
         if item.price >= _LARGE_BILL:
             price = self._rounded(item.price)
-        per = None if item.per == 1 else f"per {units(item.per)}"
+        per = None
+        if item.per != 1:
+            per = f"per {units(item.per)}"
         if item.exchange == 1:
             return joined(display.stated_money(price, self.currency), per)
         return joined(display.stated_money(price, self.vendors_currency), per, f"× {item.exchange:.10g}")

@@ -101,10 +101,8 @@ class Cost:
 
 def scaled(amount: Estimate, factor: float) -> Estimate:
     """An estimate and its ends, times a positive factor."""
-    value, low, high = (
-        None if end is None else end * factor for end in (amount.value, amount.low, amount.high)
-    )
-    return Estimate(value=value, low=low, high=high)
+    known = {name: figure * factor for name, figure in amount if figure is not None}
+    return amount.model_copy(update=known)
 
 
 def invoiced_share(option: ArmResult) -> float:

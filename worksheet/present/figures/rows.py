@@ -109,6 +109,11 @@ class FigureRows:
                 entries.append(NOT_APPLICABLE)
         return entries
 
+    def main(self, prices: Sequence[FigureRow]) -> list[FigureRow]:
+        """The rows that the sign-off and offers pages share, with the offers' `prices` before the bill."""
+        rates = [self.delivered(), *self.pool_rates()]
+        return [*rates, self.charge_per_pass(), *prices, *self.bill(), *self.all_in()]
+
     def delivered(self) -> FigureRow:
         """The share of tasks that get a passing answer."""
         floor = self.stated.budget.min_success

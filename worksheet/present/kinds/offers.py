@@ -117,15 +117,8 @@ def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:
 
 def _table(stated: Worksheet, options: dict[str, ArmResult], best: str | None) -> PageTable:
     rows = FigureRows(stated, list(options.values()))
-    figures = [
-        rows.delivered(),
-        *rows.pool_rates(),
-        rows.charge_per_pass(),
-        *price_rows(stated, list(options)),
-        *rows.bill(),
-        *rows.all_in(),
-        FigureRow(Entry("To tie the best"), [_to_tie(option) for option in options.values()]),
-    ]
+    to_tie = FigureRow(Entry("To tie the best"), [_to_tie(option) for option in options.values()])
+    figures = [*rows.main(price_rows(stated, list(options))), to_tie]
     ranks = [option.rank for option in options.values()]
     heads = [
         replace(head, aside=joined(_place(rank, ranks), head.aside, by=", "))

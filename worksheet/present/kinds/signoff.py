@@ -118,16 +118,7 @@ def _about_no_option(stated: Worksheet, result: Result, verdict: Verdict) -> Top
 
 def _table(stated: Worksheet, result: Result, subject: str | None) -> PageTable:
     rows = FigureRows.of(stated, result)
-    figures = [
-        rows.delivered(),
-        *rows.pool_rates(),
-        rows.charge_per_pass(),
-        *price_rows(stated, list(result.arms)),
-        *rows.bill(),
-        *rows.all_in(),
-        rows.time(),
-        rows.tokens(),
-    ]
+    figures = [*rows.main(price_rows(stated, list(result.arms))), rows.time(), rows.tokens()]
     return options_table(option_heads(stated, result.arms, subject), figures, rows.caption())
 
 
@@ -139,7 +130,8 @@ def _reasons(stated: Worksheet, result: Result, subject: str | None) -> list[Top
     if subject is None:
         return [*topic("Why", [reason]), *topic("The options", selectors)]
     spot = Spotlight(stated, result, subject)
-    changes = turning_points(spot, result.money.by_volume if result.money else [])
+    by_volume = result.money.by_volume if result.money else []
+    changes = turning_points(spot, by_volume)
     if stated.decision.choice == FURTHER_EVALUATION:
         return [*changes, *topic("Why evaluate further", [reason]), *topic("The leader", selectors)]
     notes = [

@@ -222,12 +222,13 @@ def _assumptions(stated: Worksheet, result: Result) -> Iterator[Note]:
 
 
 def _assumed(assume: Assumptions, option: ArmResult) -> list[str]:
-    is_in_the_table = assume.pass_rate == value_of(option.delivered)
     rates = {
-        "one attempt passes": None if is_in_the_table else assume.pass_rate,
+        "one attempt passes": assume.pass_rate,
         "the selector finds a pass that is there": assume.selector_accuracy,
         "a row is billable": assume.billable_share,
     }
+    if assume.pass_rate == value_of(option.delivered):  # The table already shows it.
+        del rates["one attempt passes"]
     said = [
         f"{what} {display.stated_percent(rate)} of the time"
         for what, rate in rates.items()

@@ -3,7 +3,7 @@
 from worksheet import display
 from worksheet.present.content import joined
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import expected_sum, named
+from worksheet.present.phrases import expected_sum, named, over_months
 from worksheet.present.rounding import rough_money
 from worksheet.pricing.schedule import Schedule
 from worksheet.schema.result import value_of
@@ -74,7 +74,9 @@ def left_out_of(spend: Spend) -> str:
     """`before grading`, where a part of the spend has no price."""
     parts = {"grading": spend.grading, "the audit": spend.audit}
     unpriced = [name for name, amount in parts.items() if amount is None]
-    return f"before {display.listing(unpriced)}" if unpriced else ""
+    if not unpriced:
+        return ""
+    return f"before {display.listing(unpriced)}"
 
 
 def cost(stated: Worksheet, plan: Plan) -> str | None:
@@ -89,7 +91,9 @@ def cost(stated: Worksheet, plan: Plan) -> str | None:
 def price_with_fees(spend: Spend, currency: str) -> str:
     """`$1,253, plus $500 in fees`."""
     on_tasks = display.money(max((spend.priced or 0) - spend.fees, 0), currency)
-    return f"{on_tasks}, plus {display.money(spend.fees, currency)} in fees" if spend.fees else on_tasks
+    if not spend.fees:
+        return on_tasks
+    return f"{on_tasks}, plus {display.money(spend.fees, currency)} in fees"
 
 
 def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
@@ -114,7 +118,9 @@ def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
 
 def _over_the_term(stated: Worksheet) -> str:
     schedule = Schedule.of(stated.workflow)
-    return f"over {schedule.months} months" if schedule and schedule.months > 1 else "in one month"
+    if schedule and schedule.months > 1:
+        return over_months(schedule.months)
+    return "in one month"
 
 
 def is_it_worth_it(stated: Worksheet, plan: Plan) -> str | None:

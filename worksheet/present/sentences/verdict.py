@@ -86,7 +86,9 @@ def _supported(judged: Judgement, leader: EstimatedArm, goal: Goal) -> tuple[str
 
 def _close_call(judged: Judgement, leader: EstimatedArm, goal: Goal, more: str | None) -> tuple[str, str]:
     tasks, tied = task_noun(judged.stated).many, judged.tied
-    rivals = named(tied[0].name) if len(tied) == 1 else f"{len(tied)} other options"
+    rivals = named(tied[0].name)
+    if len(tied) > 1:
+        rivals = f"{len(tied)} other options"
     sentences = [f"{named(leader.name)} {_delivery(leader, judged)}."]
     if all(arm.values and goal_figure(arm.figures, goal) for arm in tied):
         sentences.append(_at_worst(judged, leader, goal))

@@ -58,9 +58,9 @@ def number(value: float | None, style: Style, otherwise: str = UNKNOWN) -> Cell:
 
 def heads(labels: Sequence[str], words: int = 1) -> list[Cell]:
     """A table's first row. The first `words` columns hold text, and the others numbers."""
-    return [Cell(label, HEAD) for label in labels[:words]] + [
-        Cell(label, HEAD | RIGHT) for label in labels[words:]
-    ]
+    of_text = [Cell(label, HEAD) for label in labels[:words]]
+    of_numbers = [Cell(label, HEAD | RIGHT) for label in labels[words:]]
+    return of_text + of_numbers
 
 
 def total(cells: Sequence[Cell], style: Style) -> Cell:

@@ -59,7 +59,9 @@ class Deal:
     def abstention_cost(self) -> Cell | None:
         """An input, only where the worksheet gives it a cost of its own."""
         cost = self.stated.budget.abstention_cost
-        return None if cost is None else self._input(cost)
+        if cost is None:
+            return None
+        return self._input(cost)
 
     @cached_property
     def sums(self) -> dict[str, object]:
@@ -160,10 +162,11 @@ class Option:
         offer, currency = offer_of(self.deal.stated, self.name), self.deal.result.currency
         if offer and offer.currency and item.exchange != 1:
             currency = offer.currency
+        per_style = COUNT if item.per.is_integer() else RIGHT
         terms = [
             Cell(item.billed, QUANTITY),
             Cell(item.price, cells.price(currency, item.price)),
-            Cell(item.per, COUNT if item.per.is_integer() else RIGHT),
+            Cell(item.per, per_style),
             Cell(item.exchange, RIGHT),
         ]
         amount = cells.formula("{0}/{2}*{1}*{3}", terms, _amount, self.deal.sums)
