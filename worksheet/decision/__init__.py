@@ -1,1 +1,1 @@
-"""Decide: estimates in; limits, comparisons and the verdict out. It holds no sentences."""
+"""Limits, comparisons and the verdict, worked out from estimates. Their wording is in `present`."""

@@ -218,7 +218,7 @@ class Aims:
 
 
 def too_many_attempts(arm: EstimatedArm) -> bool:
-    """It is out of the running before any task is run."""
+    """Whether the arm is over `max_n`, which rules it out before any task is run."""
     return arm.figures.limits.get("max_n") == "missed"
 
 

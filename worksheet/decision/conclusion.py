@@ -1,4 +1,4 @@
-"""The third stage: estimates in; limits, comparisons and the verdict out."""
+"""Hold the estimated arms to the limits, compare them and reach a verdict."""
 
 from dataclasses import dataclass
 

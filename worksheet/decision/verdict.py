@@ -110,7 +110,7 @@ class Judgement:
 
 
 def _loses_on_its_own_word(quote: ArmResult, leader: ArmResult, goal: Goal) -> bool:
-    """A quote wins nothing, but it need not hold up a verdict if even its own figures lose."""
+    """Whether a quote's own figure lies beyond the leader's interval, so that it need not be measured."""
     theirs, ours = goal_figure(quote, goal), goal_figure(leader, goal)
     if not (theirs and ours) or theirs.value is None or ours.low is None or ours.high is None:
         return False

@@ -19,7 +19,7 @@ _LONGEST_NAME = 44
 
 
 def named(name: str) -> str:
-    """A sentence names an option several times, so a very long name keeps only its ends."""
+    """An option's name for a sentence. A very long one keeps only its ends, since it may be said several times."""
     if len(name) <= _LONGEST_NAME:
         return name
     half = _LONGEST_NAME // 2
@@ -192,5 +192,5 @@ def worth_settling(worth: Worth, labels: int | None, currency: str, noun: Noun) 
 
 
 def grader_favoured(name: str) -> str:
-    """That the audit changed the leader."""
+    """The sentence for an audit that changed the leader."""
     return f"Unchecked, the grader would have favoured {named(name)}."

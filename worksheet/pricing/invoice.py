@@ -23,12 +23,12 @@ class YearSoFar:
 
     @property
     def starts_a_year(self) -> bool:
-        """Nothing has been used or paid yet."""
+        """Whether this is a contract year's first month, in which nothing has been used or paid yet."""
         return self.month % YEAR == 1
 
     @property
     def ends_a_year(self) -> bool:
-        """Whatever is short of a yearly minimum falls due."""
+        """Whether this is a contract year's last month, when what is short of a yearly minimum falls due."""
         return self.month % YEAR == 0
 
 

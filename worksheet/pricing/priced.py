@@ -101,7 +101,7 @@ def _repriced(priced: Priced, units: list[Floats], passes: Passes) -> Priced:
 
 
 def _fixed_by_contract(tariff: Tariff, units: list[Floats], passes: Floats) -> bool:
-    """A pass that comes too late is billed but not delivered, and then the price is no longer exact."""
+    """Whether only passes are billed and all are delivered. One that comes too late is billed all the same."""
     only_passes = not tariff.needs_volume and {line.each for line in tariff.lines} == {"pass"}
     return only_passes and np.array_equal(units[0], passes)
 

@@ -66,7 +66,7 @@ class Tariff:
 
     @property
     def quotes_a_batch(self) -> bool:
-        """A batch quote says nothing about any other tasks."""
+        """Whether the price is for the measured tasks alone, and so says nothing about any others."""
         return any(line.each == "batch" for line in self.lines)
 
     @cached_property
@@ -146,7 +146,10 @@ class Tariff:
         return Bills(committed, apart, short, short_of_year)
 
     def smooths(self, line: Line) -> bool:
-        """Rounding up can lower a volume tier's bill, or move a yearly line's charge past a monthly minimum."""
+        """Whether rounding this line up to blocks can only add to the bill.
+
+        Rounding up can lower a volume tier's bill, or move a yearly line's charge past a monthly minimum.
+        """
         return bool(line.block) and not line.volume and not (line.period == "year" and self.minimum)
 
 

@@ -99,7 +99,7 @@ def priced_twice(offer: Offer, lines: list[Line], charged: ChargedRows) -> Itera
 
 
 def zero_costs(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
-    """Harnesses record a cost of 0 for a model that they have no price for."""
+    """Rows with tokens and a cost of 0, which harnesses record for a model that they have no price for."""
     recorded = [line for line in lines if meter_of(line) == "cost"]
     if not recorded:
         return

@@ -85,7 +85,7 @@ def other_resolutions(lines: list[Line], charged: ChargedRows) -> Iterator[Findi
 
 
 def resolutions_on_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
-    """An attempt's outcome is often repeated on each of its calls, and is billed once."""
+    """A price per resolution that would be charged on every call that repeats its attempt's outcome."""
     for line in lines:
         values = [value for wanted in line.where.values() if isinstance(wanted, list) for value in wanted]
         names_resolutions = any(_RESOLVED.search(word) for word in (*line.where, *values))

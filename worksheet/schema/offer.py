@@ -104,7 +104,7 @@ class Line(Section):
 
     @property
     def is_free(self) -> bool:
-        """A price of 0 says that what the line counts was not forgotten."""
+        """Whether the price is 0, which says that what the line counts was not forgotten."""
         return self.price == 0
 
     @property
@@ -127,7 +127,7 @@ class Line(Section):
 
     @property
     def counts_toward_minimums(self) -> bool:
-        """A one-off fee is paid on top of any minimum, and so are our own costs."""
+        """Whether the line counts toward a minimum. One-off fees and our own costs are paid on top."""
         return not self.internal and self.each != "once"
 
     @model_validator(mode="after")

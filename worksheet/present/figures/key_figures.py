@@ -156,7 +156,7 @@ class Spotlight:
         return KeyFigure(f"Dearer than {self.rival_words} by", size, aside)
 
     def _cash(self, ours: Cost, theirs: Cost) -> str:
-        """A saving may be all in failures, so the change in the bill is said apart."""
+        """The change in the bill, which is given separately because a saving may come from failures alone."""
         word, rival = "the bill is", self._rivals_figures
         priced_with_ours = any(has_own_costs(self.stated, name or "") for name in (self.name, self.rival))
         if priced_with_ours and not self.period.months:  # Only a term's bill is split by who is paid.

@@ -51,7 +51,7 @@ def scope_notes(stated: Worksheet, result: Result) -> Iterator[Note]:
 
 
 def finding_topics(findings: Sequence[Finding]) -> list[Topic]:
-    """A signer is told a warning's cause. Only a draft, which its author reads, has remedies."""
+    """The findings by level. Only blockers give a remedy, since they appear on drafts, which the author reads."""
     blockers = [found for found in findings if found.level != "warning"]
     accepted = [found for found in findings if found.accepted]
     warnings = [found for found in findings if found.level == "warning" and not found.accepted]

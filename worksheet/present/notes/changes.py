@@ -60,7 +60,7 @@ _GIST_LENGTH, _LONGEST_VALUE, _CONTEXT = 850, 80, 20  # characters
 
 
 def lock_line(lock: LockStatus | None) -> Note | None:
-    """A plan that was kept needs only a line."""
+    """One line, saying when the plan was locked, if it has not changed since."""
     if lock is None or lock.changes:
         return None
     return Note(f"{_when(lock)} Unchanged since.", "The plan")

@@ -1,4 +1,4 @@
-"""The fourth stage begins here: a conclusion as the result that every page and the terminal show."""
+"""Put a conclusion into words, as the result that every page and the terminal show."""
 
 from typing import NamedTuple
 
