@@ -4,6 +4,8 @@ import datetime
 
 import pytest
 
+import worksheet
+from tests.making import EXAMPLES
 from tests.pages.made_up import make_arm, make_plan, make_ranking, make_result, make_sheet, names
 from tests.present.reading import appendix_of, row, said
 from worksheet.findings import finding
@@ -243,3 +245,10 @@ def test_a_bill_can_be_recomputed_from_its_table():
 def test_the_users_word_for_a_task_has_its_plural(words):
     one, many = words.split()
     assert (Noun(one).count(1), Noun(f"legal {one}").count(2000)) == (f"1 {one}", f"2,000 legal {many}")
+
+
+def test_offers_are_compared_in_the_worksheets_own_word_for_a_task():
+    ranking = worksheet.compare(EXAMPLES / "vendors" / "worksheet.yaml")
+    said = " ".join(f"{pair.summary} {pair.breadth}" for pair in ranking.head_to_head)
+    assert ranking.sheet.stated.workflow.task_name in said
+    assert "task" not in said

@@ -41,6 +41,7 @@ def ranking_of(result: Result, standings: Standings, stated: Worksheet) -> Ranki
             *_unranked(standings),
         ]
         summary = " ".join(sentences)
+    currency, noun = stated.budget.currency, task_noun(stated)
     return Ranking(
         **dict(result),
         volume=standings.volume,
@@ -48,7 +49,7 @@ def ranking_of(result: Result, standings: Standings, stated: Worksheet) -> Ranki
         headline=headline,
         summary=summary,
         cheapest=standings.cheapest,
-        head_to_head=[comparison(pair, stated.budget.currency) for pair in standings.head_to_head],
+        head_to_head=[comparison(pair, currency, noun) for pair in standings.head_to_head],
         curves=standings.curves,
     )
 
