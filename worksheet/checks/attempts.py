@@ -89,14 +89,16 @@ def self_graded(case: Case) -> Iterator[Finding]:
         by_other_means = stated.success.grader in ("code", "people") and not attempts.table.model_graded
         audit = arm.figures.audit
         is_audited = arm.by_grader and (audit is None or audit.answers)  # an oracle's figures hold no audit
-        if is_audited or by_other_means:
+        graders = set(named_in_prose)
+        if arm.figures.grading:
+            graders.update(model.casefold() for model in arm.figures.grading.models)
+        if is_audited or by_other_means or not graders:
             continue
         own = {*attempts.table.labels_among("model", attempts.rows), *attempts.systems}
         conditions = stated.arms[arm.name].conditions if arm.name in stated.arms else None
         if isinstance(conditions, dict) and "model" in conditions:
             own.add(conditions["model"])
-        graders = {model.casefold() for model in arm.figures.grading.models} if arm.figures.grading else set()
-        if same := sorted(model for model in own if model.casefold() in graders | named_in_prose):
+        if same := sorted(model for model in own if model.casefold() in graders):
             cause = f"{listing(same)} graded its own answers, and may favour them."
             remedy = "Have people check a sample, with `worksheet audit`."
             yield case.sheet.finding("self-graded", cause, "success", "scored_by", remedy=remedy)
