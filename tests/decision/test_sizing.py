@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import worksheet
-from tests import simulation_plans
 from tests.making import arms_for, systems
+from tests.simulations import plans
 from worksheet.schema.loading import parse
 from worksheet.stats.power import joint_power
 
@@ -28,7 +28,7 @@ def plan(*arms, budget="", uncertainty="", rest=""):
     "name", ["success, two arms", "per pass, the cheapest passes too few", "total, three arms and limits"]
 )
 def test_the_planned_count_reaches_the_verdict_with_the_planned_power(name):
-    _, power = simulation_plans.achieved_power(simulation_plans.SETTINGS[name], 150)
+    _, power = plans.achieved_power(plans.SETTINGS[name], 150)
     assert power == pytest.approx(0.8, abs=0.08)  # two and a half standard errors of 150 runs
 
 

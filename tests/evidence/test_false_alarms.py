@@ -1,8 +1,8 @@
-"""A small, seeded part of the simulation in tests/simulation_recheck.py."""
+"""A small, seeded part of the simulation in tests/simulations/recheck.py."""
 
 import numpy as np
 
-from tests.simulation_recheck import Setting, share_worse
+from tests.simulations.recheck import Setting, share_worse
 
 
 def test_an_unchanged_system_is_seldom_called_worse():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import worksheet
 from tests.making import evaluate, frame, refusal, systems
 from tests.pricing.test_bills import RUNS, offers
-from tests.simulation_terms import deal_coverage
+from tests.simulations.terms import deal_coverage
 from worksheet.api import study
 from worksheet.pricing.repricing import Repricer
 from worksheet.pricing.schedule import Schedule

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.benchmark_traces import MAKERS, passes, write
+from tests.benchmarks.traces import MAKERS, passes, write
 from tests.runs.reading import numbers, read
 
 

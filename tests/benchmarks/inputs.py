@@ -1,4 +1,4 @@
-"""Made-up inputs for the benchmark: python -m tests.benchmark_data FOLDER TABLE…"""
+"""Made-up inputs for the benchmark: python -m tests.benchmarks.inputs FOLDER TABLE…"""
 
 import json
 import os
@@ -6,9 +6,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from tests import benchmark_traces
+from tests.benchmarks import traces
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 STUDY_SIZES = (1_000, 10_000)
 SHAPES = {
     "many-tasks": "500,000 tasks, one attempt each",
@@ -124,7 +124,7 @@ def for_peers():
     rows = [{"task": f"task-{n}", "passed": n % 3 > 0, f"note_{n}": "made up"} for n in range(8000)]
     Path("own-keys.json").write_text(json.dumps(rows))
     Path("one-row.json").write_text(json.dumps(rows[:1]))
-    benchmark_traces.write("otlp", 200_000)
+    traces.write("otlp", 200_000)
     inspect_logs()
 
 

@@ -1,4 +1,7 @@
-"""Seeded simulations through `worksheet.evaluate`. For the figures in docs/methods.md: python -m tests.simulation"""
+"""Seeded simulations through `worksheet.evaluate`.
+
+For the figures in docs/methods.md: python -m tests.simulations.intervals
+"""
 
 import math
 from collections import defaultdict

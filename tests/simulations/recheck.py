@@ -1,4 +1,4 @@
-"""How often `recheck` calls an unchanged system worse. Run the full grid with: python -m tests.simulation_recheck"""
+"""How often `recheck` calls an unchanged system worse. Run the full grid with: python -m tests.simulations.recheck"""
 
 import tempfile
 from dataclasses import dataclass

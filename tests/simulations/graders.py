@@ -1,6 +1,6 @@
 """Seeded simulations of a grader that errs and of a production mix, through `worksheet.evaluate`.
 
-For the figures in docs/methods.md: python -m tests.simulation_graders
+For the figures in docs/methods.md: python -m tests.simulations.graders
 """
 
 from collections import defaultdict
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import worksheet
-from tests.simulation import FAILURE_COST, covers
+from tests.simulations.intervals import FAILURE_COST, covers
 
 # For the old system and then the new: the chances that a wrong answer is passed and a right one failed.
 GRADERS = {

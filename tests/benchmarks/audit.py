@@ -1,6 +1,6 @@
 """Random audits of real verdicts, beside ppi-python and the audited rows alone.
 
-    pip install ppi-python && python -m tests.benchmark_audit FOLDER
+    pip install ppi-python && python -m tests.benchmarks.audit FOLDER
 
 Each CSV file in the folder has `task`, `system`, `passed` and `audited` on every row. It stands for the whole
 workload: each run draws as many tasks from it with replacement, and hides all but a few tasks' `audited`.

@@ -1,4 +1,4 @@
-"""Time ratios from one run: pip install -e '.[benchmark]' && python -m tests.benchmark [TABLE…]
+"""Time ratios from one run: pip install -e '.[benchmark]' && python -m tests.benchmarks.speed [TABLE…]
 
 The tables are `peers` (the default), `shapes` and `commands`. All of the data is made up, in a temporary folder.
 """
@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from tests.benchmark_data import SHAPES, STUDY_SIZES
-from tests.benchmark_traces import parsing
+from tests.benchmarks.inputs import SHAPES, STUDY_SIZES
+from tests.benchmarks.traces import parsing
 
 BIN = Path(sys.executable).parent
 ROUNDS = 5
@@ -195,7 +195,7 @@ TABLES = {
 def main(tables):
     with tempfile.TemporaryDirectory() as folder:
         # In a process of its own, because a child's peak memory starts from its parent's.
-        subprocess.run([sys.executable, "-m", "tests.benchmark_data", folder, *tables], check=True)
+        subprocess.run([sys.executable, "-m", "tests.benchmarks.inputs", folder, *tables], check=True)
         with chdir(folder):
             for table in tables:
                 TABLES[table]()

@@ -1,4 +1,4 @@
-"""Intervals under yearly terms. For the figures in docs/methods.md: python -m tests.simulation_terms"""
+"""Intervals under yearly terms. For the figures in docs/methods.md: python -m tests.simulations.terms"""
 
 import math
 from collections import defaultdict
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import worksheet
-from tests.simulation import covers
+from tests.simulations.intervals import covers
 
 VOLUMES = [4000] * 12 + [11000] * 12
 YEARS = (48_000, 132_000)

@@ -1,4 +1,4 @@
-"""Each reader of traces and harness logs, beside `json.loads`: python -m tests.benchmark_traces [NAME…]
+"""Each reader of traces and harness logs, beside `json.loads`: python -m tests.benchmarks.traces [NAME…]
 
 `write` makes up a file of any size, with the fields and the prompts that such files have.
 `parsing` is the script that it is timed against.
@@ -343,7 +343,7 @@ def main(names):
             with tempfile.TemporaryDirectory() as folder:
                 # In a process of its own, because a child's peak memory starts from its parent's.
                 making = (
-                    f"from tests.benchmark_traces import *; write({name!r}, {attempts}, Path({folder!r}))"
+                    f"from tests.benchmarks.traces import *; write({name!r}, {attempts}, Path({folder!r}))"
                 )
                 measured("-c", making)
                 (path,) = Path(folder).glob("*.json*")
