@@ -3,6 +3,7 @@
 from worksheet.decision.diagnosis import Aim, Bottleneck, target_for, tasks_lost
 from worksheet.display import percent
 from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.present.nouns import Noun
 from worksheet.present.phrases import named, rate
 from worksheet.schema.worksheet import Budget
 
@@ -26,11 +27,11 @@ _AIMS: dict[Aim, str] = {
 }
 
 
-def diagnosis(arm: EstimatedArm, base: EstimatedArm, budget: Budget) -> str | None:
+def diagnosis(arm: EstimatedArm, base: EstimatedArm, budget: Budget, noun: Noun) -> str | None:
     """The bottleneck of a measured selector, or else the accuracy that one would need."""
     figures = arm.figures
     if arm.delivering:
-        return _bottleneck(arm)
+        return _bottleneck(arm, noun)
     target = target_for(arm, base, budget)
     if not target or figures.accuracy_needed is None:
         return None
@@ -43,11 +44,11 @@ def diagnosis(arm: EstimatedArm, base: EstimatedArm, budget: Budget) -> str | No
     return f"{held}; a selector must pick one in {percent(figures.accuracy_needed, 0)} of those to {aim}."
 
 
-def _bottleneck(arm: EstimatedArm) -> str | None:
+def _bottleneck(arm: EstimatedArm, noun: Noun) -> str | None:
     lost = tasks_lost(arm.figures)
     if not lost:
         return None
     worst, *rest = lost
-    shares = [f"{percent(lost[worst], 0)} of tasks {_LOST_TASKS[worst]}"]
+    shares = [f"{percent(lost[worst], 0)} of {noun.many} {_LOST_TASKS[worst]}"]
     shares += [f"{percent(lost[way], 0)} {_LOST_TASKS[way]}" for way in rest]
     return f"{named(arm.name)}’s bottleneck is {_BOTTLENECKS[worst]}: {'; '.join(shares)}."

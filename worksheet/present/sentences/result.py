@@ -26,8 +26,8 @@ class DataAccount(NamedTuple):
 def result_of(conclusion: Conclusion, findings: list[Finding], account: DataAccount) -> Result:
     """The conclusion with its sentences."""
     stated, judged, base = conclusion.stated, conclusion.judgement, baseline(conclusion.arms)
-    arms = [arm.with_figures(diagnosis=diagnosis(arm, base, stated.budget)) for arm in conclusion.arms]
     currency, noun = stated.budget.currency, task_noun(stated)
+    arms = [arm.with_figures(diagnosis=diagnosis(arm, base, stated.budget, noun)) for arm in conclusion.arms]
     return Result(
         currency=currency,
         confidence=stated.uncertainty.confidence,
