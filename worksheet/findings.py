@@ -90,6 +90,7 @@ ACCEPTABLE = (
     "self-graded",
     "saw-its-score",
     "mixed-models",
+    "mixed-scorers",
     "outcome-filter",
     "unaudited-grader",
     "doubted-labels",

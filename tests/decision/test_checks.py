@@ -120,3 +120,19 @@ def test_findings_come_gravest_first():
     result = evaluate(HONEST.replace("tasks: 100", "tasks: 5"), honest_runs().assign(passed=1))
     assert [found.level for found in result.findings] == sorted(found.level for found in result.findings)
     assert {"blocker", "warning"} == {found.level for found in result.findings}
+
+
+def votes(blank):
+    runs = honest_runs()
+    answers = np.where(runs["passed"], "right", runs.index.astype(str))
+    return runs.assign(answer=pd.Series(answers).mask(blank(runs)))
+
+
+def test_a_vote_in_which_only_passes_have_an_answer_is_a_leak():
+    sheet = HONEST.replace("highest-score", "majority")
+    leaking = votes(lambda runs: runs["passed"] == 0)
+    assert "label-leak" in codes(evaluate(sheet, leaking))
+    some_blank = votes(lambda runs: (runs["passed"] == 0) & (runs["attempt"] > 1))
+    timed_out = leaking.assign(status=np.where(leaking["passed"], "ok", "timeout"))
+    for runs in (some_blank, timed_out):
+        assert "label-leak" not in codes(evaluate(sheet, runs))

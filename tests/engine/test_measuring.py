@@ -226,6 +226,26 @@ def test_unequal_pools_alone_are_no_early_stop(records):
     assert "early-stopping" not in codes(evaluate("arms: {a: {}}", pools(*records * 20)))
 
 
+@pytest.mark.parametrize(
+    ("sampling", "again", "rate", "is_in_order"),
+    [
+        ("", "01", 20 / 40, True),
+        (", sampling: independent", "01", 21 / 40, False),
+        ("", "10", 21 / 40, False),
+    ],
+)
+def test_a_few_failures_that_were_run_again_count_as_failures(tmp_path, sampling, again, rate, is_in_order):
+    pools(*"1" * 20, *"0" * 18, again, again).to_csv(tmp_path / "runs.csv", index=False)
+    (tmp_path / "worksheet.yaml").write_text(f"runs: {{path: runs.csv{sampling}}}\narms: {{a: {{n: 1}}}}")
+    result = worksheet.evaluate(tmp_path / "worksheet.yaml")
+    assert result.arms["a"].delivered.value == pytest.approx(rate)
+    assert ("set-aside" in {found.code for found in result.findings}) == is_in_order
+
+
+def test_more_attempts_at_hard_tasks_that_never_pass_are_no_early_stop():
+    assert "early-stopping" not in codes(evaluate("arms: {a: {}}", pools(*"1" * 4, "000", "0000")))
+
+
 def test_a_quick_look_withholds_only_the_comparison_where_tasks_differ():
     result = worksheet.quick_look(table("task,system,passed a,x,1 a,x,0 a,y,1 b,y,0"))
     assert {name: arm.tasks for name, arm in result.arms.items()} == {"x": 1, "x@2": 1, "y": 2}

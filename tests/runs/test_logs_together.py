@@ -334,6 +334,19 @@ def test_models_are_not_compared_under_different_scorers(tmp_path):
     assert not warnings(together(tmp_path, strict, lenient), "mixed-scorers")
 
 
+@pytest.mark.parametrize(
+    ("scorer", "accepts", "levels"),
+    [("match", "", []), ("includes", "", ["blocker"]), ("includes", "mixed-scorers: Same rule", ["warning"])],
+)
+def test_arms_with_their_own_logs_need_one_scorer_too(tmp_path, scorer, accepts, levels):
+    for arm, name in (("one", "match"), ("two", scorer)):
+        save(tmp_path, f"{arm}.json", inspect_log([sample("a", scores={name: {"value": "C"}})], model=arm))
+    arms = "{one: {n: 1, runs: one.json}, two: {n: 1, runs: two.json}}"
+    save(tmp_path, "worksheet.yaml", f"arms: {arms}\ndecision: {{accepts: {{{accepts}}}}}")
+    findings = worksheet.evaluate(tmp_path / "worksheet.yaml").findings
+    assert [found.level for found in findings if found.code == "mixed-scorers"] == levels
+
+
 def test_a_copy_of_a_run_cut_short_is_not_doubted_again(tmp_path):
     for folder in "ab":
         lm_eval_run(tmp_path / folder, 1, {"quiz": [1, 0]}, **{"n-samples": {"quiz": {"effective": 5}}})

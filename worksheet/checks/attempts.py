@@ -29,6 +29,19 @@ def order_effect(case: Case) -> Iterator[Finding]:
         yield found
 
 
+def reruns_set_aside(case: Case) -> Iterator[Finding]:
+    """Says why the attempts are read in order, though the worksheet does not ask for that."""
+    for values in case.each_recording:
+        source = case.source_of(values.name)
+        if values.measurement.recording.ordered and not (source and source.sampling == "ordered"):
+            cause = (
+                f"A few tasks of `{values.name}` were run again, each only after a failure, so the attempts "
+                "are read in order, and one attempt means the first."
+            )
+            remedy = "Under `runs`, set `sampling: ordered`, or `sampling: independent` if that was chance."
+            yield case.about(values.name, "set-aside", cause, remedy)
+
+
 def replayed_attempts(case: Case) -> Iterator[Finding]:
     """Copies of one answer make a pool look no better than one attempt, and may have cost nothing."""
     for values in case.each_recording:

@@ -7,6 +7,7 @@ from worksheet.display import listing
 from worksheet.estimate.correction import Correction
 from worksheet.estimate.traits import traits
 from worksheet.findings import Finding
+from worksheet.runs.scorers import unlike_scorers
 from worksheet.stats.audit_design import is_lopsided
 
 _DRAW_A_SAMPLE = "Have people check a sample: `worksheet audit WORKSHEET -o sample.xlsx` draws one."
@@ -31,6 +32,15 @@ def unaudited_grader(case: Case) -> Iterator[Finding]:
     else:
         cause = "A model graded the answers, and nobody has checked how often it is wrong."
     yield case.sheet.finding("unaudited-grader", cause, "success", "grader", remedy=_DRAW_A_SAMPLE)
+
+
+def mixed_scorers(case: Case) -> Iterator[Finding]:
+    """The arms' logs are held against each other, as those of one `runs` were when they were read."""
+    tables = dict.fromkeys(values.measurement.recording.table for _, values in case.measured)
+    if not any(found.code == "mixed-scorers" for table in tables for found in table.findings):
+        yield from unlike_scorers(
+            each for table in tables for batch in table.batches for each in batch.scorings
+        )
 
 
 def unfit_sample(case: Case) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from worksheet.stats.arrays import Bools, Floats
 # With fewer passes or fails, or pairs of the two, a good selector could sort them all by luck.
 _LEAST_OF_EACH, _LEAST_PAIRS = 10, 900
 _LEAST_POOLS = 50
+_ONLY_PASSES_VOTE = "is blank on every attempt that failed, so only passes have a vote"
 
 
 def label_leak(case: Case) -> Iterator[Finding]:
@@ -31,6 +32,8 @@ def label_leak(case: Case) -> Iterator[Finding]:
                 "Set `label_access` to `production` if the live system has this check, "
                 "or else to `evaluation-only`."
             )
+            if leak.endswith(_ONLY_PASSES_VOTE):
+                remedy = f"Record the answers that failed too. Failing that: {remedy}"
             yield case.about(arm.name, "label-leak", cause, remedy, "selector")
 
 
@@ -72,6 +75,8 @@ def leak_in(column: str, recording: Recording, source: RunSource | None, directi
     parts = source.parts if source else []
     if name in ("passed", "grade", "audited") or any(_decides(name, part) for part in parts):
         return "is the label"
+    if direction is None and _only_passes_vote(name, recording):
+        return _ONLY_PASSES_VOTE
     if not recording.table.is_numeric(name):
         return None
     attempts = recording.attempts
@@ -88,6 +93,17 @@ def leak_in(column: str, recording: Recording, source: RunSource | None, directi
         if direction:
             return f"ranks every pass above every fail, over {len(own):,} rows, so it decides `passed`"
     return None
+
+
+def _only_passes_vote(name: str, recording: Recording) -> bool:
+    """An attempt that broke or declined has no answer in the live system either, so it is no evidence."""
+    attempts = recording.attempts
+    has_answer = recording.table.labels(name).codes[attempts.rows] >= 0
+    failed = (attempts.passed == 0) & attempts.ok
+    if attempts.declined is not None:
+        failed &= ~attempts.declined
+    enough = min(failed.sum(), has_answer.sum()) >= _LEAST_OF_EACH
+    return bool(enough and not has_answer[failed].any())
 
 
 def _decides(name: str, source: RunSource) -> bool:

@@ -8,12 +8,14 @@ from worksheet.findings import ACCEPTABLE, Finding, accepted, gravest_first, wit
 
 ABOUT_THE_DATA: tuple[Check, ...] = (
     attempts.order_effect,
+    attempts.reruns_set_aside,
     attempts.replayed_attempts,
     attempts.warm_cache,
     attempts.pool_work_rescaled,
     attempts.self_graded,
     attempts.no_rubric,
     grader.unaudited_grader,
+    grader.mixed_scorers,
     grader.unfit_sample,
     labels.audit_without_blanks,
     labels.doubted_labels,

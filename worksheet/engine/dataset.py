@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from worksheet.engine.attempts import at_rows, gather
+from worksheet.engine.attempts import Attempts, at_rows, gather
+from worksheet.engine.early_stopping import early_stop, reruns_some_failures
 from worksheet.engine.recording import Recording
 from worksheet.engine.task_list import TaskList
 from worksheet.findings import WorksheetError
@@ -43,7 +44,9 @@ class Dataset:
         task_of_row = self.task_list.task_of_row[self.table]
         if self.kept is None and self.required is None:
             attempts = gather(self.table, task_of_row, systems)
-            return Recording(attempts, self.ordered, self.task_list, attempts.tasks, 0, self.graded_sample)
+            return Recording(
+                attempts, self._is_ordered(attempts), self.task_list, attempts.tasks, 0, self.graded_sample
+            )
         counted = self.task_list.attempted(self.table, systems)
         if self.required is not None:
             counted |= self.required
@@ -51,8 +54,19 @@ class Dataset:
         attempts = gather(self.table, np.where(kept[task_of_row], task_of_row, -1), systems)
         cut_out = int(counted.sum() - kept.sum())
         return Recording(
-            attempts, self.ordered, self.task_list, np.flatnonzero(kept), cut_out, self.graded_sample
+            attempts,
+            self._is_ordered(attempts),
+            self.task_list,
+            np.flatnonzero(kept),
+            cut_out,
+            self.graded_sample,
         )
+
+    def _is_ordered(self, attempts: Attempts) -> bool:
+        """Reruns that are too few to prove themselves retries are read in order. More are refused later."""
+        if self.ordered or self.stated_independent:
+            return self.ordered
+        return reruns_some_failures(attempts) and not early_stop(attempts)
 
 
 def named_systems(table: Table) -> list[str]:

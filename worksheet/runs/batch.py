@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from itertools import islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -56,6 +56,14 @@ def _holds_words(cells: Cells) -> bool:
     return is_text(cells) and bool(pc.any(pc.match_substring_regex(cells[:_GLANCE], r"\pL")).as_py())
 
 
+class Scoring(NamedTuple):
+    """The scorer by which one log's answers on one benchmark pass."""
+
+    benchmark: str
+    scorer: str
+    file: SourceFile
+
+
 @dataclass(frozen=True)
 class Batch:
     """`rows` holds each row's position as read, which `line_of` turns into a line of its file."""
@@ -65,6 +73,7 @@ class Batch:
     rows: NDArray[np.int32]
     line_of: Callable[[int], int | None] = lambda row: None
     header_line: int | None = None
+    title: str = ""  # the text above the header, with a line for each cell
     delimiter: str | None = None
     repeated: frozenset[str] = frozenset()  # names that head more than one column
     file_codes: NDArray[np.int32] | None = None  # by position as read; None for a single file
@@ -73,6 +82,7 @@ class Batch:
     left_out: list[LeftOut] = field(default_factory=list)
     read_as: list[ReadAs] = field(default_factory=list)
     model_graded: bool = False  # the log shows that a model gave the verdicts
+    scorings: list[Scoring] = field(default_factory=list)
     is_grading_marked: bool = False  # its reader has applied `grading_when`, to the spans beneath as well
     headers: dict[str, str] = field(default_factory=dict)  # each column's name as the file spells it
     units: dict[str, Fraction] = field(default_factory=dict)  # the size of a column's unit, if not ours

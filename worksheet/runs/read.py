@@ -19,6 +19,7 @@ from worksheet.runs.rows.groups import ATTEMPT
 from worksheet.runs.rows.identity import with_identity_checked
 from worksheet.runs.rows.joining import is_audit, is_graded, joined
 from worksheet.runs.rows.rules import with_abstentions, with_grading, with_pass_rule, without_stray_grading
+from worksheet.runs.rows.tallies import with_tallies_noted
 from worksheet.runs.rows.together import together
 from worksheet.runs.table import Table
 from worksheet.schema.source import Join, RunSource
@@ -70,6 +71,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
     table = with_abstentions(with_pass_rule(table))
     check_cells(table)
     table = with_identity_checked(_numbered(with_crossings(table, in_use)))
+    table = with_tallies_noted(table, in_use)
     # People saw the answers as the finished table names them, so their verdicts are matched last.
     for other, join in audits:
         table = joined(table, other, join, unfiltered)

@@ -45,11 +45,15 @@ MAYBE_ATTEMPTS = _words(
     "epoch seed run runnumber runindex runidx sample sampleidx try replicate trialid attemptid rolloutid "
     "candidate candidateid candidateindex completionid completionindex generationindex"
 )
+# These number the attempts where, too, they have far fewer values than there are tasks.
+NUMBERINGS = _words("sampleid index idx")
 # Several values of these on one task are several verdicts on one answer.
 JUDGEMENTS = _words(
     "metric metricname criterion check scorer evaluator grader judge judgemodel rater annotator reviewer"
 )
 CALLS = _words("call callid callindex callnumber step stepid stepindex turn turnid span spanid")
+WEIGHTS = _words("count n weight freq frequency occurrences taskcount ntasks numtasks sampleweight")
+TOTALS = _words("total ntotal outof testsrun totaltests teststotal")
 
 COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost")
 DURATIONS = _words(
@@ -61,10 +65,11 @@ _SYSTEM = re.compile(
     r"(^|[\W_])(gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku|baseline)",
     re.IGNORECASE,
 )
+_DATE_SUFFIX = re.compile(r"[-@](\d{4}-?\d\d-?\d\d|\d{4})$")
 _PEOPLE = re.compile(r"(^|[._])(human|manual|expert|annotator|sme|people)|(human|manual|expert)$")
 _FAILURE = re.compile(
     r"(^|[._])(not_|fail|error|wrong|incorrect|invalid|unsafe|unresolved|unsolved|unsuccessful|toxic|harmful|"
-    r"hallucinat|refus|reject|escalat|handed|timed?_?out|crash|violat|flagged)"
+    r"hallucinat|refus|reject|escalat|handed|timed?_?out|crash|violat|flagged|(exit|return)_?(code|status))"
 )
 _NO_FAILURE = re.compile(
     r"(^|[._])(no|non|not|without)_(?!correct|pass|ok|success|resolved|solved)|_free$|pass.?fail"
@@ -162,6 +167,11 @@ def are_systems(names: Iterable[str]) -> bool:
     """Whether at least half of these are named after well-known models, or are a baseline."""
     distinct = set(names)
     return 2 * sum(bool(_SYSTEM.search(name)) for name in distinct) >= len(distinct)
+
+
+def undated(model: str) -> str:
+    """A model's name without the date of its snapshot."""
+    return _DATE_SUFFIX.sub("", model)
 
 
 def says_failure(name: str) -> bool:

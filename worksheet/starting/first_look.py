@@ -10,7 +10,7 @@ import numpy as np
 from worksheet.display import SIGNS, plural
 from worksheet.engine.attempts import Attempts, gather
 from worksheet.engine.dataset import named_systems
-from worksheet.engine.early_stopping import early_stop
+from worksheet.engine.early_stopping import early_stop, reruns_some_failures
 from worksheet.findings import WorksheetError, finding
 from worksheet.runs import Table, read_runs, table_from_frame
 from worksheet.runs.batch import quoted
@@ -23,8 +23,6 @@ from worksheet.schema.worksheet import MAX_ARMS
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MANY_TASKS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +52,7 @@ class System:
         """Whether the records end at a pass, and the user has not said that they are independent."""
         if self.source.stated_independent:
             return False
-        return bool(early_stop(self.attempts)) or _reruns_some_failures(self.attempts)
+        return bool(early_stop(self.attempts)) or reruns_some_failures(self.attempts)
 
     def arms(self, default: RunSource) -> dict[str, dict[str, Any]]:
         """One attempt and, where tasks have more, the whole pool."""
@@ -155,18 +153,6 @@ def first_look(
     for system in look.on_other_tasks:
         system.attempts.table.read_as.append(ReadAs(key="missing", text=look.why_not_compared(system)))
     return look
-
-
-def _reruns_some_failures(attempts: Attempts) -> bool:
-    """Whether most tasks have one attempt, and the others went on only after a failure.
-
-    A few such tasks prove nothing, but the first attempt is a fair one whichever is true.
-    """
-    sizes = attempts.sizes
-    if sizes.size < _MANY_TASKS or not 0 < np.count_nonzero(sizes > 1) < sizes.size / 2:
-        return False
-    went_on = attempts.position < attempts.for_candidates(sizes) - 1
-    return bool((attempts.passed[went_on] == 0).all())
 
 
 def _look(

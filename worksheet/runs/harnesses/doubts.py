@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 
 from worksheet.display import count, plural
-from worksheet.runs.batch import quoted
 from worksheet.runs.harnesses.log import Attempt, Log, Run
 from worksheet.runs.harnesses.verdicts import is_ungraded
 from worksheet.schema.source import RunSource
@@ -46,23 +45,6 @@ def note_ungraded(log: Log, source: RunSource) -> None:
         log.report("harness-rule", f"{cause}. By the benchmark's own rule, each is a failure.")
     else:
         log.doubt(f"{cause}. Each counts as a failure, so the rate may be too low.", "Grade them again.")
-
-
-def note_unlike_scorers(logs: list[Log]) -> None:
-    """Rates on one benchmark can be compared only if the same scorer gave them."""
-    first_log: dict[str, Log] = {}
-    for log in logs:
-        firsts = [first_log.setdefault(run.benchmark, log) for run in log.runs if run.benchmark]
-        # lm-eval's scorers are `METRIC,FILTER`, and its older files do not name the filter.
-        metric = log.scorer.partition(",")[0]
-        if other := next((first for first in firsts if first.scorer.partition(",")[0] != metric), None):
-            log.report(
-                "mixed-scorers",
-                f"Passes are by {quoted(log.scorer)} here, but by {quoted(other.scorer)} in "
-                f"{quoted(other.files[0].path.name)}, on the same benchmark.",
-                "Score both logs alike, and name that score with `scorer:` under `runs:`. "
-                "If the two mean the same, give each arm its own `runs:`.",
-            )
 
 
 def note_unlogged_tries(log: Log) -> None:

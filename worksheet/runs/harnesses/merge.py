@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from worksheet.findings import Finding
-from worksheet.runs.batch import Batch
+from worksheet.runs.batch import Batch, Scoring
 from worksheet.runs.harnesses import differences, doubts
 from worksheet.runs.harnesses.copies import keep_latest
 from worksheet.runs.harnesses.log import Log
@@ -15,6 +16,7 @@ from worksheet.runs.harnesses.swe_bench import join_instance_folders
 from worksheet.runs.harnesses.systems import settle_systems
 from worksheet.runs.harnesses.tasks import settle_tasks
 from worksheet.runs.harnesses.verdicts import is_model_graded, who_decided
+from worksheet.runs.scorers import unlike_scorers
 from worksheet.schema.source import RunSource
 
 
@@ -40,17 +42,24 @@ def merged(logs: list[Log], source: RunSource) -> Batch:
         differences.note_zero_costs(log)
         read_as += log.read_as
     doubts.note_replays(counted)
+    scorings = []
     if not source.pass_when:
-        doubts.note_unlike_scorers([log for log in graded if log.scorer and source.scorer is None])
+        scorings = [scoring for log in graded for scoring in _scorings(log)]
         differences.note_rates(graded, source)
         read_as += [who_decided(log) for log in counted if log.scorer or log.rule]
     return replace(
         _batch(logs, RowWriter(runs, source, fail_ungraded=bool(graded))),
-        findings=_each_once(found for log in logs for found in log.findings),
+        findings=_each_once(chain(*(log.findings for log in logs), unlike_scorers(scorings))),
+        scorings=scorings,
         left_out=[each for log in logs for each in log.left_out],
         read_as=list(dict.fromkeys(read_as)),
         model_graded=any(is_model_graded(log, source) for log in counted),
     )
+
+
+def _scorings(log: Log) -> list[Scoring]:
+    benchmarks = dict.fromkeys(run.benchmark for run in log.runs if run.benchmark and log.scorer)
+    return [Scoring(benchmark, log.scorer, log.files[0]) for benchmark in benchmarks]
 
 
 def _each_once(findings: Iterable[Finding]) -> list[Finding]:

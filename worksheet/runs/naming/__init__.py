@@ -18,6 +18,7 @@ from worksheet.runs.naming.costs import with_cost
 from worksheet.runs.naming.mapping import mapped, taking, with_decimal_marks, without_ignored
 from worksheet.runs.naming.side_by_side import side_by_side_reading, split_systems
 from worksheet.runs.naming.tasks import task_columns, task_readings, with_task
+from worksheet.runs.naming.titles import with_title
 from worksheet.runs.naming.tokens import with_logged_usage, with_tokens
 from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
 from worksheet.runs.naming.verdicts import verdict_readings, with_errors, with_verdict
@@ -48,7 +49,7 @@ def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batc
             one = with_cost(with_logged_usage(one), source, in_use)
         else:
             one = with_logged_usage(one)
-        batches.append(one)
+        batches.append(with_title(one, source))
     return batches
 
 

@@ -13,7 +13,7 @@ from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.mapping import taking
 from worksheet.runs.naming.values import holds_amounts, readable
 from worksheet.runs.numerals import Floats
-from worksheet.runs.units import unit_size, without_unit
+from worksheet.runs.units import currency_in, unit_size, without_unit
 from worksheet.schema.source import RunSource, names_in
 
 _MONEY = re.compile(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
@@ -23,6 +23,8 @@ _NOT_A_CHARGE = re.compile(
 _HALVES = ({"inputcost", "outputcost"}, {"promptcost", "completioncost"})
 _BEYOND_CHANCE = 8  # so many costs are in rising order by luck once in 40,320 times
 _MOST_RESTARTS = 12  # a running total starts again with each system
+_LARGEST_STEP = 5  # times the mean cost of a row
+_LEAST_BY_HALFWAY = 0.25  # of the whole run's cost
 _GLANCE = 2000
 _ROUNDING = 0.005  # of the total, as parts are often rounded one by one
 
@@ -37,7 +39,9 @@ def with_cost(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     spoken_for = {*batch.origins.get("cost", ()), *in_use.meters, *in_use.signals, *named_columns(source)}
     others = {name: values for name, values in money.items() if name not in spoken_for and values.any()}
     if others and "cost" in batch.columns:
-        others = _not_within(others, np.nan_to_num(batch.numbers("cost", words=False).values))
+        cost = np.nan_to_num(batch.numbers("cost", words=False).values)
+        others = {name: values for name, values in others.items() if not _is_converted(name, values, cost)}
+        others = _not_within(others, cost)
     for name in others:
         batch = batch.noting(_dropped(batch, name))
     return batch
@@ -92,6 +96,17 @@ def _refuse_other_amounts(batch: Batch, money: dict[str, Floats], source: RunSou
         raise question(batch, cause, [{"columns": reading}, {"ignore": names}])
 
 
+def is_running_total(costs: Floats) -> bool:
+    """Whether costs keep rising, and start and climb as sums do. Costs that were sorted seldom do both."""
+    costs = costs[costs > 0]
+    costs = costs[np.diff(costs, prepend=0) != 0]  # a row that cost nothing adds nothing
+    if not _keeps_rising(costs):
+        return False
+    climb, *_ = np.split(costs, np.flatnonzero(np.diff(costs) < 0) + 1)
+    starts_with_one_step = climb[0] < _LARGEST_STEP * climb[-1] / len(climb)
+    return bool(starts_with_one_step and np.median(climb) > _LEAST_BY_HALFWAY * climb[-1])
+
+
 def _keeps_rising(costs: Floats) -> bool:
     restarts = int(np.count_nonzero(np.diff(costs) <= 0))
     return restarts < min(_MOST_RESTARTS, (len(costs) + _BEYOND_CHANCE) // (2 * _BEYOND_CHANCE))
@@ -110,6 +125,17 @@ def _ignores_usage(batch: Batch, costs: Floats) -> bool:
         return False
     counts = [batch.numbers(name, words=False).values[:_GLANCE] for name in ("input_tokens", "output_tokens")]
     return all(len(np.unique(tokens[costs == costs[0]])) >= _BEYOND_CHANCE for tokens in counts)
+
+
+def _is_converted(name: str, values: Floats, cost: Floats) -> bool:
+    """Whether a column such as `cost_eur` is the cost again, at one rate of exchange."""
+    if (
+        not usual.is_cost(name)
+        or currency_in(name) in (None, "USD", "$")
+        or len(np.unique(cost)) < _BEYOND_CHANCE
+    ):
+        return False
+    return _same(values * cost.sum() / values.sum(), cost)
 
 
 def _not_within(others: dict[str, Floats], cost: Floats) -> dict[str, Floats]:

@@ -3,6 +3,8 @@
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from worksheet.findings import WorksheetError
 from worksheet.runs import usual
@@ -18,7 +20,7 @@ from worksheet.runs.naming.values import (
     readable,
     yes_or_no_share,
 )
-from worksheet.runs.numerals import YES
+from worksheet.runs.numerals import YES, Floats
 from worksheet.runs.table import Table
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
@@ -35,6 +37,10 @@ _EXPECTED = re.compile(
 )
 _ANSWERS = re.compile(r"(model|llm|predicted)_(answer|label|output|response)|pred|prediction|predicted")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
+_TROUBLE = re.compile(r"error(_message|_msg)?|stderr|traceback|exception|status|(exit|return)_?code")
+_NO_TROUBLE = ("", "0", "0.0", "false", "no", "none", "-")
+_CODES_OF_A_SHELL = {-15, -11, -9, 124, 126, 127, 130, 134, 137, 139, 143, 255}
+_BY_CHANCE = 0.05
 _MOST_SUGGESTED = 4
 _MOST_CHECKS = 8
 FEW_WORDS = 8
@@ -64,6 +70,7 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
         cause = f"{batch.sampled(names)} differ, and each could be the verdict."
         raise question(batch, cause, [_reading(batch, name, source) for name in names])
     _refuse_answer_key(batch, names[0])
+    _refuse_exit_codes(batch, names[0], source)
     reading = _reading(batch, names[0], source)
     if "pass_when" in reading:
         raise _other_word(batch, names[0], as_spelt(batch, reading))
@@ -176,6 +183,38 @@ def _refuse_answer_key(batch: Batch, name: str) -> None:
                 "and no verdict. If it is, add a column `passed` that says whether the two agree."
             )
             raise question(batch, cause, [{"columns": {"passed": name}}])
+
+
+def _refuse_exit_codes(batch: Batch, name: str, source: RunSource) -> None:
+    """Under a name such as `result`, 0 may be a program's code for success. Only other cells can show it."""
+    if usual.stem(name) not in usual.MAYBE_VERDICTS or source.pass_at is not None:
+        return
+    codes = numbers_in(batch, name)
+    if codes is None or not (codes == 0).any() or not (sign := _sign_of_exit_codes(batch, codes)):
+        return
+    cause = f"{quoted(batch.spelt(name))} may hold exit codes, among which 0 is success: {sign}."
+    raise question(batch, cause, [{"pass_when": {name: "0"}}, _reading(batch, name, source)])
+
+
+def _sign_of_exit_codes(batch: Batch, codes: Floats) -> str | None:
+    others = set(np.unique(codes[(codes != 0) & ~np.isnan(codes)]))
+    if others & _CODES_OF_A_SHELL and others <= _CODES_OF_A_SHELL | {1, 2}:
+        return f"it has {max(others & _CODES_OF_A_SHELL):g}"
+    for name in _matching(batch, _TROUBLE):
+        cells = batch.texts(name)
+        words = [
+            word for word in cells.unique().to_pylist() if word and word.strip().lower() not in _NO_TROUBLE
+        ]
+        troubled = pc.is_in(cells, pa.array(words, pa.string())).to_numpy(zero_copy_only=False)
+        if name == "status":  # it has many words for a run that ended well
+            troubled &= (
+                pc.match_substring_regex(cells, "(?i)err|fail")
+                .fill_null(False)
+                .to_numpy(zero_copy_only=False)
+            )
+        if (codes[troubled] != 0).all() and np.mean(codes != 0) ** troubled.sum() < _BY_CHANCE:
+            return f"it is never 0 where {quoted(batch.spelt(name))} reports trouble"
+    return None
 
 
 def _matching(batch: Batch, pattern: re.Pattern[str]) -> list[str]:

@@ -36,6 +36,7 @@ _NEVER = ("sheet", "benchmark", "fingerprint", "calls", "trace_id")
 _OUTCOMES = ("passed", "cost", "seconds")
 _MOST_SUGGESTED = 4
 _BY_CHANCE = 0.01
+_TASKS_FOR_EACH_VALUE = 5
 _NEARLY_ALL = 0.75
 _BOOKKEEPING = re.compile(
     r"(^|[._])(time|timestamp|date|day|at|run|file|log|batch|job|shard|worker|rank|key)($|[._])"
@@ -71,6 +72,9 @@ def with_crossings(table: Table, in_use: InUse) -> Table:
     for name in filter(_is_named(usual.SYSTEMS), names):
         table = _with_system(table, name)
     for name in filter(_is_named((*usual.ATTEMPTS, *usual.MAYBE_ATTEMPTS)), names):
+        table = _with_attempt(table, name)
+    numberings = [name for name in filter(_is_named(usual.NUMBERINGS), names) if _is_short_count(table, name)]
+    for name in numberings:
         table = _with_attempt(table, name)
     for name in filter(_is_named(usual.JUDGEMENTS), names):
         _refuse_judgements(table, name)
@@ -147,9 +151,15 @@ def _names_systems(table: Table, name: str) -> bool:
     # One system may retry on a larger model, or draw its pool from several.
     is_one_system = table.source.sampling == "ordered" or (table.has("attempt") and table.has("system"))
     is_in_doubt = is_throughout if table.has("attempt") else spread.most(spread.mixed)
-    if is_in_doubt and not is_one_system:
+    if is_in_doubt and not is_one_system and (is_regular or not _is_one_model(table, name)):
         raise _one_or_several(table, name, _as_system(table, name))
     return False
+
+
+def _is_one_model(table: Table, name: str) -> bool:
+    """A provider answers under a model's name, or under that name with its date."""
+    shortest, *others = sorted(table.labels(name).names, key=len)
+    return [usual.undated(other) for other in others] == [shortest]
 
 
 def _as_system(table: Table, name: str) -> Columns:
@@ -188,6 +198,13 @@ def _with_attempt(table: Table, name: str) -> Table:
     if not free or numbered.max() + 1 < len(rows) or (table.labels(name).codes[rows] < 0).any():
         return table
     return _taking(table, {free[0]: name})
+
+
+def _is_short_count(table: Table, name: str) -> bool:
+    """With few tasks and many values, `task` may be a kind of task, and this the task's number."""
+    if table.has("attempt") or not table.is_numeric(name) or np.nanmin(table.numbers(name), initial=2) > 1:
+        return False
+    return _TASKS_FOR_EACH_VALUE * len(table.labels(name).names) <= len(table.labels("task").names)
 
 
 def _refuse_judgements(table: Table, name: str) -> None:

@@ -17,7 +17,7 @@ from worksheet.runs.batch import Batch, line_finder
 from worksheet.runs.cells import holds_byte
 from worksheet.runs.columns import HEADER_ROWS, known_names
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.tables.headers import find_header
+from worksheet.runs.tables.headers import find_header, title_of
 from worksheet.schema.source import RunSource
 
 _DELIMITERS = ",;\t|"
@@ -31,6 +31,7 @@ class _Header:
     names: list[str]
     line: int  # its last line
     size: int  # in bytes, with the title rows
+    title: str
 
 
 def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch:
@@ -61,6 +62,7 @@ def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch
         return (line for line, cells in rows if len(cells) == len(header.names))
 
     batch = Batch.of(file, zip(header.names, table.columns, strict=True), table.num_rows)
+    batch = replace(batch, title=header.title)
     return replace(batch, line_of=line_finder(lines), header_line=header.line, delimiter=header.delimiter)
 
 
@@ -102,7 +104,9 @@ def _likeliest_header(file: SourceFile, content: bytes, source: RunSource) -> _H
         rows = [(cells, reader.line_num) for cells in islice(reader, HEADER_ROWS)]
         position, names = find_header([cells for cells, _ in rows], source)
         _, line = rows[position]
-        candidates.append(_Header(delimiter, names, line, sum(map(len, raw[:line]))))
+        # A title's own commas, as in `per 1,000 tasks`, may have no quotes round them.
+        title = title_of([[delimiter.join(cells).strip(delimiter)] for cells, _ in rows[:position]])
+        candidates.append(_Header(delimiter, names, line, sum(map(len, raw[:line])), title))
     return max(candidates, key=lambda header: (known_names(header.names, source), len(header.names)))
 
 

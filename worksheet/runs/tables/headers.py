@@ -16,6 +16,11 @@ def find_header(rows: Sequence[Sequence[object]], source: RunSource) -> tuple[in
     return position, names
 
 
+def title_of(rows: Sequence[Sequence[object]]) -> str:
+    """The text of the rows above a header, with a line for each cell."""
+    return "\n".join(filter(None, (" ".join(str(cell).split()) for row in rows for cell in row)))
+
+
 def _under_groups(above: list[str], names: list[str]) -> list[str]:
     """`Passed` under `Finch` is `Finch Passed`, if that tells apart all the columns that share a name."""
     counts = Counter(map(column_name, names))

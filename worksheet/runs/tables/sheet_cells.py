@@ -11,7 +11,7 @@ from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import as_typed, from_values
 from worksheet.runs.columns import HEADER_ROWS, IDS, POSITIONS, column_name, mapped_columns, meant_for
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.tables.headers import find_header
+from worksheet.runs.tables.headers import find_header, title_of
 from worksheet.runs.tables.workbook_marks import MOST_CELLS, Mark
 from worksheet.runs.units import unit_size
 from worksheet.schema.source import RunSource
@@ -61,6 +61,7 @@ def read_sheet(
             cells = _durations(name, cells)
         columns.append((name, from_values([None if cell == "" else cell for cell in cells])))
     batch = Batch.of(file, columns, len(rows) - position - 1)
+    batch = replace(batch, title=title_of(rows[:position]))
     return replace(batch, header_line=header_line, line_of=lambda row: header_line + 1 + row), faults
 
 

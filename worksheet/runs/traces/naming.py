@@ -14,10 +14,10 @@ from worksheet.runs.traces.model import FINGERPRINT, RUN
 from worksheet.runs.traces.positions import NONE, at, first_in_group, taken
 from worksheet.runs.traces.recording import text_cells
 from worksheet.runs.traces.spans import Spans
+from worksheet.runs.usual import undated
 from worksheet.schema.result import ReadAs
 
 _TASK_LABEL = re.compile(r"(.*\.)?(task|(task|case|test_case|example|question|sample)_?id)")
-_DATE_SUFFIX = re.compile(r"[-@](\d{4}-?\d\d-?\d\d|\d{4})$")
 
 
 def attempt_labels(rules: LabelRules) -> list[str]:
@@ -131,8 +131,8 @@ def date_failed_calls(spans: Spans) -> None:
     names = models.values.to_pylist()
     dated: dict[str, list[int]] = {}
     for code, name in enumerate(names):
-        if _DATE_SUFFIX.search(name):
-            dated.setdefault(_DATE_SUFFIX.sub("", name), []).append(code)
+        if undated(name) != name:
+            dated.setdefault(undated(name), []).append(code)
     served = np.arange(len(names), dtype=np.int32)
     for code, name in enumerate(names):
         if len(dated.get(name, ())) == 1:
