@@ -355,6 +355,14 @@ def test_a_price_per_pass_is_checked_on_counted_verdicts_alone():
     assert refusal(invoice=640).code == "usage-needed"
 
 
+def test_a_disputed_invoice_says_that_grading_is_not_in_the_sum():
+    sign()
+    rows = [row for t in range(400) for row in [(t, "generate", 1, 1), (t, "grade", "", 0.25)]]
+    table("later.csv", "task,stage,passed,cost", rows)
+    assert "leaves out 400 grading calls" in run("recheck p.html later.csv --invoice 500", 1).stdout
+    assert "grading calls" not in run("recheck p.html later.csv --invoice 400").stdout
+
+
 def test_an_invoice_says_which_rows_the_signed_filter_left_out():
     for name in ("runs.csv", "later.csv"):
         table(name, "task,language,passed,cost", [(t, "en" if t < 300 else "fr", 1, 1) for t in range(400)])

@@ -47,6 +47,7 @@ def invoice_for(
         currency=currency,
         tasks=int(runs.sum()),
         attempts=len(recording.attempts.rows),
+        grading_calls=len(recording.other_work.grading),
         expected=expected,
         billed=float(billed),
         difference=tidy(float(Fraction(billed) - Fraction(str(expected)))),

@@ -80,6 +80,7 @@ class Invoice(Figures):
     currency: str = Field(description="The offer's currency, which every sum here is in.")
     tasks: int = Field(description="The month's tasks.")
     attempts: int = Field(description="The attempts at them, all of which count.")
+    grading_calls: int = Field(description="The calls that were grading, which `expected` leaves out.")
     place: ContractMonth | None = Field(None, description="Its place in the contract, where that matters.")
     expected: float = Field(description="What the contract gives for this data.")
     billed: float = Field(description="What the vendor billed.")

@@ -23,6 +23,10 @@ def invoice_block(invoice: Invoice, noun: Noun, left_out: list[LeftOut]) -> TopB
     if rows := sum(part.rows or 0 for part in left_out):
         said = f"{display.plural(rows, 'row')}, named below. If the vendor did that work, more is due."
         notes.append(Note(said, "Not counted:"))
+    if invoice.overbilled and invoice.grading_calls:
+        calls = display.plural(invoice.grading_calls, "grading call")
+        said = f"the contract’s sum leaves out {calls}. If this invoice covers grading too, take that off it."
+        notes.append(Note(said, "Check first:"))
     tone: Tone = "bad" if invoice.overbilled else "good"
     return TopBlock(tone, _headline(invoice), _lede(invoice, noun), figures, notes)
 

@@ -222,7 +222,7 @@ def _open_questions(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
     if delivered.status == "unclear" and delivered.change:
         fall = display.points(-(delivered.change.low or 0), 0)
         remedy = _what_would_tell(stated, recheck, delivered)
-        yield Note(f"it may have fallen by up to {fall} points. {remedy}", "Success:")
+        yield Note(f"it may have fallen by up to {_with_unit(fall)}. {remedy}", "Success:")
     if charge and charge.status == "unclear":
         if not charge.change:
             yield Note(display.quoted(recheck.now.charge_unknown or display.UNKNOWN), "No charge:")
@@ -268,8 +268,8 @@ def _bars(stated: Worksheet, recheck: Recheck) -> BarChart | None:
 def _figures_table(stated: Worksheet, recheck: Recheck) -> PageTable:
     delivered, charge, currency = recheck.changes.delivered, recheck.changes.charge_per_pass, recheck.currency
     gain = gain_entry(delivered.change)
-    in_points = Entry(f"{gain.text} points", gain.aside)
-    allowed = f"−{display.points(delivered.tolerance, 1).removesuffix('.0')} points"
+    in_points = Entry(_with_unit(gain.text), gain.aside)
+    allowed = "−" + _with_unit(display.points(delivered.tolerance, 1).removesuffix(".0"))
     rows = [_change_row(delivered_label(stated), delivered, rate_entry, in_points, allowed)]
     if charge:
         allowed = f"+{display.stated_percent(charge.tolerance)}"
@@ -403,3 +403,9 @@ def _footer(recheck: Recheck) -> str:
     elif data:
         later = f"Now: {len(data):,} data files"
     return joined(f"Signed: {signed}", later, by=" · ")
+
+
+def _with_unit(points: str) -> str:
+    if points.lstrip("+−") == "1":
+        return f"{points} point"
+    return f"{points} points"
