@@ -162,7 +162,9 @@ def test_init_from_asks_in_a_terminal_and_writes_the_answer():
         [*COMMAND, "init", "--from", "runs.csv"], stdin=theirs, stderr=theirs, check=True, timeout=60
     )
     chosen = worksheet.load("worksheet.yaml").stated.runs.columns["passed"]
-    assert f"2. --column passed={chosen}".encode() in os.read(ours, 10_000)
+    asked = os.read(ours, 10_000).decode()
+    assert f"2. --column passed={chosen}" in asked
+    assert run_json("compute runs.csv", 1)["findings"][0]["remedy"] in asked
 
 
 @pytest.mark.parametrize(
@@ -197,3 +199,25 @@ def test_init_from_writes_the_reading_that_the_quick_look_used(files, flags):
     assert run_json("compute out/w.yaml")["arms"] == run_json(f"compute {words}")["arms"]
     written = Path("out/w.yaml").read_text()
     assert "columns:" in written or flags or "a.json" in files
+
+
+def test_a_column_of_outcomes_is_offered_for_a_price_per_resolution():
+    outcomes = ["Resolved", "Not resolved", "Assumed resolution", "Escalated"]
+    rows = [f"{task},{system},{task % 2},{outcomes[task % 4]}" for task in range(40) for system in "ab"]
+    Path("pilot.csv").write_text("\n".join(["task,system,passed,Bot status", *rows]))
+    run("init --quotes --from pilot.csv")
+    where = "where: {bot_status: [Resolved, Assumed resolution]}"
+    assert f"- {{each: resolution, price: 0.99, {where}}}" in Path("worksheet.yaml").read_text()
+
+    sheet = (
+        "runs: pilot.csv\narms: {a: {system: a, offer: a}, b: {system: b, offer: b}}\n"
+        "offers: {a: {lines: [{each: resolution, price: 1}]}, b: {lines: [{each: task, price: 9}]}}\n"
+        "budget: {failure_cost: 1}\ndecision: {choice: a}"
+    )
+    Path("worksheet.yaml").write_text(sheet)
+    said = run("validate", 1).output
+    assert where in said
+    assert "unsupported-choice" not in said  # `b` leads only while the charge of `a` is unknown
+
+    Path("worksheet.yaml").write_text(sheet.replace("price: 1", f"price: 1, {where}"))
+    assert run_json("compute worksheet.yaml")["arms"]["a"]["charge_per_pass"]["value"] == 1

@@ -76,6 +76,8 @@ def choice(case: Case) -> Iterator[Finding]:
         allowed = [arm.name for arm in case.judgement.signable] or [FURTHER_EVALUATION]
         if chosen.name in allowed:
             return
+        if any(charge_unknown(case)):  # that blocks too, and the verdict may change once it is mended
+            return
         options = listing((f"`{name}`" for name in allowed), last="or")
         cause = f"The evidence does not support `{chosen.name}`."
         remedy = f"Choose {options}, or give a reason in `decision.override`."

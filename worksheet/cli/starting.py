@@ -148,6 +148,7 @@ def _from_runs(
 
 def _answered(doubt: Finding, reading: Keys) -> Keys:
     say(f"{doubt.file}: {doubt.cause}" if doubt.file else doubt.cause, err=True)
+    say(doubt.remedy, err=True)  # it says what each choice means
     choices = [shlex.join(as_flags(with_suggestion({}, each))) for each in doubt.suggested]
     chosen = _choose("Which is right?", [*choices, "None of these"])
     if chosen == len(choices):

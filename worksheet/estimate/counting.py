@@ -13,6 +13,7 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.pricing.gaps import pricing_gaps, why_unpriced
 from worksheet.pricing.meters import blank_column, row_units
 from worksheet.pricing.tariff import Tariff
+from worksheet.pricing.where_gaps import likely_resolutions
 from worksheet.runs import Table
 from worksheet.schema.offer import Line
 from worksheet.stats.arrays import Floats, Ints
@@ -84,9 +85,10 @@ def _blank_cell(tariff: Tariff, table: Table, units: list[Floats], charged: Ints
             where = file_and_line(*table.place(row)) or "some rows"
             return f"`{column}` is blank at {where}. Fill it in, or assume a value with `fill`."
         if line.each == "resolution" and not line.where:
+            rows = likely_resolutions(table) or "where: {result: solved}"
             return (
-                "Nothing says which tasks the vendor calls resolved. On that line, give its count, as in "
-                "`billed: 212 of 300`, or the rows, as in `where: {result: solved}`."
+                "Nothing says which tasks the vendor calls resolved. On that line, give the rows, as in "
+                f"`{rows}`, or its count, as in `billed: 212 of 300`."
             )
         if tariff.offer:
             return f"The offer needs `{column}`, which the data lacks. Add it, or assume it with `fill`."

@@ -49,7 +49,7 @@ def ways_to_resolve(table: Table) -> list[Where]:
     present = [name for name in _RESOLVED if table.has(name)]
     vendors = [name for name in present if name.startswith("vendor_")]
     vendors = vendors or [name for name in table.columns if _is_the_vendors_word(name, table)]
-    columns = vendors or [name for name in present if not _is_our_verdict(name, table)]
+    columns = vendors or [name for name in present if not is_our_verdict(name, table)]
     return [{name: _RESOLVED.get(name, ["resolved"])} for name in columns]
 
 
@@ -58,7 +58,8 @@ def _is_the_vendors_word(column: str, table: Table) -> bool:
     return column.startswith("vendor_") and bool((table.matches({column: ["resolved"]}) == 1).any())
 
 
-def _is_our_verdict(column: str, table: Table) -> bool:
+def is_our_verdict(column: str, table: Table) -> bool:
+    """Whether `passed` was read from this column."""
     if [column_name(name) for name in table.source.pass_when] == [column]:
         return True
     return any(column in batch.origins.get("passed", ()) for batch in table.batches)

@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from worksheet.display import listing
 from worksheet.findings import Finding
 from worksheet.pricing.charged import ChargedRows, columns_of
-from worksheet.pricing.meters import ways_to_resolve
+from worksheet.pricing.meters import is_our_verdict, ways_to_resolve
 from worksheet.runs import Table, column_name
+from worksheet.schema.flow_yaml import flow_yaml
 from worksheet.schema.offer import Line
 
 # An honest run may well lack these.
@@ -18,6 +19,7 @@ _USUAL_VALUES = {
 }
 _YES_OR_NO = {"true", "false", "yes", "no"}
 _NEAR_MISS = 0.8
+_MOST_OUTCOMES = 12  # a column with more holds free text
 _RESOLVED = re.compile("solv|resolution", re.IGNORECASE)
 _AFFIRMED = re.compile(r"(yes|true|[1-9])\b", re.IGNORECASE)
 _NEGATED = re.compile(r"^(un|no|fail)|\bnot\b|_not_", re.IGNORECASE)
@@ -82,6 +84,19 @@ def other_resolutions(lines: list[Line], charged: ChargedRows) -> Iterator[Findi
             )
             rows = unbilled & charged.labelled(column, *doubtful)
             yield charged.finding("unpriced-rows", cause, rows, remedy)
+
+
+def likely_resolutions(table: Table) -> str | None:
+    """A `where` to offer for a price per resolution, from a column of outcomes whose name we do not know."""
+    for column in table.columns:
+        if column in ("task", "system", "segment", "passed") or is_our_verdict(column, table):
+            continue
+        outcomes = table.labels(column).names
+        if len(outcomes) > _MOST_OUTCOMES:
+            continue
+        if resolved := [word for word in outcomes if _RESOLVED.search(word) and not _NEGATED.search(word)]:
+            return f"where: {flow_yaml({column: resolved})}"
+    return None
 
 
 def resolutions_on_calls(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:

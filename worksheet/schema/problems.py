@@ -51,7 +51,7 @@ def _cause_and_remedy(error: ErrorDetails) -> tuple[str, str]:
     typed, context = error["input"], error.get("ctx", {})
     match error["type"]:
         case "extra_forbidden" if str(error["loc"][-1]).strip("% ").replace(".", "").isdigit():
-            return "A comma inside braces starts a new key.", "Write the number without it, or in quotes."
+            return "A comma inside braces starts a new key.", "Write the number as 7500 or 0.10."
         case "extra_forbidden":
             return "There is no such key.", str(typed)  # `Section` puts a hint in place of the value
         case "missing":

@@ -10,7 +10,10 @@ import numpy as np
 
 from worksheet.engine.other_work import other_work
 from worksheet.findings import Finding, WorksheetError
+from worksheet.pricing.meters import ways_to_resolve
 from worksheet.pricing.usage_gaps import STANDARD_TIERS
+from worksheet.pricing.where_gaps import likely_resolutions
+from worksheet.runs import Table
 from worksheet.schema.loading import seen_from
 from worksheet.schema.source import RunSource
 from worksheet.starting.first_look import FirstLook, System
@@ -29,6 +32,13 @@ class StartingPoint:
     other_arms: dict[str, dict[str, Any]] = field(default_factory=dict)  # of systems that ran other tasks
     offer_lines: list[str] = field(default_factory=list)
     unpriced: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+    @property
+    def resolutions(self) -> str | None:
+        """The `where` that a price per resolution seems to need, if no usual column gives the vendor's word."""
+        unusual = (table for table in self.tables if not ways_to_resolve(table))
+        return next(filter(None, map(likely_resolutions, unusual)), None)
 
 
 def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | None) -> StartingPoint:
@@ -40,6 +50,7 @@ def starting_point(look: FirstLook, folder: Path, priced_on: datetime.date | Non
         read_as=list(dict.fromkeys(choice.text for table in tables for choice in table.read_as)),
         findings=[found for table in tables for found in table.findings],
         not_compared=[look.why_not_compared(system) for system in look.on_other_tasks],
+        tables=list(tables),
     )
     if priced_on:
         _refuse_unmarked_judges(start.findings)
