@@ -1,6 +1,7 @@
 """The tasks of all the run data, numbered alike in every table, with what is known of each."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -12,8 +13,9 @@ import pyarrow.compute as pc
 from worksheet.engine.attempts import at_rows
 from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import Labels, Table
-from worksheet.runs.cells import Cells
+from worksheet.runs.cells import Cells, from_labels
 from worksheet.runs.digests import shown_task
+from worksheet.runs.questions import first_other_question, question_column
 from worksheet.stats.arrays import Bools, Ints
 
 MAX_SEGMENTS = 50
@@ -105,7 +107,36 @@ class TaskList:
                 if column == "benchmark":
                     remedy += " If each numbers its own tasks, add `columns: {task: [benchmark, ID_COLUMN]}`."
                 return [at_rows(table, "task-mismatch", cause, rows, remedy)]
+        return self._unlike_wordings()
+
+    def _unlike_wordings(self) -> list[Finding]:
+        """The same error for tables that spell their questions out. Each part is held against the first."""
+        if sum(len(table.batches) for table in self.task_of_row) < 2:
+            return []
+        first = None
+        for table, column, rows in self._parts_with_questions():
+            codes, names = table.labels(column)
+            row_of_task = np.full(len(self), -1)
+            row_of_task[self.task_of_row[table][rows[::-1]]] = rows[::-1]
+            wordings = from_labels(np.where(row_of_task < 0, -1, codes[row_of_task]), names)
+            if first is None:
+                first = wordings
+            elif (task := first_other_question(first, wordings)) is not None:
+                cause = "Task {task} stands for another question here than in the rows read before."
+                remedy = (
+                    "Compare only runs of the same tasks. If they were only shuffled, add "
+                    f"`columns: {{task: {column}}}` under `runs`. If they are the same, add `ignore: [{column}]`."
+                )
+                return [at_rows(table, "task-mismatch", cause, row_of_task[[task]], remedy)]
         return []
+
+    def _parts_with_questions(self) -> Iterator[tuple[Table, str, Ints]]:
+        """The candidates of each batch of each table that has a column of questions."""
+        for table in self.task_of_row:
+            if column := question_column(table, len(table.labels("task").names)):
+                candidates = table.candidates
+                for _, start, end in table.spans():
+                    yield table, column, start + np.flatnonzero(candidates[start:end])
 
     @cached_property
     def _cluster_labels(self) -> Labels:

@@ -18,6 +18,7 @@ from worksheet.runs.checks import check_currency
 from worksheet.runs.columns import AMOUNTS, FLAGS, POSITIONS, RUN_COLUMNS, SCORES, column_name, mapped_columns
 from worksheet.runs.digests import shown_task
 from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
+from worksheet.runs.questions import first_other_question, question_column
 from worksheet.runs.rows.calls import VERDICT_ROW
 from worksheet.runs.rows.conditions import known_part
 from worksheet.runs.rows.groups import (
@@ -61,7 +62,7 @@ def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = Non
         *match.unmatched_runs(),
         *match.unmatched_others(unfiltered or runs),
     ]
-    if problems := problems or match.shared_verdicts() or match.other_answers():
+    if problems := problems or match.shared_verdicts() or match.other_answers() or match.other_questions():
         raise WorksheetError(*(_by_shared_id(match, problems[0]) or problems))
     columns = {name: match.column(name) for name in match.brought}
     if "cost" in columns and not other.has("currency") and (currency := check_currency(other)):
@@ -268,6 +269,22 @@ class _Match:
                 )
                 return [self.runs.at_rows("join-mismatch", cause, differing, remedy)]
         return []
+
+    def other_questions(self) -> list[Finding]:
+        """Two files that number their rows alike may hold the tasks in different orders."""
+        name = question_column(self.other, len(self.other.labels(self.by[0]).names))
+        if name is None or name not in self.brought or not self.runs.has(name):
+            return []
+        codes, names = self.other.labels(name)
+        theirs = from_labels(np.where(self.partners < 0, -1, codes[self.partners]), names)
+        row = first_other_question(from_labels(*self.runs.labels(name)), theirs)
+        if row is None:
+            return []
+        cause = f"The row of {_name_of(self.other)} with {self._key_of(self.runs, row)} has another {quoted(name)}."
+        remedy = (
+            f"Under `join:`, match them with `by: {name}`, or add `ignore: [{name}]` if they are the same."
+        )
+        return [self.runs.finding("join-mismatch", cause, row, remedy)]
 
     def _rest(self, name: str) -> float | None:
         """What the other calls of an attempt get of an amount that its first has in full."""
