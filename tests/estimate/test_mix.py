@@ -64,3 +64,12 @@ def test_the_mix_and_the_data_must_name_the_same_segments(mix, rows, words):
     [found] = refusal(SHEET % mix, rows)
     assert words in found.message
     assert found.line == 5
+
+
+def test_a_gain_that_the_mix_makes_has_its_elo_and_is_not_called_broad():
+    """`new` loses 10% of the easy tasks and wins 30% of the hard ones: 0.1 x 0.45 + 0.9 x 0.65 = 0.63."""
+    pair = evaluate(SHEET % "{easy: 10%, hard: 90%}", runs(800, 200)).comparisons["new"]
+    assert (pair.wins, pair.losses) == (60, 80)
+    assert pair.gain.low > 0
+    assert pair.elo == pytest.approx(400 * np.log10(0.63 / 0.37))
+    assert "broad" not in pair.breadth

@@ -25,12 +25,6 @@ class TaskRecord(NamedTuple):
     ties: int
     losses: int
 
-    @property
-    def elo(self) -> float | None:
-        """The record as a gap on the Elo scale."""
-        for_new, for_base = self.wins + self.ties / 2, self.losses + self.ties / 2
-        return 400 * math.log10(for_new / for_base) if for_new and for_base else None
-
 
 @dataclass(frozen=True)
 class Pair:
@@ -83,6 +77,16 @@ class Pair:
             return None
         wins, losses = int((self.extra_passes > LEVEL).sum()), int((self.extra_passes < -LEVEL).sum())
         return TaskRecord(wins, self.sample.tasks - wins - losses, losses)
+
+    @property
+    def elo(self) -> float | None:
+        """The record as a gap on the Elo scale, with each task at its weight in the mix."""
+        if self.record is None:
+            return None
+        level = np.abs(self.extra_passes) <= LEVEL
+        points = np.where(level, 0.5, self.extra_passes > 0)
+        for_new, for_base = self.sample.total(points), self.sample.total(1 - points)
+        return 400 * math.log10(for_new / for_base) if for_new and for_base else None
 
     def tasks_behind_gain(self, most: int) -> int | None:
         """How few tasks account for the whole gain, if `most` or fewer do."""

@@ -132,7 +132,7 @@ def _audit(result: Result, subject: str | None) -> str | None:
     else:
         each = (f"{count} answers by {named(name)}" for name, count in counts.items())
         found = display.listing(each, 3)
-    return f"People checked it and found it wrong on {found}; the figures allow for that."
+    return f"People checked the grader and found it wrong on {found}; the figures allow for that."
 
 
 def left_out_note(left_out: list[LeftOut], currency: str) -> Note | None:

@@ -13,11 +13,10 @@ _FEW_TASKS = 5
 
 def comparison(pair: Pair, currency: str, noun: Noun = TASK) -> Comparison:
     """A pair as the result holds it."""
-    record = pair.record
-    wins, ties, losses = record or (None, None, None)
-    elo = None
-    if record and record.elo is not None:
-        elo = tidy(record.elo)
+    wins, ties, losses = pair.record or (None, None, None)
+    elo = pair.elo
+    if elo is not None:
+        elo = tidy(elo)
     return Comparison(
         arm=pair.new.name,
         against=pair.base.name,
@@ -84,6 +83,6 @@ def _breadth(pair: Pair, noun: Noun) -> str | None:
     if few := pair.tasks_behind_gain(_FEW_TASKS):
         return f"{name}’s gain is narrow: without {noun.count(few)} it would vanish."
     record = f"ahead on {noun.count(pair.record.wins)} and behind on {pair.record.losses:,}"
-    if pair.gain.low <= 0:
+    if pair.gain.low <= 0 or pair.record.wins <= pair.record.losses:
         return f"{name} is {record}."
     return f"{name}’s gain is broad: it is {record}."
