@@ -188,3 +188,26 @@ def test_a_cost_that_only_rises_may_be_a_running_total(tmp_path):
 @pytest.mark.parametrize("name", ["Average", "OVERALL"])
 def test_a_last_row_of_averages_is_no_task(tmp_path, name):
     assert refusal(tmp_path, f"id,correct\na,1\nb,1\n{name},1\n").line == 4
+
+
+SIDE_BY_SIDE = {"f": {"passed": "F"}, "z": {"passed": "Z"}}
+
+
+def test_systems_side_by_side_may_be_graded_in_the_users_words(tmp_path):
+    content = "task,F,Z\n1,Good,Partial\n2,Bad,good\n"
+    table = table_of(tmp_path, content, systems=SIDE_BY_SIDE, pass_when={"passed": ["Good"]})
+    assert numbers(table, "passed") == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize("column", ["passed", "Result"])
+def test_a_hand_over_may_stand_in_place_of_a_verdict(tmp_path, column):
+    content, rule = f"task,{column}\n1,Pass\n2,Handed over\n3,Fail\n4,Pass\n", {column: "handed over"}
+    table = table_of(tmp_path, content, abstain_when=rule)
+    assert (numbers(table, "passed"), numbers(table, "abstained")) == ([1, 0, 0, 1], [0, 1, 0, 0])
+    assert refusal(tmp_path, content + "5,Partial\n", abstain_when=rule).code == "bad-value"
+
+
+@pytest.mark.parametrize("column", ["audited", "human_verdict"])
+def test_one_audit_does_not_correct_two_systems_side_by_side(tmp_path, column):
+    found = refusal(tmp_path, f"task,F,Z,{column}\n1,1,1,0\n2,1,0,\n", systems=SIDE_BY_SIDE)
+    assert offered(found) == [{"ignore": [column]}]

@@ -260,6 +260,8 @@ class Table:
         if name in FLAGS and self._takes_words(name):
             problem = "is neither yes nor no."
             remedy = "Write 1 or 0, yes or no, true or false, or pass or fail, or leave the cell blank if nobody knows."
+            if name == "passed":
+                remedy += " Or name the words that pass: `pass_when: {passed: [YOUR_WORD]}` under `runs`."
         two_ways = "could hold a decimal mark or a thousands separator, and the file's other numbers do not settle it."
         one_way = "Write thousands with no separator (1234), or decimals with a fourth digit (1.2340)."
         raise WorksheetError(
@@ -299,7 +301,8 @@ class Table:
         figures = []
         if not is_id(name) and name not in USUAL_WORDS:
             figures = [_number(value, name) for value in wanted]
-        if name in self._overrides or name in (*AMOUNTS, "uncached_tokens", "passed"):
+        is_verdict = name == "passed" and self.is_numeric(name)  # and not yet in the user's own words
+        if is_verdict or name in self._overrides or name in (*AMOUNTS, "uncached_tokens"):
             values = self.numbers(name)
             return np.where(np.isnan(values), np.nan, np.isin(values, figures))
         codes, names = self.labels(name)

@@ -32,7 +32,7 @@ def with_audit(batch: Batch, source: RunSource, in_use: InUse) -> Batch:
     spoken_for = {*RUN_COLUMNS, *named_columns(source), *in_use.signals}
     spoken_for |= {name for ours in ("passed", "audited") for name in batch.origins.get(ours, ())}
     names = [name for name in readable(batch) if name not in spoken_for and _may_be_audit(batch, name)]
-    sure = [name for name in names if _is_audit(batch, name)]
+    sure = [name for name in names if holds_audit(batch, name)]
     if len(source.pass_when) > 1:  # a person's score of one part of the rule does not judge the whole
         sure = [name for name in sure if not name.startswith("human.")]
     if "audited" in batch.columns:
@@ -49,7 +49,7 @@ def with_only_an_audit(batch: Batch, source: RunSource) -> Batch:
         return batch.without(["passed"])
     if "audited" in batch.columns or set(verdict_columns(batch)) - {"passed"}:
         return batch
-    sure = [name for name in readable(batch) if _is_audit(batch, name)]
+    sure = [name for name in readable(batch) if holds_audit(batch, name)]
     return taking(batch, {"audited": sure[0]}, source) if len(sure) == 1 else batch
 
 
@@ -68,7 +68,8 @@ def _unused_audit(batch: Batch, name: str) -> Finding:
     return asking(batch, "unaccounted", cause, readings)
 
 
-def _is_audit(batch: Batch, name: str) -> bool:
+def holds_audit(batch: Batch, name: str) -> bool:
+    """Whether a column's name and cells leave no doubt that it has people's verdicts."""
     is_named = usual.is_by_people(name) and bool(SAYS_VERDICT.search(name)) and not _AGREES.search(name)
     return (is_named or usual.stem(name) in _AUDIT_NAMES) and yes_or_no_share(batch, name) == 1
 

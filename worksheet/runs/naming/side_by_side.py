@@ -10,8 +10,9 @@ from worksheet.runs.asking import question
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import repeated
 from worksheet.runs.columns import column_name, mapped_columns, meant_for
+from worksheet.runs.naming.audits import holds_audit
 from worksheet.runs.naming.mapping import mapped
-from worksheet.runs.naming.values import holds_amounts, readable, yes_or_no_share
+from worksheet.runs.naming.values import filled, holds_amounts, readable, yes_or_no_share
 from worksheet.runs.naming.verdicts import verdict_columns, yes_or_no_columns
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
@@ -49,7 +50,7 @@ def split_systems(batch: Batch, source: RunSource) -> list[Batch]:
     owned = {name for own in systems.values() for name in mapped_columns(own)}
     owned |= {name for own in affixed.values() for name in own.values()}
     if len(systems) > 1:
-        _refuse_shared_usage(batch, owned)
+        _refuse_shared(batch, owned, source)
     batches = []
     for system, own in systems.items():
         stated = mapped_columns(own)
@@ -138,8 +139,15 @@ def _shared_usage(batch: Batch, owned: set[str]) -> list[str]:
     return [name for name in names if holds_amounts(batch, name)]
 
 
-def _refuse_shared_usage(batch: Batch, owned: set[str]) -> None:
-    if names := _shared_usage(batch, owned):
+def _shared_audits(batch: Batch, owned: set[str], source: RunSource) -> list[str]:
+    """A person's verdict is on one system's answer."""
+    stated = ["audited", *mapped_columns({"audited": source.columns.get("audited", [])})]
+    free = [name for name in readable(batch) if name not in owned and filled(batch, name)]
+    return [name for name in free if name in stated or holds_audit(batch, name)]
+
+
+def _refuse_shared(batch: Batch, owned: set[str], source: RunSource) -> None:
+    if names := _shared_usage(batch, owned) + _shared_audits(batch, owned, source):
         cause = (
             f"The systems are side by side, and nothing says to which of them {batch.sampled(names)} "
             "should go. Under `systems:`, a system can name a column as its own."

@@ -11,7 +11,7 @@ from worksheet.runs import usual
 from worksheet.runs.asking import as_spelt, question, suggesting, to_add
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import blanks, from_labels
-from worksheet.runs.columns import RUN_COLUMNS
+from worksheet.runs.columns import RUN_COLUMNS, column_name
 from worksheet.runs.naming.mapping import taking
 from worksheet.runs.naming.values import (
     distinct_readings,
@@ -72,7 +72,7 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
     _refuse_answer_key(batch, names[0])
     _refuse_exit_codes(batch, names[0], source)
     reading = _reading(batch, names[0], source)
-    if "pass_when" in reading:
+    if "pass_when" in reading and names[0] not in map(column_name, source.abstain_when):
         raise _other_word(batch, names[0], as_spelt(batch, reading))
     if "pass_at" in reading:
         return batch  # only the user can say which score is a pass

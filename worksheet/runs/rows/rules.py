@@ -88,6 +88,9 @@ def with_abstentions(table: Table) -> Table:
         abstained |= matching(table, rule, "abstain_when") == 1
         refuse_misspelling(table, rule, "abstain_when")
     abstained &= table.candidates
+    if not table.is_numeric("passed"):  # `Handed over` may stand in place of a verdict
+        codes, words = table.labels("passed")
+        table = table.with_columns({"passed": from_labels(np.where(abstained, -1, codes), words)})
     table = with_verdicts(table, np.where(abstained, 0.0, table.numbers("passed")))
     if not rule:
         return table
