@@ -146,7 +146,6 @@ def write_inputs():
             rows.append(f"{task},{system},{segment},{passed},{audited},{confidence},{cost},{resolved}")
     Path("runs.csv").write_text("\n".join(rows))
     Path("sheet.yaml").write_text(filled(WORKSHEET))
-    run("render sheet.yaml -o signed.html")
 
 
 def damaged_words(command, chance):
@@ -182,6 +181,8 @@ def sound_or_refused(words):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_damage_gives_a_result_or_a_message(command):
     write_inputs()
+    if "signed.html" in command:
+        run("render sheet.yaml -o signed.html")
     assert "error:" not in sound_or_refused(filled(command).split()).output.lower()
     chance = random.Random(command)
     for _ in range(6):

@@ -28,6 +28,15 @@ def capped():
             "arms: {" + "".join(f"a{n}: {{}}, " for n in range(101)) + "}", "at most 100", id="arms"
         ),
         pytest.param("arms: {a: {n: 10001}}", "10000", id="pool"),
+        pytest.param("arms: {a: {}}\nworkflow: {tasks_per_month: 5, months: 121}", "120", id="months"),
+        pytest.param(f"arms: {{a: {{}}}}\nworkflow: {{tasks_per_month: {[5] * 121}}}", "120", id="volumes"),
+        pytest.param(
+            "arms: {a: {}}\nworkflow: {tasks_per_month: 5, growth: 100%}", "under 100%", id="growth"
+        ),
+        pytest.param("arms: {a: {}}\nsearch: {steps: 7}", "equal to 6", id="steps"),
+        pytest.param(
+            f"arms: {{a: {{}}}}\nsearch: {{signals: {list('abcdefghi')}}}", "at most 8", id="signals"
+        ),
     ],
 )
 def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(text, words):

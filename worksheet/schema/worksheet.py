@@ -38,7 +38,9 @@ Grader = Literal["code", "people", "model"]
 
 def _monthly_growth(growth: float) -> float:
     if not -1 < growth < 1:
-        raise ValueError("`growth` is a share, a month. Write it with a percent sign, such as 2%.")
+        raise ValueError(
+            "`growth` must be under 100% a month, up or down. Write it with a percent sign, such as 2%."
+        )
     return growth
 
 
