@@ -135,3 +135,19 @@ def test_labels_may_repeat_the_graders_verdict_but_not_another_runs(tmp_path):
     assert numbers(table_of(tmp_path, JUDGED, join="labels.csv"), "audited") == [None, 0, None]
     save(tmp_path, "labels.csv", "task,passed,human_passed\nb,0,no\n")
     assert "disagree" in refusal(tmp_path, JUDGED, join="labels.csv").cause
+
+
+@pytest.mark.parametrize("column", ["system", "attempt"])
+def test_one_joined_cost_does_not_make_the_other_attempts_free(tmp_path, column):
+    runs, join = f"task,{column},passed\na,1,1\na,2,0\n", {"path": "spend.csv"}
+    save(tmp_path, "spend.csv", "task,cost\na,3\n")
+    found = refusal(tmp_path, runs, join=join)
+    assert (found.code, "one `cost`" in found.cause) == ("join-mismatch", True)
+    save(tmp_path, "spend.csv", f"task,{column},cost\na,1,1\na,2,2\n")
+    assert numbers(table_of(tmp_path, runs, join=join), "cost") == [1, 2]
+
+
+def test_one_joined_cost_is_shared_only_by_calls(tmp_path):
+    runs, join = "task,passed\na,1\na,1\n", {"path": save(tmp_path, "spend.csv", "task,cost\na,3\n")}
+    assert refusal(tmp_path, runs, join=join).code == "join-mismatch"
+    assert sum(numbers(table_of(tmp_path, runs, join=join, rows="calls"), "cost")) == 3

@@ -211,3 +211,15 @@ def test_a_hand_over_may_stand_in_place_of_a_verdict(tmp_path, column):
 def test_one_audit_does_not_correct_two_systems_side_by_side(tmp_path, column):
     found = refusal(tmp_path, f"task,F,Z,{column}\n1,1,1,0\n2,1,0,\n", systems=SIDE_BY_SIDE)
     assert offered(found) == [{"ignore": [column]}]
+
+
+def test_a_hand_over_is_counted_when_a_rule_replaces_the_verdicts(tmp_path):
+    content = "task,passed\n1,Good\n2,Handed over\n3,Partial\n"
+    table = table_of(tmp_path, content, pass_when={"passed": "Good"}, abstain_when={"passed": "Handed over"})
+    assert (numbers(table, "passed"), numbers(table, "abstained")) == ([1, 0, 0], [0, 1, 0])
+
+
+@pytest.mark.parametrize("rule", [{"pass_at": 80}, {"pass_when": {"score": {"up_to": 80}}}])
+def test_a_bound_in_points_is_not_held_against_percentages(tmp_path, rule):
+    assert "write 0.8 " in refusal(tmp_path, "task,score\n1,85%\n2,60%\n", **rule).remedy
+    assert sum(numbers(table_of(tmp_path, "task,score\n1,85\n2,60\n", **rule), "passed")) == 1

@@ -68,7 +68,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
     if source.rows == "calls":
         check_tasks(table)
         table = with_calls(table, in_use)
-    table = with_abstentions(with_pass_rule(table))
+    table = with_abstentions(with_pass_rule(table), as_typed=table)
     check_cells(table)
     table = with_identity_checked(_numbered(with_crossings(table, in_use)))
     table = with_tallies_noted(table, in_use)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.runs import numerals
 from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
-from worksheet.runs.cells import Cells, from_values
+from worksheet.runs.cells import Cells, from_values, holds_byte
 from worksheet.runs.columns import AMOUNTS, CACHE, FLAGS, POSITIONS, column_name, is_id
 from worksheet.runs.labels import (
     USUAL_WORDS,
@@ -239,6 +239,7 @@ class Table:
             return self.numbers("input_tokens") - self.numbers(CACHE[0]) - self.numbers(CACHE[1])
         values = self._readable(name)
         if name == "passed" and self._pass_at is not None:
+            self._refuse_bound_in_points(name, values, float(self._pass_at))
             values = np.where(np.isnan(values), np.nan, _reaches(values, self._pass_at))
         if name == "passed" and self.has("status"):
             values = np.where(self._broke_before_grading(values), 0.0, values)
@@ -288,6 +289,8 @@ class Table:
 
     def _within(self, name: str, bounds: Range) -> Floats:
         values = self.numbers(name)
+        for bound in (bounds.above, bounds.at_least, bounds.up_to):
+            self._refuse_bound_in_points(name, values, float(bound or 0))
         within = np.ones(len(self), bool)
         if bounds.above is not None:
             within &= ~_reaches(-values, -float(bounds.above))
@@ -296,6 +299,14 @@ class Table:
         if bounds.up_to is not None:
             within &= _reaches(-values, -float(bounds.up_to))
         return np.where(np.isnan(values), np.nan, within)
+
+    def _refuse_bound_in_points(self, name: str, values: Floats, bound: float) -> None:
+        """A cell of `85%` is 0.85, which a bound of 80 would fail along with every other."""
+        if bound <= 1 or (values > 1).any() or not holds_byte(self.texts(name), "%"):
+            return
+        cause = f"{quoted(self.batches[0].heading(name))} holds percentages, which a rule compares with {bound:g}."
+        remedy = f"For {bound:g}%, write {bound / 100:g} in the rule."
+        raise WorksheetError(self.finding("bad-value", cause, 0, remedy, name))
 
     def _among(self, name: str, wanted: list[str]) -> Floats:
         figures = []

@@ -62,7 +62,8 @@ def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = Non
         *match.unmatched_runs(),
         *match.unmatched_others(unfiltered or runs),
     ]
-    if problems := problems or match.shared_verdicts() or match.other_answers() or match.other_questions():
+    problems = problems or match.shared_partners()
+    if problems := problems or match.other_answers() or match.other_questions():
         raise WorksheetError(*(_by_shared_id(match, problems[0]) or problems))
     columns = {name: match.column(name) for name in match.brought}
     if "cost" in columns and not other.has("currency") and (currency := check_currency(other)):
@@ -231,10 +232,11 @@ class _Match:
         )
         return [self.other.at_rows("join-mismatch", cause, rows, remedy)]
 
-    def shared_verdicts(self) -> list[Finding]:
-        """One verdict is about one answer."""
+    def shared_partners(self) -> list[Finding]:
+        """One verdict is about one answer. So is an amount, which would leave all but the first free."""
+        amounts = [self.other.batches[0].heading(name) for name in self.brought if name in AMOUNTS]
         rows = np.flatnonzero(self.is_answer & (self.partners >= 0))
-        if not self.verdicts or not len(rows):
+        if not (self.verdicts or amounts) or not len(rows):
             return []
         are_calls = self.runs.source.rows == "calls"
         answers = groups_of(self.runs, ATTEMPT, rows) if are_calls else rows
@@ -243,8 +245,11 @@ class _Match:
         if not len(shared):
             return []
         key = self._key_of(self.runs, shared[0])
-        cause = f"Several attempts have {key}, and {_name_of(self.other)} has one verdict for them."
-        remedy = "Add the column that tells them apart to `by:`."
+        what, remedy = "verdict", "Add the column that tells them apart to `by:`."
+        if not self.verdicts:
+            what = quoted(amounts[0])
+            remedy += f" If it is no part of the run, add {typed({'ignore': amounts[:1]})} under `join:`."
+        cause = f"Several attempts have {key}, and {_name_of(self.other)} has one {what} for them."
         if are_calls or self.brought == ["audited"]:
             return [self.runs.at_rows("join-mismatch", cause, shared, remedy)]
         readings = [{"rows": "calls"}]

@@ -78,15 +78,18 @@ def _fails_ungraded(table: Table) -> Bools:
     return fails
 
 
-def with_abstentions(table: Table) -> Table:
-    """A row that gave no answer has `abstained` 1, and has not passed whatever its verdict says."""
+def with_abstentions(table: Table, as_typed: Table) -> Table:
+    """A row that gave no answer has `abstained` 1, and has not passed whatever its verdict says.
+
+    The rule is held against `as_typed`, in which `pass_when` has not yet replaced the words of `passed`.
+    """
     rule = table.source.abstain_when
     if not rule and not table.has("abstained"):
         return table
     abstained = table.numbers("abstained") == 1
     if rule:
-        abstained |= matching(table, rule, "abstain_when") == 1
-        refuse_misspelling(table, rule, "abstain_when")
+        abstained |= matching(as_typed, rule, "abstain_when") == 1
+        refuse_misspelling(as_typed, rule, "abstain_when")
     abstained &= table.candidates
     if not table.is_numeric("passed"):  # `Handed over` may stand in place of a verdict
         codes, words = table.labels("passed")
