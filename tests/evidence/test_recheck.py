@@ -363,6 +363,18 @@ def test_a_disputed_invoice_says_that_grading_is_not_in_the_sum():
     assert "grading calls" not in run("recheck p.html later.csv --invoice 400").stdout
 
 
+def test_the_month_is_asked_for_along_with_the_faults_of_the_data():
+    sign(
+        ("tasks_per_month: 1000", "tasks_per_month: 1000, months: 12"),
+        ("{a: {}}", "{a: {offer: o}}"),
+        more="offers: {o: {lines: [{each: year, price: 900}]}}",
+    )
+    table("later.csv", "task,passed", [(t, 1 if t < 100 else "") for t in range(400)])
+    for flags, codes in [("", ["unscored", "usage-needed"]), ("--graded sample", ["usage-needed"])]:
+        findings = run_json(f"recheck p.html later.csv --invoice 0 {flags}", 1)["findings"]
+        assert [found["code"] for found in findings] == codes
+
+
 def test_an_invoice_says_which_rows_the_signed_filter_left_out():
     for name in ("runs.csv", "later.csv"):
         table(name, "task,language,passed,cost", [(t, "en" if t < 300 else "fr", 1, 1) for t in range(400)])

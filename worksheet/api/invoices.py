@@ -11,13 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 from worksheet.api.study import Study
 from worksheet.display import listing
 from worksheet.estimate.invoice import invoice_for
-from worksheet.findings import WorksheetError, finding
+from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.pricing.invoice import YearSoFar, counts_by_year
 from worksheet.pricing.statement import describe
 from worksheet.pricing.tariff import Tariff
 from worksheet.schema.recheck import ContractMonth, Invoice
 from worksheet.schema.values import CURRENCY_MARK, Count, Units, has_foreign_mark
-from worksheet.schema.worksheet import MAX_MONTHS
+from worksheet.schema.worksheet import MAX_MONTHS, Worksheet
 
 Number: TypeAlias = float | str | Decimal  # as in a worksheet, so `$1,040` will do
 
@@ -30,6 +30,15 @@ class TypedInvoice:
     month: Number | None = None
     used: Number | Mapping[str, Number] | None = None
     paid: Number | None = None
+
+    def problems(self, stated: Worksheet, arm: str) -> list[Finding]:
+        """What is missing or wrong in its place in the arm's contract. That does not depend on the data."""
+        offer = stated.offers.get(stated.arms[arm].offer or "")
+        try:
+            self._year_so_far(Tariff.of(offer), stated.currency_of(offer))
+        except WorksheetError as error:
+            return list(error.findings)
+        return []
 
     def held_against(self, study: Study, *, graded: bool = True) -> Invoice:
         """The invoice for the study's one arm. Unless it is `graded`, its verdicts stand for nothing."""

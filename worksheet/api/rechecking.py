@@ -56,8 +56,16 @@ def recheck(
         cause = "`month`, `used` and `paid` place an invoice in its contract."
         raise WorksheetError(finding("schema", cause, remedy="Give the `invoice` too."))
     signed = Signed.open(path_argument("page", page), arm)
-    typed = None if invoice is None else TypedInvoice(invoice, month, used, paid)
-    return rechecked(signed, worksheet_at_hand(signed, worksheet), runs, options, typed, progress)
+    at_hand = worksheet_at_hand(signed, worksheet)
+    if invoice is None:
+        return rechecked(signed, at_hand, runs, options, None, progress)
+    typed = TypedInvoice(invoice, month, used, paid)
+    try:
+        return rechecked(signed, at_hand, runs, options, typed, progress)
+    except WorksheetError as error:
+        # What the contract needs is asked for along with the data's faults, which saves the user a round.
+        lacking = typed.problems(signed.stated, signed.arm)
+        raise WorksheetError(*dict.fromkeys([*error.findings, *lacking])) from None
 
 
 def rechecked(
