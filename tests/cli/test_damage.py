@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from tests.cli.running import run
 from worksheet.cli.app import main
 
+ROUNDS = 2
 WORKSHEET = """\
 title: Made up
 workflow:
@@ -98,14 +99,15 @@ COMMANDS = [
     "compare sheet.yaml -o out.xlsx",
     "validate sheet.yaml",
     "plan sheet.yaml -o out.md",
-    "render sheet.yaml -o out.html",
+    "render sheet.yaml -o out.md",
     f"render sheet.yaml {WHAT_IF} -o out.xlsx",
     "audit sheet.yaml -o out.csv",
     "audit sheet.yaml --size <10> -o out.xlsx",
     "search sheet.yaml --write -o out.md",
-    "recheck signed.html runs.csv --worksheet sheet.yaml --json",
-    f"recheck signed.html runs.csv {INVOICE} -o out.md",
+    "recheck signed.pdf runs.csv --worksheet sheet.yaml --json",
+    f"recheck signed.pdf runs.csv {INVOICE} -o out.md",
 ]
+ON_THE_WORKSHEET = [command for command in COMMANDS if "sheet.yaml" in command]
 
 
 def damage_for(text, chance):
@@ -115,10 +117,12 @@ def damage_for(text, chance):
     return chance.choice(NUMBERS + WORDS + SHAPES)
 
 
-def filled(template, chance=None, count=0):
-    """The template with damage in place of `count` of its `<slots>`, which may be nested."""
-    starts = [index for index, letter in enumerate(template) if letter == "<"]
-    damaged = chance.sample(starts, min(count, len(starts))) if chance else []
+def slots(template):
+    return [index for index, letter in enumerate(template) if letter == "<"]
+
+
+def filled(template, damaged=(), chance=None):
+    """The template with damage in the `<slots>` that start at these places. Slots may be nested."""
     open_slots = [(None, "")]
     for index, letter in enumerate(template):
         if letter == "<":
@@ -148,20 +152,10 @@ def write_inputs():
     Path("sheet.yaml").write_text(filled(WORKSHEET))
 
 
-def damaged_words(command, chance):
-    """Damage the worksheet or a flag, and return the command line."""
-    flags_only = "<" in command and (chance.random() < 0.5 or "sheet.yaml" not in command)
-    sheet = filled(WORKSHEET, chance, 0 if flags_only else chance.choice([1, 1, 2]))
-    Path("sheet.yaml").write_text(sheet, encoding="utf-8")
-    return [filled(word, chance, int(flags_only and chance.random() < 0.4)) for word in command.split()]
-
-
 def sound_or_refused(words):
     sheet = Path("sheet.yaml").read_bytes()
     done = CliRunner().invoke(main, words, catch_exceptions=False)
-    written = [
-        path for path in Path().iterdir() if path.name not in ("runs.csv", "sheet.yaml", "signed.html")
-    ]
+    written = [path for path in Path().iterdir() if path.name not in ("runs.csv", "sheet.yaml", "signed.pdf")]
     try:
         assert done.output and "\x1b[2J" not in done.output
         assert [path.name for path in written] in ([], [words[-1]])
@@ -181,9 +175,16 @@ def sound_or_refused(words):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_damage_gives_a_result_or_a_message(command):
     write_inputs()
-    if "signed.html" in command:
-        run("render sheet.yaml -o signed.html")
+    if "signed.pdf" in command:
+        run("render sheet.yaml -o signed.pdf")
     assert "error:" not in sound_or_refused(filled(command).split()).output.lower()
     chance = random.Random(command)
-    for _ in range(6):
-        sound_or_refused(damaged_words(command, chance))
+    for slot in slots(command) * ROUNDS:
+        words = filled(command.replace(" ", "|"), [slot], chance).split("|")
+        sound_or_refused(words)
+    if command in ON_THE_WORKSHEET:
+        # The commands share the keys out, so that each key is damaged in every round.
+        share = slots(WORKSHEET)[ON_THE_WORKSHEET.index(command) :: len(ON_THE_WORKSHEET)]
+        for slot in share * ROUNDS:
+            Path("sheet.yaml").write_text(filled(WORKSHEET, [slot], chance), encoding="utf-8")
+            sound_or_refused(filled(command).split())
