@@ -195,3 +195,9 @@ def test_the_cost_in_another_currency_is_no_second_cost(tmp_path):
     assert not table_of(tmp_path, content).findings
     (found,) = table_of(tmp_path, content.replace("cost_eur", "search_cost_eur")).findings
     assert found.code == "unaccounted"
+
+
+def test_a_titles_unit_is_asked_for_under_the_heading_of_a_system_side_by_side(tmp_path):
+    content = "All costs in cents\nid,a_correct,a_cost,b_correct,b_cost\n1,1,25,0,50\n2,0,25,1,50\n"
+    assert "`a_cost (cents)`" in refusal(tmp_path, content).remedy
+    assert "`b_cost (cents)`" in refusal(tmp_path, content.replace("a_cost", "a_cost (cents)")).remedy

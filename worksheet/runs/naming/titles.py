@@ -28,7 +28,7 @@ def with_title(batch: Batch, source: RunSource) -> Batch:
         return batch
     for ours in _OPENINGS:
         if ours in batch.columns:
-            _refuse_unit(batch, ours, source)
+            _refuse_unit(batch, ours)
     if "cost" not in batch.columns or "currency" in batch.columns or "currency" in source.fill:
         return batch
     currencies = list(dict.fromkeys(filter(None, map(currency_in, _words_about("cost", batch.title)))))
@@ -41,15 +41,15 @@ def with_title(batch: Batch, source: RunSource) -> Batch:
     return batch.with_columns({"currency": repeated(currencies[0], len(batch))}).noting(note)
 
 
-def _refuse_unit(batch: Batch, ours: str, source: RunSource) -> None:
+def _refuse_unit(batch: Batch, ours: str) -> None:
     names = batch.origins.get(ours, [ours])
     is_ours = ours not in batch.origins  # `seconds` may head milliseconds, only because we ask for that name
-    if source.columns.get(ours) == ours or not (is_ours or any(_lacks_unit(name, ours) for name in names)):
+    if not is_ours and not any(_lacks_unit(name, ours) for name in names):
         return
     for word in _words_about(ours, batch.title):
         if unit_size(word, ours) == 1:
             continue
-        unit, heading = word.replace("_", " "), batch.spelt(names[0])
+        unit, heading = word.replace("_", " "), batch.headers.get(names[0], names[0])
         renamed = f"{heading} ({unit})"
         if names[0] == "seconds":
             renamed = f"time ({unit})"

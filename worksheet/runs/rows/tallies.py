@@ -47,7 +47,8 @@ def _row_weights(batch: Batch, free: list[str], table: Table) -> Iterator[Findin
         if alone.is_numeric(name) and _may_weigh(alone, name):
             cause = (
                 f"{batch.sampled([name])} may say how many tasks each row stands for, but every row counts once. "
-                "If it does, give each task a row of its own, or weight kinds of task by `segment` and `mix`."
+                "If it does, give each task a row of its own, or weight kinds of task by `segment` and `mix`. "
+                "If it does not, say so."
             )
             yield asking(batch, "unaccounted", cause, [{"ignore": [name]}])
 
