@@ -151,3 +151,10 @@ def test_one_joined_cost_is_shared_only_by_calls(tmp_path):
     runs, join = "task,passed\na,1\na,1\n", {"path": save(tmp_path, "spend.csv", "task,cost\na,3\n")}
     assert refusal(tmp_path, runs, join=join).code == "join-mismatch"
     assert sum(numbers(table_of(tmp_path, runs, join=join, rows="calls"), "cost")) == 3
+
+
+def test_systems_side_by_side_still_need_no_key_once_an_audit_is_joined(tmp_path):
+    join = {"path": save(tmp_path, "sample.csv", "task,system,audited\n1,b,no\n")}
+    table = table_of(tmp_path, "task,a_correct,b_correct\n1,1,1\n2,0,1\n", join=join)
+    assert texts(table, "system") == ["a", "a", "b", "b"]
+    assert numbers(table, "audited") == [None, None, 0, None]

@@ -75,7 +75,7 @@ def side_by_side_reading(batch: Batch) -> list[Keys]:
 
 def _evident_systems(batch: Batch, source: RunSource) -> dict[str, Columns]:
     stated = {*batch.columns, *map(column_name, source.columns)}
-    if stated & {"passed", "system"} or source.pass_when or source.join or verdict_columns(batch):
+    if stated & {"passed", "system"} or source.pass_when or verdict_columns(batch):
         return {}
     systems = _possible_systems(batch)
     names = [column_name(system) for system in systems]
