@@ -158,3 +158,19 @@ def test_systems_side_by_side_still_need_no_key_once_an_audit_is_joined(tmp_path
     table = table_of(tmp_path, "task,a_correct,b_correct\n1,1,1\n2,0,1\n", join=join)
     assert texts(table, "system") == ["a", "a", "b", "b"]
     assert numbers(table, "audited") == [None, None, 0, None]
+
+
+@pytest.mark.parametrize(("by", "key", "pages"), [("task", "a", 10), ("model", "m", 30)])
+def test_a_meter_of_the_task_is_billed_once_and_one_of_the_model_on_each_call(tmp_path, by, key, pages):
+    save(tmp_path, "runs.csv", "task,model,passed\na,m,1\na,m,1\na,m,1\n")
+    save(tmp_path, "pages.csv", f"{by},pages\n{key},10\n")
+    sheet = {
+        "runs": {
+            "path": tmp_path / "runs.csv",
+            "rows": "calls",
+            "join": {"path": tmp_path / "pages.csv", "by": by},
+        },
+        "arms": {"a": {"offer": "o"}},
+        "offers": {"o": {"lines": [{"each": "call", "meter": "pages", "price": 1}]}},
+    }
+    assert worksheet.evaluate(sheet).arms["a"].charge == pages

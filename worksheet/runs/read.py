@@ -60,7 +60,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
         if is_audit(table, other):
             audits.append((other, join))
         else:
-            table = joined(_with_task_for(join, table), other, join)
+            table = joined(_with_task_for(join, table), other, join, in_use)
     if source.join:
         table = Table([completed(batch, source, in_use) for batch in table.batches], source)
     unfiltered = without_stray_grading(with_grading(_numbered(table)))
@@ -74,7 +74,7 @@ def _read_part(source: RunSource, gatherer: Gatherer, in_use: InUse) -> Table:
     table = with_tallies_noted(table, in_use)
     # People saw the answers as the finished table names them, so their verdicts are matched last.
     for other, join in audits:
-        table = joined(table, other, join, unfiltered)
+        table = joined(table, other, join, in_use, unfiltered)
         check_cells(table)
     return table
 

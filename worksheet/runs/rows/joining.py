@@ -17,6 +17,7 @@ from worksheet.runs.cells import Cells, as_text, blanks, from_labels, from_numbe
 from worksheet.runs.checks import check_currency
 from worksheet.runs.columns import AMOUNTS, FLAGS, POSITIONS, RUN_COLUMNS, SCORES, column_name, mapped_columns
 from worksheet.runs.digests import shown_task
+from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
 from worksheet.runs.questions import first_other_question, question_column
 from worksheet.runs.rows.calls import VERDICT_ROW
@@ -54,7 +55,7 @@ def is_audit(runs: Table, other: Table) -> bool:
     return not any(other.has(name) and not runs.has(name) for name in _deciding_columns(runs, other))
 
 
-def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = None) -> Table:
+def joined(runs: Table, other: Table, join: Join, in_use: InUse, unfiltered: Table | None = None) -> Table:
     """`runs` with the columns of `other`. `unfiltered` has the rows that `where` has dropped since."""
     match = _Match(runs, other, join, _keys(runs, other, join))
     problems = [
@@ -66,6 +67,8 @@ def joined(runs: Table, other: Table, join: Join, unfiltered: Table | None = Non
     if problems := problems or match.other_answers() or match.other_questions():
         raise WorksheetError(*(_by_shared_id(match, problems[0]) or problems))
     columns = {name: match.column(name) for name in match.brought}
+    for meter in in_use.meters.intersection(columns).difference(AMOUNTS):
+        columns[meter] = match.once_for_each_attempt(columns[meter])
     if "cost" in columns and not other.has("currency") and (currency := check_currency(other)):
         columns["currency"] = from_labels(np.zeros(len(runs), np.int32), [currency])
     if match.verdicts and runs.source.rows == "calls":
@@ -290,6 +293,15 @@ class _Match:
             f"Under `join:`, match them with `by: {name}`, or add `ignore: [{name}]` if they are the same."
         )
         return [self.runs.finding("join-mismatch", cause, row, remedy)]
+
+    def once_for_each_attempt(self, meter: Cells) -> Cells:
+        """A quantity that is stated for a task or an attempt is not used again by each of its calls."""
+        if self.runs.source.rows != "calls" or not set(self.by) <= set(ATTEMPT):
+            return meter
+        rows = np.flatnonzero(self.is_answer)
+        is_first = np.zeros(len(self.runs), bool)
+        is_first[rows[first_of_each(groups_of(self.runs, ATTEMPT, rows))]] = True
+        return pc.if_else(pa.array(is_first), as_text(meter), "0")
 
     def _rest(self, name: str) -> float | None:
         """What the other calls of an attempt get of an amount that its first has in full."""
