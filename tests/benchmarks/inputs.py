@@ -6,8 +6,6 @@ import shutil
 import sys
 from pathlib import Path
 
-from tests.benchmarks import traces
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STUDY_SIZES = (1_000, 10_000)
 SHAPES = {
@@ -114,6 +112,8 @@ def study(tasks):
 
 
 def for_peers():
+    from tests.benchmarks import traces
+
     shutil.copytree(EXAMPLES / "support-replies", "support-replies")
     Path("misspelt.yaml").write_text("runs: runs.csv\narms: {a: {n: 1}}\nbudgte: {}\n")
     write("million", attempts(125_000, 4), four_arms())

@@ -14,7 +14,6 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.inputs import SHAPES, STUDY_SIZES
-from tests.benchmarks.traces import parsing
 
 BIN = Path(sys.executable).parent
 ROUNDS = 5
@@ -86,7 +85,7 @@ PEERS = [
         "A million spans of OTLP",
         ours("compute otlp-200000.yaml"),
         "`json.loads` on each line",
-        python(parsing("otlp-200000.jsonl")),
+        python("import json\nfor line in open('otlp-200000.jsonl', 'rb'): json.loads(line)"),
     ),
     (
         "An Inspect log of 10,000 samples",

@@ -18,6 +18,8 @@ def run() -> None:
     """The `worksheet` command."""
     # A command is short-lived: idle BLAS threads and garbage collection would be a fifth of its time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # With one allocator, numpy reuses the memory that Arrow frees.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search for them reads every package
     sys.meta_path.insert(0, _WithoutPandas())
     gc.set_threshold(500_000)
