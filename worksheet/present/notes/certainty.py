@@ -151,7 +151,7 @@ def close_call(spot: Spotlight, tied: Sequence[str]) -> str:
         return f"{opening}, which looks better but may miss a limit."
     lead = spot.lead_over(tied[0])
     if lead and lead > 0 and tied[0] != spot.rival:
-        return f"{opening}, which costs about {_in_a_period(spot, lead)} more."
+        return f"{opening}, which probably costs {_in_a_period(spot, lead)} more."
     return f"{opening}."
 
 
