@@ -87,7 +87,8 @@ def _top_block(stated: Worksheet, ranking: Ranking, spot: Spotlight | None) -> T
     is_sure = not level and spot.option.basis == "measured" and meets_every_limit(spot.option)
     headline = f"Best offer: {joined(named(spot.name), spot.request(), by=', at ')}."
     tone: Tone = "good" if is_sure else "caution"
-    return TopBlock(tone, headline, spot.delivery(), spot.key_figures(), notes)
+    request = "Take it to sign-off." if spot.option.basis == "measured" else "Test it before sign-off."
+    return TopBlock(tone, headline, joined(request, spot.delivery()), spot.key_figures(), notes)
 
 
 def _how_sure(spot: Spotlight, level: list[str]) -> Iterator[str]:

@@ -85,6 +85,8 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
         "The limit:": what_the_limit_buys(stated, plan),
         "Is it worth it?": is_it_worth_it(stated, plan),
     }
+    if not warning:  # A warning already says what can go wrong.
+        answers["At worst:"] = "We pay for the evaluation, and the answer stays open."
     return TopBlock(
         tone,
         f"{request}.",

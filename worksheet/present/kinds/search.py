@@ -62,7 +62,8 @@ def _top_block(stated: Worksheet, found: Search) -> TopBlock:
     if stated.arms[found.best_name].escalates:
         lede = f"Each {task_noun(stated).one} goes to these systems in turn, until one’s answer is accepted."
     how_sure = Note(joined(found.summary, *money_at_stake(spot)), "How sure:")
-    return TopBlock(tone, found.headline, lede, spot.key_figures(), [how_sure])
+    request = "Take it to sign-off." if tone == "good" else "Do not switch to it yet."
+    return TopBlock(tone, found.headline, joined(request, lede), spot.key_figures(), [how_sure])
 
 
 def _frontier(stated: Worksheet, found: Search) -> PageTable:
