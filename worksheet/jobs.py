@@ -57,3 +57,7 @@ class Once:
                 self._known[key] = work_out()
         known: Outcome = self._known[key]
         return known
+
+    def __deepcopy__(self, memo: object) -> "Once":
+        """A lock cannot be copied, and what is known never changes, so a copied result shares it."""
+        return self

@@ -98,3 +98,10 @@ def test_a_result_prints_as_its_summary():
         worksheet.sweep("sheet/w.yaml", "first"),
     ):
         assert other.summary in str(other) and len(str(other)) < 3000
+
+
+def test_a_result_can_be_copied_deeply():
+    result = worksheet.evaluate({"arms": {"a": {}}}, OLD.rename(columns={"item": "task"}))
+    copied = result.model_copy(deep=True)
+    assert copied.arms["a"].delivered.value == 0.25
+    assert copied.tasks().equals(result.tasks())
