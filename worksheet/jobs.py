@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Hashable, Iterable
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TypeVar, cast
+
+from msgspec import Struct
 
 from worksheet.findings import Finding, WorksheetError
 
@@ -44,20 +46,13 @@ def do_each(
     return outcomes, errors
 
 
-class Once:
-    """Remembers what several jobs need. One job works it out, and the others wait for it."""
+class Remembering(Struct, frozen=True, eq=False, dict=True):
+    """A record that keeps what several jobs need of it. A changed copy starts afresh."""
 
-    def __init__(self) -> None:
-        self._known: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, Lock] = {}
-
-    def __call__(self, key: Hashable, work_out: Callable[[], Outcome]) -> Outcome:
-        with self._locks.setdefault(key, Lock()):
-            if key not in self._known:
-                self._known[key] = work_out()
-        known: Outcome = self._known[key]
-        return known
-
-    def __deepcopy__(self, memo: object) -> "Once":
-        """A lock cannot be copied, and what is known never changes, so a copied result shares it."""
-        return self
+    def once(self, key: Hashable, work_out: Callable[[], Outcome]) -> Outcome:
+        """One job works the value out, and the others wait for it."""
+        locks, known = self.__dict__.setdefault("_memory", ({}, {}))
+        with locks.setdefault(key, Lock()):
+            if key not in known:
+                known[key] = work_out()
+        return cast(Outcome, known[key])

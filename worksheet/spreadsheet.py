@@ -7,9 +7,10 @@ import datetime
 import io
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
+
+from msgspec import Struct
 
 from worksheet.display import clipped, printable
 
@@ -25,20 +26,18 @@ _CREATED = datetime.datetime(2000, 1, 1)  # so that the same cells give the same
 Style = Mapping[str, Any]  # XlsxWriter's format properties
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Cell:
+class Cell(Struct, frozen=True, eq=False):
     """A number, a text or a blank. In `formula`, `{0}` stands for the first of `reads`, a cell or a run of cells."""
 
     value: float | str | None = None
-    style: Style = field(default_factory=dict)
+    style: Style = {}
     formula: str = ""
     reads: Sequence["Cell | Sequence[Cell]"] = ()
     accepts: Mapping[str, Any] | None = None  # what may be typed in it, as XlsxWriter's data validation
     across: int = 1  # how many columns a paragraph spans
 
 
-@dataclass(frozen=True)
-class Tab:
+class Tab(Struct, frozen=True):
     """One sheet. Its first `frozen` rows and columns stay in view, and `filtered` puts filters on the last such row."""
 
     name: str

@@ -197,7 +197,7 @@ def test_reading_csv_loads_no_other_reader(tmp_path):
     script = (
         "import sys, pathlib, worksheet.runs as runs, worksheet.schema.source as schema;"
         "runs.read_runs(schema.RunSource(path='a.csv'), pathlib.Path(sys.argv[1]));"
-        "print({'msgspec', 'python_calamine', 'pyarrow.parquet', 'scipy'} & set(sys.modules))"
+        "print({'worksheet.runs.json_text', 'python_calamine', 'pyarrow.parquet', 'scipy'} & set(sys.modules))"
     )
     save(tmp_path, "a.csv", SAVINGS["plain.csv"])
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"

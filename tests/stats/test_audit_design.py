@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -6,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from worksheet.records import replace
 from worksheet.stats.audit_design import allocate, crowds, error_spread, is_lopsided
 from worksheet.stats.correction import Answers
 from worksheet.stats.sample import Sample

@@ -1,10 +1,10 @@
 """Find each arm of a worksheet in the run data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.display import listing, plural
 from worksheet.engine.arrangement import Arrangement
@@ -13,6 +13,7 @@ from worksheet.engine.recording import Recording
 from worksheet.engine.task_list import TaskList
 from worksheet.findings import Finding, WorksheetError, did_you_mean, with_remedy
 from worksheet.jobs import do_each
+from worksheet.records import replace
 from worksheet.runs import NoRunData, Table, column_name
 from worksheet.runs.sources import Reader
 from worksheet.schema.arm import Arm
@@ -39,8 +40,7 @@ class ArmData(NamedTuple):
         return self.dataset.recording(self.arrangement.distinct_systems)
 
 
-@dataclass(frozen=True)
-class FoundArms:
+class FoundArms(Struct, frozen=True):
     """The arms that have run data, with their tasks numbered alike."""
 
     arms: dict[str, ArmData]

@@ -1,11 +1,11 @@
 """A sample of answers for people to check."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from worksheet.api.arguments import FilePath, path_argument, wrong_type
 from worksheet.api.opening import Source, StandIn, reader_for
@@ -31,8 +31,7 @@ USUAL_SIZE = 100  # for each system
 MAX_SIZE = 100_000
 
 
-@dataclass(frozen=True)
-class AuditSample:
+class AuditSample(Struct, frozen=True):
     """The answers that `audit` drew."""
 
     form: Form

@@ -1,20 +1,20 @@
 """Estimate arms that the worksheet does not have, on a study's data."""
 
-from dataclasses import dataclass, field, replace
+from msgspec import Struct
 
 from worksheet.api.arm_data import ArmData
 from worksheet.api.study import Study
 from worksheet.estimate.estimated_arm import EstimatedArm
+from worksheet.records import replace
 from worksheet.schema.arm import Arm
 from worksheet.schema.offer import Offer
 
 
-@dataclass(frozen=True)
-class Bench:
+class Bench(Struct, frozen=True):
     """A study, and offers besides its worksheet's own that a new arm may name."""
 
     study: Study
-    offers: dict[str, Offer] = field(default_factory=dict)
+    offers: dict[str, Offer] = {}
 
     def with_arm(self, name: str, arm: Arm) -> Study:
         """The study with this arm added or replaced. Its `runs` must be those of one of the worksheet's."""

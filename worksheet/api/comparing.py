@@ -1,6 +1,5 @@
 """Offers ranked on one scale."""
 
-from dataclasses import replace
 from functools import partial
 
 from worksheet.api.opening import Source, StandIn, reader_for, trying
@@ -10,6 +9,7 @@ from worksheet.decision.conclusion import decide
 from worksheet.decision.money import money_of
 from worksheet.decision.ranking import rank
 from worksheet.present.sentences.ranking import ranking_of
+from worksheet.records import replace
 from worksheet.results import RankedOffers
 from worksheet.runs.sources import Progress
 from worksheet.schema.sheet import Sheet

@@ -1,11 +1,11 @@
 """An invoice's amount and its place in the contract, as a user gives them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from msgspec import Struct
 from pydantic import TypeAdapter, ValidationError
 
 from worksheet.api.study import Study
@@ -22,8 +22,7 @@ from worksheet.schema.worksheet import MAX_MONTHS, Worksheet
 Number: TypeAlias = float | str | Decimal  # as in a worksheet, so `$1,040` will do
 
 
-@dataclass(frozen=True)
-class TypedInvoice:
+class TypedInvoice(Struct, frozen=True):
     """What the vendor billed, in which month of the contract, and what the year had used and cost before."""
 
     billed: Number

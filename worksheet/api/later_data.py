@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from worksheet.evidence.differences import changed_data, changed_fields
 from worksheet.evidence.signed import Signed
 from worksheet.findings import WorksheetError
 from worksheet.pricing.meters import rows_billed
+from worksheet.records import replace
 from worksheet.runs import Table
 from worksheet.runs.gathering import Gatherer
 from worksheet.runs.in_use import NOTHING

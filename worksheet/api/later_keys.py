@@ -1,8 +1,9 @@
 """The `runs` keys for later files: the signed data's own, with those that the user gives on top."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from worksheet.findings import WorksheetError, finding
 from worksheet.runs import column_name
@@ -20,8 +21,7 @@ _OPTIONAL_COLUMNS = ("task", "system", "segment", "seconds", "audited")
 _OF_THE_SIGNED_DATA = {"path", "sources", "join", "graded", "format"}
 
 
-@dataclass(frozen=True)
-class LaterKeys:
+class LaterKeys(Struct, frozen=True):
     """How to read `paths`, given how the signed data of an arm's `systems` was read."""
 
     signed: RunSource

@@ -1,7 +1,6 @@
 """Match the later run with the signed one: which tasks they share, and which figures can be compared."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import Pair
 from worksheet.evidence.signed import Signed
 from worksheet.findings import Finding, finding
+from worksheet.records import replace
 from worksheet.runs.digests import shown_task
 from worksheet.schema.result import ArmResult, LeftOut
 

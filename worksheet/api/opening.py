@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 from worksheet.api.arguments import ONLY_A_PATH, FilePath, RunData, is_frame, run_paths, wrong_type
 from worksheet.display import listing
 from worksheet.files import user_path
 from worksheet.findings import WorksheetError, did_you_mean, finding
+from worksheet.records import replace
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet

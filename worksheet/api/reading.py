@@ -2,9 +2,10 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from worksheet import runs as readers
 from worksheet.api.arguments import FilePath, RunData, named_runs, path_argument
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
     from worksheet.starting.starting_point import StartingPoint
 
 
-@dataclass(frozen=True)
-class Imported:
+class Imported(Struct, frozen=True):
     """What `import_runs` wrote, and what it found on the way."""
 
     output: Path

@@ -1,8 +1,9 @@
 """The first half of a search: try arrangements on the tuning tasks, and choose one."""
 
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct
 
 from worksheet.api.bench import Bench
 from worksheet.checks.label_leak import leak_in
@@ -20,14 +21,13 @@ from worksheet.tuning.signals import SignalUse, signal_use
 from worksheet.tuning.trials import Preference, Trial, beats, simplest_of_the_best
 
 
-@dataclass
-class Tuning:
+class Tuning(Struct):
     """The search on the tuning tasks."""
 
     bench: Bench
     preference: Preference
     on_trial: Callable[[], None] | None
-    passed_over: list[str] = field(default_factory=list)  # why some could not be tried
+    passed_over: list[str] = []  # why some could not be tried
 
     def own_trials(self) -> dict[str, Trial]:
         """The worksheet's arms that could be chosen."""

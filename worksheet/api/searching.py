@@ -1,7 +1,6 @@
 """The best arrangement for the goal: chosen on some tasks, and reported on the others."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from worksheet.api.bench import Bench
@@ -20,6 +19,7 @@ from worksheet.present.sentences.search import (
     search_headline,
     search_summary,
 )
+from worksheet.records import replace
 from worksheet.results import SearchResult
 from worksheet.runs.sources import Progress
 from worksheet.schema.editing import add_to_worksheet

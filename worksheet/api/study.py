@@ -1,8 +1,9 @@
 """A worksheet with its run data, taken through the four stages: measure, estimate, decide and present."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from typing import Any, Self
+
+from msgspec import Struct
 
 from worksheet.api.arm_data import ArmData, FoundArms, find_arms, mismatched_tasks
 from worksheet.checks.case import Case, Check
@@ -23,6 +24,7 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.jobs import do_each
 from worksheet.present.sentences.result import DataAccount, result_of
 from worksheet.pricing.tariff import Tariff
+from worksheet.records import replace
 from worksheet.runs import Table
 from worksheet.runs.sources import Reader
 from worksheet.schema.result import Holdout, Result
@@ -32,15 +34,14 @@ from worksheet.stats.arrays import Floats
 _ANY_TERM = {"tasks_per_month": 1, "months": 12, "growth": 0.0}
 
 
-@dataclass(frozen=True)
-class Study:
+class Study(Struct, frozen=True):
     """The data is read once and each arrangement measured once, whatever prices are then put on it."""
 
     sheet: Sheet
     found: FoundArms
     prior: Table | None
     account: DataAccount
-    measurements: dict[tuple[ArmData, TaskLimits, bool], Measurement] = field(default_factory=dict)
+    measurements: dict[tuple[ArmData, TaskLimits, bool], Measurement] = {}
 
     @classmethod
     def read(cls, reader: Reader) -> Self:

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from worksheet.evidence.disclosure import pilot_name
 from worksheet.evidence.lock import lock_records
 from worksheet.evidence.reading import damaged_evidence, evidence_in, open_page
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.records import replace
 from worksheet.results import Evaluation
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet

@@ -1,9 +1,9 @@
 """Choose the answers to check: most where a label settles most, and at random within each stratum."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.numbering import then_by
 from worksheet.estimate.correction import Correction
@@ -24,8 +24,7 @@ class Contender(NamedTuple):
     is_open: bool
 
 
-@dataclass(frozen=True)
-class Deliverable:
+class Deliverable(Struct, frozen=True):
     """Every graded answer that some arm could deliver, once. Each array has a value for each answer."""
 
     tables: list[Table]

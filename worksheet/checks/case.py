@@ -1,7 +1,8 @@
 """What a check may look at."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from worksheet.decision.verdict import Judgement
 from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
@@ -10,8 +11,7 @@ from worksheet.schema.sheet import Sheet
 from worksheet.schema.source import RunSource
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True):
     """A worksheet, its arms' figures, and the verdict if there is one."""
 
     sheet: Sheet

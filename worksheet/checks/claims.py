@@ -1,7 +1,6 @@
 """A quoted figure held against the measurement."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from worksheet.checks.case import Case
 from worksheet.display import stated_percent
@@ -10,6 +9,7 @@ from worksheet.estimate.estimated_arm import TaskValues
 from worksheet.estimate.measured import rate_of
 from worksheet.findings import Finding
 from worksheet.present.phrases import rate, rate_range
+from worksheet.records import replace
 from worksheet.schema.result import Estimate
 
 

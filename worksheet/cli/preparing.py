@@ -1,7 +1,6 @@
 """Commands for before there is a result: plan, import, prices and schema."""
 
 import datetime
-from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -110,6 +109,8 @@ def prices(model: str, date: datetime.datetime | None, batch: bool, as_json: boo
     \b
     worksheet prices openai/gpt-5
     """
+    from msgspec.structs import asdict
+
     from worksheet.pricing.list_prices import list_price
 
     price = list_price(model, date.date() if date else datetime.date.today(), batch=batch)

@@ -4,12 +4,12 @@ For a verdict, the likely winner must be shown to meet every limit, and each riv
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.budget import looks_short
 from worksheet.decision.goals import badness, goal_figure
@@ -39,8 +39,7 @@ class Margin(NamedTuple):
 Need = list[Margin]  # showing any one of them will do
 
 
-@dataclass(frozen=True)
-class Aims:
+class Aims(Struct, frozen=True, dict=True):
     """The needs of the verdict, and those of the plainer aims that stand in where it cannot be planned for."""
 
     outlook: Outlook

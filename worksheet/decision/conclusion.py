@@ -1,8 +1,7 @@
 """Hold the estimated arms to the limits, compare them and reach a verdict."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.break_even import by_failure_cost
 from worksheet.decision.budget import held_to_limits
@@ -18,8 +17,7 @@ from worksheet.schema.worksheet import Worksheet
 from worksheet.stats.bayes import convergence, ranks_with_ties
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(Struct, frozen=True):
     """All that follows from holding the arms against the worksheet and against each other."""
 
     stated: Worksheet

@@ -1,7 +1,6 @@
 """What the audit means for the verdict: whether it changed the leader, and how many more labels would decide."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from worksheet.estimate.correction import Correction
 from worksheet.estimate.doubt import allowing_for
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.rounding import figure
+from worksheet.records import replace
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools
 from worksheet.stats.quantiles import z_quantile

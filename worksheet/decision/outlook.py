@@ -5,13 +5,13 @@ verdict reads is, near its expected value, a weighted sum of their means (the de
 """
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.losses import loss
@@ -48,8 +48,7 @@ class _AssumedCharge(NamedTuple):
     variance: float  # of the rest
 
 
-@dataclass(frozen=True)
-class Outlook:
+class Outlook(Struct, frozen=True, dict=True):
     """The deployable arms of a worksheet, as a pilot measured them or else as they are assumed."""
 
     stated: Worksheet

@@ -1,10 +1,10 @@
 """The plan to approve before anything runs: the tasks, what they can show, their cost and their worth."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.aims import Aims, Need, too_many_attempts
 from worksheet.decision.more_tasks import fewest_enough
@@ -26,8 +26,7 @@ _USUAL_AUDIT_SHARE = 1 / 3  # the cheapest where a label costs about ten times a
 _LEAST_AUDIT_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Planner:
+class Planner(Struct, frozen=True, dict=True):
     """Works out the figures of a `Plan`, under the same names. `is_audited` where a model grades."""
 
     stated: Worksheet

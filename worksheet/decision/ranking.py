@@ -1,8 +1,7 @@
 """Offers on one scale: rank on the goal, itemised bills, and where the cheapest changes."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.goals import badness, cost_curve, goal_figure, is_worse
 from worksheet.decision.ties import to_tie
@@ -17,8 +16,7 @@ from worksheet.schema.worksheet import Goal, Worksheet
 _USUAL_VOLUME = 10_000  # where the curves centre if no volume is given
 
 
-@dataclass(frozen=True)
-class Standings:
+class Standings(Struct, frozen=True):
     """The arms on one scale, at one volume and across volumes."""
 
     goal: Goal

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.more_tasks import roughly_enough
 from worksheet.estimate.pairs import LEVEL, Pair
@@ -32,8 +32,7 @@ def change_confidence(uncertainty: Uncertainty) -> float:
     return 1 - (1 - uncertainty.confidence) / 2
 
 
-@dataclass(frozen=True)
-class BothRuns:
+class BothRuns(Struct, frozen=True):
     """An arm as signed and now. `pair` holds both on the same tasks, at `change_confidence`."""
 
     signed: ArmResult

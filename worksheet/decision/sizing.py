@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.aims import Margin, Need
 from worksheet.decision.more_tasks import MOST_TASKS
@@ -19,8 +19,7 @@ from worksheet.stats.sample import Sample
 _LEAST_LABELS = 50  # for each arm; with fewer, the intervals of the grader's error rates are far wider
 
 
-@dataclass(frozen=True)
-class Sizing:
+class Sizing(Struct, frozen=True, dict=True):
     """Counts are of the tasks to run. `audit_share` is the share of answers that people will check."""
 
     outlook: Outlook

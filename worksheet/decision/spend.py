@@ -1,13 +1,13 @@
 """What it costs to test the arms on a number of tasks, item by item."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.rounding import tidy
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement, describe
+from worksheet.records import replace
 from worksheet.schema.views import Spend, SpendItem
 from worksheet.schema.worksheet import Worksheet
 

@@ -1,8 +1,9 @@
 """One arm at several pool sizes or thresholds: what each step buys, and the best for the goal."""
 
-from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import Any
+
+from msgspec import Struct
 
 from worksheet.decision.break_even import by_failure_cost
 from worksheet.decision.budget import held_to_limits, misses_a_limit
@@ -17,8 +18,7 @@ from worksheet.schema.views import Point
 from worksheet.schema.worksheet import Worksheet
 
 
-@dataclass(frozen=True)
-class Swept:
+class Swept(Struct, frozen=True):
     """What follows from one arm at several settings. Each is named for its setting, as `n=4`."""
 
     points: list[Point]

@@ -1,8 +1,7 @@
 """What a rival would need to tie the best arm: a higher delivered rate, or lower prices."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.goals import badness, goal_figure
 from worksheet.decision.verdict import Judgement
@@ -42,8 +41,7 @@ def to_tie(arm: EstimatedArm, best: EstimatedArm, goal: Goal, schedule: Schedule
     return Tie(pass_rate=rival.pass_rate(), price_factor=rival.price_factor())
 
 
-@dataclass(frozen=True)
-class _Rival:
+class _Rival(Struct, frozen=True):
     arm: EstimatedArm
     rates: Rates
     goal: Goal

@@ -1,9 +1,9 @@
 """The volumes and failure costs at which another arm becomes the best, by the estimates."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.decision.break_even import by_failure_cost
 from worksheet.decision.budget import looks_short, looks_too_dear
@@ -76,8 +76,7 @@ def _meets_fixed_limits(arm: EstimatedArm, judged: Judgement) -> bool:
     return arm.name == judged.stated.workflow.today and not is_short
 
 
-@dataclass(frozen=True)
-class _Contest:
+class _Contest(Struct, frozen=True):
     """The arms on the goal, at any volume. Winners are positions in `arms`; one past the last is nobody."""
 
     arms: list[EstimatedArm]

@@ -1,8 +1,9 @@
 """Which arm the evidence supports, if any."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from worksheet.decision.budget import falls_short, misses_a_limit
 from worksheet.decision.goals import badness, goal_figure, is_worse, qualifies, shortfall
@@ -17,8 +18,7 @@ def baseline(arms: list[EstimatedArm]) -> EstimatedArm:
     return next((arm for arm in arms if arm.delivering), arms[0])
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(Struct, frozen=True, dict=True):
     """The verdict on arms that have been held to the limits."""
 
     stated: Worksheet

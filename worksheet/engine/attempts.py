@@ -1,16 +1,17 @@
 """A run table's candidates, grouped by task and repeat and put in pool order."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.display import listing, plural
 from worksheet.engine.numbering import then_by
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.records import replace
 from worksheet.runs import Table
 from worksheet.runs.columns import CANNOT_PASS
 from worksheet.runs.digests import shown_task
@@ -31,8 +32,7 @@ def at_rows(
     return replace(table.finding(code, cause, row, remedy), arm=arm)
 
 
-@dataclass(frozen=True, eq=False)
-class Attempts:
+class Attempts(Struct, frozen=True, eq=False, dict=True):
     """A *group* is one task in one repeat: what a pool is drawn from. A *cell* is one system's part of it.
 
     Candidates are numbered by group, then system, then attempt.

@@ -1,7 +1,5 @@
 """Run data that is ready to be measured, on all of its tasks or on some."""
 
-from dataclasses import dataclass, field, replace
-
 import numpy as np
 
 from worksheet.engine.attempts import Attempts, at_rows, gather
@@ -9,13 +7,13 @@ from worksheet.engine.early_stopping import early_stop, reruns_some_failures
 from worksheet.engine.recording import Recording
 from worksheet.engine.task_list import TaskList
 from worksheet.findings import WorksheetError
-from worksheet.jobs import Once
+from worksheet.jobs import Remembering
+from worksheet.records import replace
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(Remembering, frozen=True):
     """One table of run data. It gives the recording of any of its systems, and works each out once."""
 
     table: Table
@@ -25,7 +23,6 @@ class Dataset:
     required: Bools | None = None  # per task: it counts, as failed, even where a system has no rows
     graded_sample: bool = False
     stated_independent: bool = False  # so any link between place and passing comes from sorting
-    _once: Once = field(default_factory=Once, init=False)
 
     @classmethod
     def of(cls, table: Table, *, ordered: bool = False) -> "Dataset":
@@ -38,7 +35,7 @@ class Dataset:
 
     def recording(self, systems: tuple[str, ...]) -> Recording:
         """The attempts of these distinct systems, or all of them if none is named."""
-        return self._once(systems, lambda: self._gathered(systems))
+        return self.once(systems, lambda: self._gathered(systems))
 
     def _gathered(self, systems: tuple[str, ...]) -> Recording:
         task_of_row = self.task_list.task_of_row[self.table]

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, combinations, permutations
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.stats.arrays import Ints, ranks
 
@@ -21,16 +21,14 @@ POOLS_PER_ROUND, LEAST_DRAWS = 40_000, 32
 _POOLS_AT_ONCE, _SHUFFLED_AT_ONCE = 40_000, 4_000_000  # keeps a step's arrays in the processor's cache
 
 
-@dataclass(frozen=True)
-class GroupShape:
+class GroupShape(Struct, frozen=True):
     """Groups with the same numbers of attempts, so that one set of draws serves them all."""
 
     sizes: tuple[int, ...]  # per system
     groups: Ints
 
 
-@dataclass(frozen=True)
-class Draws:
+class Draws(Struct, frozen=True):
     """Some draws from some groups."""
 
     groups: Ints

@@ -1,23 +1,22 @@
 """Which rows an arrangement pays for, and how much of any quantity falls on each candidate and task."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.cache import CacheStates
 from worksheet.engine.other_work import Links
 from worksheet.engine.recording import Recording
-from worksheet.jobs import Once
+from worksheet.jobs import Remembering
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
 
 Meter = Callable[[Table], Floats]  # a quantity on each row
 
 
-@dataclass(frozen=True)
-class Amounts:
+class Amounts(Struct, frozen=True):
     """One quantity (cost, tokens, seconds); NaN where a cell is blank."""
 
     opening: Floats  # per candidate, when it is its system's first in the pool
@@ -28,8 +27,7 @@ class Amounts:
     selecting: Floats  # the same for selection, which shrinks with the pool
 
 
-@dataclass(frozen=True)
-class Exposure:
+class Exposure(Struct, frozen=True):
     """The chances, over all draws, that work is paid for."""
 
     opens: Floats  # per candidate
@@ -45,8 +43,7 @@ class Exposure:
         return (self.opens > 0) | (self.follows > 0)
 
 
-@dataclass(frozen=True, eq=False)
-class Ledger:
+class Ledger(Remembering, frozen=True):
     """The rows that go with each candidate and pool, at any pool size."""
 
     recording: Recording
@@ -54,26 +51,29 @@ class Ledger:
     fixed: Links
     selecting: Links
     cache: CacheStates | None  # where pools are drawn in any order
-    _once: Once = field(default_factory=Once, init=False)
 
     @classmethod
     def of(cls, recording: Recording, *, selects: bool, redraws: bool) -> "Ledger":
         """Selection is paid for only by an arrangement that `selects`."""
         work, select = recording.other_work, recording.table.rows_labelled("stage", "select")
         selects = selects and bool(select.any())
-        ledger = cls(
-            recording,
-            for_candidates=work.for_candidates.only(~select | selects),
-            fixed=work.for_pools.only(~select),
-            selecting=work.for_pools.only(select & selects),
-            cache=recording.cache_states if redraws else None,
-        )
+        cache = recording.cache_states if redraws else None
+
+        def ledger() -> Ledger:
+            return cls(
+                recording,
+                for_candidates=work.for_candidates.only(~select | selects),
+                fixed=work.for_pools.only(~select),
+                selecting=work.for_pools.only(select & selects),
+                cache=cache,
+            )
+
         # Arrangements that pay for the same rows share a ledger, and with it the amounts.
-        return recording.once(("ledger", selects, ledger.cache is None), lambda: ledger)
+        return recording.once(("ledger", selects, cache is None), ledger)
 
     def amounts(self, key: Hashable, meter: Meter) -> Amounts:
         """A quantity on each candidate and pool. It is read off the table once for each `key`."""
-        return self._once(key, lambda: self._read(meter))
+        return self.once(key, lambda: self._read(meter))
 
     def _read(self, meter: Meter) -> Amounts:
         attempts = self.recording.attempts
@@ -95,17 +95,15 @@ class Ledger:
         return self.for_candidates.added_to(self.recording.attempts.take(per_row), per_row)
 
 
-@dataclass(frozen=True, eq=False)
-class PaidWork:
+class PaidWork(Remembering, frozen=True):
     """The work that is paid for at one pool size. Any price list can be counted against it."""
 
     ledger: Ledger
     exposure: Exposure
-    _once: Once = field(default_factory=Once, init=False)
 
     def per_task(self, key: Hashable, meter: Meter) -> Floats:
         """The expected quantity on each task. It is counted once for each `key`."""
-        return self._once(key, lambda: self._expected(self.ledger.amounts(key, meter)))
+        return self.once(key, lambda: self._expected(self.ledger.amounts(key, meter)))
 
     def _expected(self, amounts: Amounts) -> Floats:
         exposure = self.exposure

@@ -1,8 +1,7 @@
 """The limits that act on each task. An answer past one is charged, but does not count as delivered."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.ledger import Amounts, Ledger
 from worksheet.pricing.meters import row_units
@@ -14,8 +13,7 @@ from worksheet.stats.arrays import Floats
 ON_THE_LIMIT = 1 + 1e-12
 
 
-@dataclass(frozen=True)
-class ChargeLimit:
+class ChargeLimit(Struct, frozen=True):
     """The most that one task may cost at these list prices. Only this makes an outcome depend on a price."""
 
     most: float
@@ -25,16 +23,14 @@ class ChargeLimit:
         return hash(self.most)
 
 
-@dataclass(frozen=True)
-class TaskLimits:
+class TaskLimits(Struct, frozen=True):
     """How late and how dear an answer may be."""
 
     seconds: float | None = None
     charge: ChargeLimit | None = None
 
 
-@dataclass(frozen=True)
-class Spending:
+class Spending(Struct, frozen=True):
     """List prices on the candidates and pools, for the charge limit."""
 
     work: Amounts

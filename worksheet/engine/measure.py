@@ -1,9 +1,9 @@
 """The first stage: run data and an arrangement in, the outcome on each task out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.arrangement import Arrangement
 from worksheet.engine.attempts import at_rows
@@ -19,13 +19,13 @@ from worksheet.engine.selectors import signal_for
 from worksheet.engine.tally import Tally, tally_pools
 from worksheet.engine.times import DeliveryTimes, elapsed_by_group
 from worksheet.findings import WorksheetError
+from worksheet.records import replace
 from worksheet.stats.arrays import Floats
 
 _NO_LIMITS = TaskLimits()
 
 
-@dataclass(frozen=True, eq=False)
-class Measurement:
+class Measurement(Struct, frozen=True, eq=False):
     """How an arrangement does on each task. It holds no price, so any number can be put on it.
 
     An array has one chance for each task: a mean over draws and repeats, or NaN where it is unknown.

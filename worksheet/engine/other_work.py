@@ -1,10 +1,10 @@
 """Rows that are not candidates (calls, retrieval, ranking, review, grading), tied to what they were for."""
 
-from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.attempts import Attempts, at_rows, system_positions
 from worksheet.engine.numbering import matches
@@ -35,8 +35,7 @@ class Links(NamedTuple):
         return own + self.sums(values, len(own))
 
 
-@dataclass(frozen=True)
-class OtherWork:
+class OtherWork(Struct, frozen=True):
     """The rows besides the candidates that concern some systems."""
 
     for_candidates: Links

@@ -5,10 +5,10 @@ Arrays are shaped (draws, groups), or (attempts, groups) for what is known of th
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.engine.arrangement import Arrangement
@@ -19,8 +19,7 @@ from worksheet.engine.selectors import Signal
 from worksheet.stats.arrays import Bools, Floats, Ints
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(Struct, frozen=True):
     """All that decides how a pool ends."""
 
     arrangement: Arrangement

@@ -1,6 +1,5 @@
 """What was recorded for some systems: their attempts, the other work, and the tasks that count."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,14 +9,13 @@ from worksheet.engine.attempts import Attempts
 from worksheet.engine.cache import CacheStates, cache_states
 from worksheet.engine.other_work import OtherWork, other_work
 from worksheet.engine.task_list import TaskList
-from worksheet.jobs import Once
+from worksheet.jobs import Remembering
 from worksheet.runs import Table
 from worksheet.stats.arrays import Bools, Floats, Ints
 from worksheet.stats.quantiles import BEYOND_CHANCE
 
 
-@dataclass(frozen=True, eq=False)
-class Recording:
+class Recording(Remembering, frozen=True):
     """Arrangements of the same systems share one, and with it all that follows from the attempts alone."""
 
     attempts: Attempts
@@ -26,7 +24,6 @@ class Recording:
     tasks: Ints  # those that count, ascending; one with no attempts counts as failed
     cut_out: int = 0  # further tasks that were run, and are no part of this
     graded_sample: bool = False  # only a random part of the answers has a verdict
-    once: Once = field(default_factory=Once, init=False)  # for what every arrangement needs of these attempts
 
     @property
     def table(self) -> Table:

@@ -5,11 +5,11 @@ Arrays here are shaped (attempts or draws, groups), so that one step serves many
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Protocol
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.engine.arrangement import Arrangement
@@ -37,8 +37,7 @@ class Contest(Protocol):
         """An entered attempt's strength once the pool is whole, with ties left unbroken."""
 
 
-@dataclass(frozen=True)
-class Signal:
+class Signal(Struct, frozen=True):
     """What a rule reads of each candidate."""
 
     values: Floats  # a strength, or the weight of its vote

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from worksheet.engine.attempts import at_rows
 from worksheet.findings import Finding, WorksheetError
@@ -21,8 +21,7 @@ from worksheet.stats.arrays import Bools, Ints
 MAX_SEGMENTS = 50
 
 
-@dataclass(frozen=True, eq=False)
-class TaskList:
+class TaskList(Struct, frozen=True, eq=False, dict=True):
     """A task's number is its place in `names`, which are sorted so that the order of rows changes nothing."""
 
     sorted_names: Cells

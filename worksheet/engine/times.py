@@ -1,25 +1,23 @@
 """The time to delivery of every drawn pool, and its percentiles."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.attempts import Attempts
 from worksheet.engine.pools import Pools
 from worksheet.stats.arrays import Floats, Ints
 
 
-@dataclass
-class DeliveryTimes:
+class DeliveryTimes(Struct):
     """Collects the pools' times as they are drawn."""
 
     attempts: Attempts
     derived: bool = False  # worked out from row durations, not measured as `elapsed`
     thinned: bool = False  # only a seeded sample of the pools was kept
     unknown: bool = False
-    _seconds: list[Floats] = field(default_factory=list)
-    _shares: list[Floats] = field(default_factory=list)
-    _groups: list[Ints] = field(default_factory=list)
+    _seconds: list[Floats] = []
+    _shares: list[Floats] = []
+    _groups: list[Ints] = []
 
     def record(self, pools: Pools, n: int, most_draws: int) -> None:
         """Keep the times of up to `most_draws` of each group's pools."""

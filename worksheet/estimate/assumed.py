@@ -1,6 +1,5 @@
 """An arm with no run data: what follows from its assumptions or its claim, with no intervals."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from worksheet.pricing.meters import blank_column, row_units, rows_billed
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement
 from worksheet.pricing.tariff import Rates, Tariff, simplest_fraction
+from worksheet.records import replace
 from worksheet.runs import Table, column_name, table_from_frame
 from worksheet.schema.arm import Arm, Assumptions
 from worksheet.schema.offer import Line

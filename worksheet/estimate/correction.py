@@ -1,14 +1,15 @@
 """An arm's outcomes once people's verdicts correct the grader's, or a graded sample stands for the rest."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
 from worksheet.estimate.rounding import figure, optional_figure
 from worksheet.estimate.traits import favour
+from worksheet.records import replace
 from worksheet.schema.result import Audit
 from worksheet.stats.arrays import Bools, Floats, Ints
 from worksheet.stats.audit_design import is_lopsided
@@ -19,8 +20,7 @@ from worksheet.stats.sample import Sample
 _NEGLIGIBLE = 0.05  # segments with no label may make up this share of an arm's answers
 
 
-@dataclass(frozen=True, eq=False)
-class Correction:
+class Correction(Struct, frozen=True, eq=False, dict=True):
     """What the checked answers say of one arm. Its `Answers` have a place for every candidate."""
 
     recorded: Measurement  # on the grader's word, with ungraded answers as fails

@@ -1,13 +1,13 @@
 """Carrying the doubt that unchecked answers leave about a rate into the charges."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from worksheet.estimate.estimated_arm import TaskValues
 from worksheet.pricing.priced import Priced
+from worksheet.records import replace
 from worksheet.stats.passes import Doubt, Passes
 from worksheet.stats.sample import Interval
 

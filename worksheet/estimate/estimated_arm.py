@@ -1,7 +1,8 @@
 """What the second stage gives: an arm's figures, with the values on each task that comparisons need."""
 
-from dataclasses import dataclass, replace
 from typing import Any, Self
+
+from msgspec import Struct
 
 from worksheet.engine.measure import Measurement
 from worksheet.estimate.correction import Correction
@@ -9,14 +10,14 @@ from worksheet.estimate.scores import Scores
 from worksheet.findings import Finding
 from worksheet.pricing.priced import Priced
 from worksheet.pricing.tariff import Rates, Tariff
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult, value_of
 from worksheet.stats.arrays import Floats, Ints
 from worksheet.stats.passes import Passes
 from worksheet.stats.sample import Interval, Sample
 
 
-@dataclass(frozen=True, eq=False)
-class TaskValues:
+class TaskValues(Struct, frozen=True, eq=False):
     """A measured arm on each task, and the estimator of every mean over them."""
 
     name: str
@@ -53,8 +54,7 @@ class TaskValues:
         return Passes(self.sample.subset(tasks), self.passed[tasks])
 
 
-@dataclass(frozen=True, eq=False)
-class EstimatedArm:
+class EstimatedArm(Struct, frozen=True, eq=False):
     """One arm's figures, measured or assumed."""
 
     name: str

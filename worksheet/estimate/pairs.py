@@ -1,12 +1,12 @@
 """Two arms on the same tasks, compared task by task."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.estimate.estimated_arm import EstimatedArm, TaskValues
 from worksheet.pricing.repricing import Bend
@@ -26,8 +26,7 @@ class TaskRecord(NamedTuple):
     losses: int
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(Struct, frozen=True, dict=True):
     """Every difference is `new` less `base`."""
 
     new: TaskValues

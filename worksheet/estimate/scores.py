@@ -1,15 +1,16 @@
 """Graded results: mean score and Bayes@N, beside the pass rate and never in place of it."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.display import listing
 from worksheet.engine.attempts import at_rows
 from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
 from worksheet.findings import WorksheetError, finding
+from worksheet.records import replace
 from worksheet.runs import Table
 from worksheet.schema.result import Bayes
 from worksheet.stats.arrays import Floats, Ints, sum_by
@@ -19,8 +20,7 @@ from worksheet.stats.sample import Interval, Sample
 Rubric = dict[str, float]
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(Struct, frozen=True, dict=True):
     """Each independent attempt's weight in the rubric, or 0 and 1 for fail and pass."""
 
     weights: Floats

@@ -3,9 +3,10 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.evidence.attachments import Evidence
@@ -24,8 +25,7 @@ _ABOUT_FILES = ("data", "pilot_path")  # these are judged by their hashes
 _ONLY_WORDS = ("findings", "read_as", "notes", "columns")
 
 
-@dataclass(frozen=True)
-class _ChangedFigure:
+class _ChangedFigure(Struct, frozen=True):
     keys: tuple[str, ...]
     old: Any
     new: Any

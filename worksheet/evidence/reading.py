@@ -5,12 +5,12 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from html.parser import HTMLParser
 from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec import Struct
 from pypdf import PdfReader
 from pypdf.errors import PyPdfError
 from pypdf.generic import StreamObject
@@ -114,8 +114,7 @@ class HtmlPage:
         self.words = parser.words
 
 
-@dataclass(frozen=True)
-class _Annotation:
+class _Annotation(Struct, frozen=True):
     kind: str
     left: float
     bottom: float

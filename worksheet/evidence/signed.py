@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from msgspec import Struct
 from pydantic import ValidationError
 
 from worksheet.display import listing
@@ -30,8 +30,7 @@ _NOT_CARRIED_OVER: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Signed:
+class Signed(Struct, frozen=True):
     """One arm of a sign-off page. Its arrangement, prices and limits are the page's, whatever came after."""
 
     path: Path

@@ -1,7 +1,8 @@
 """A bar chart as lengths for the template, which draws it with plain boxes so that it fits any screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from worksheet.pages.geometry import TypeScale
 from worksheet.pages.typeface import labels_for, width_of
@@ -13,8 +14,7 @@ _FURTHEST_WHISKER = 1.6
 _BARS_END = 98
 
 
-@dataclass(frozen=True)
-class PlacedBar:
+class PlacedBar(Struct, frozen=True):
     """A bar, with each length in percent of the track. An open whisker has no right end."""
 
     bar: Bar
@@ -24,8 +24,7 @@ class PlacedBar:
     is_open: bool
 
 
-@dataclass(frozen=True)
-class PlacedBars:
+class PlacedBars(Struct, frozen=True):
     """Every bar, the points that their labels and figures take, and where the limit lies."""
 
     bars: Sequence[PlacedBar]

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.pages.geometry import COLUMN, LINE_CHART_HEIGHT, SMALLEST_TYPE
@@ -22,8 +23,7 @@ _LONGEST_NAME = 64
 Spot = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(Struct, frozen=True):
     """One SVG element."""
 
     tag: str
@@ -31,8 +31,7 @@ class Shape:
     text: str = ""
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """A scale and its ticks."""
 
     low: float
@@ -72,13 +71,12 @@ def _spread_axis(values: Sequence[float], label: Callable[[float], str], least_s
     return Axis(low, high, [tick for tick in ticks if low <= tick <= high], label, log=True)
 
 
-@dataclass
-class _Plot:
+class _Plot(Struct):
     across: Axis
     up: Axis
     left: float
     right: float
-    shapes: list[Shape] = field(default_factory=list)
+    shapes: list[Shape] = []
 
     def at(self, x: float, y: float) -> Spot:
         along = self.across.share(x) * (self.right - self.left)

@@ -6,10 +6,11 @@ font's own widths. The sums mirror page.css.j2, and a test holds the two togethe
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate
+
+from msgspec import Struct
 
 from worksheet.display import one_line
 from worksheet.pages.geometry import (
@@ -41,6 +42,7 @@ from worksheet.present.content import (
     Topic,
     joined,
 )
+from worksheet.records import replace
 
 _GUTTER = WIDTH - 2 * COLUMN
 _SLACK = 3
@@ -101,8 +103,7 @@ def _shortened_topics(topics: Sequence[Topic], cut: Cut) -> list[Topic]:
     return kept
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True, dict=True):
     """A page at one size of type on one paper."""
 
     page: Page

@@ -1,7 +1,8 @@
 """The lengths of a page, in points, which the styles and the estimate of its height both use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from worksheet.display import one_line
 from worksheet.pages.typeface import width_of
@@ -21,8 +22,7 @@ LINE_CHART_HEIGHT = 124
 _OPTION_COLUMN = {1: 230, 2: 165, 3: 120, 4: 96, 5: 81}
 
 
-@dataclass(frozen=True)
-class TypeScale:
+class TypeScale(Struct, frozen=True):
     """Every size and gap, as it follows from the size of the text."""
 
     size: float

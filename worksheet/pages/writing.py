@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import replace
 
 from worksheet.estimate.task_rows import TaskRows
 from worksheet.evidence.attachments import gather, provenance
@@ -15,6 +14,7 @@ from worksheet.present.content import Appendix, Form, Page, Paper, joined
 from worksheet.present.exploring import Exploration
 from worksheet.present.kinds import page_for
 from worksheet.present.task_rows import TaskTable, task_table
+from worksheet.records import replace
 from worksheet.schema.result import Result
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.worksheet import Worksheet

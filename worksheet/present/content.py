@@ -4,8 +4,9 @@ The PDF, HTML, Markdown and terminal all lay out this one value, and none of the
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 Kind = Literal["sign-off", "plan", "offers"]
 Form = Literal["pdf", "html", "md", "xlsx"]
@@ -13,8 +14,7 @@ Paper = Literal["a4", "letter"]
 Tone = Literal["good", "caution", "bad", "neutral"]
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Struct, frozen=True):
     """A short paragraph, which may open with a few words in bold."""
 
     text: str
@@ -23,8 +23,7 @@ class Note:
     restated: bool = False  # It only repeats the worksheet, so the terminal leaves it out.
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(Struct, frozen=True):
     """Notes under a heading. A page with no other way to fit prints the `gist` in their place."""
 
     title: str
@@ -32,8 +31,7 @@ class Topic:
     gist: Sequence[Note] = ()
 
 
-@dataclass(frozen=True)
-class KeyFigure:
+class KeyFigure(Struct, frozen=True):
     """One large figure in the top block."""
 
     label: str
@@ -41,8 +39,7 @@ class KeyFigure:
     aside: str = ""
 
 
-@dataclass(frozen=True)
-class TopBlock:
+class TopBlock(Struct, frozen=True):
     """The request, what it costs, what it gains, and how sure that is."""
 
     tone: Tone
@@ -52,8 +49,7 @@ class TopBlock:
     notes: Sequence[Note] = ()
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """One cell of a table: a figure, its range or gloss, and a word on how far to trust it."""
 
     text: str = ""
@@ -72,8 +68,7 @@ class Entry:
         return joined(self.text, self.small_print and f"({self.small_print})")
 
 
-@dataclass(frozen=True)
-class TableRow:
+class TableRow(Struct, frozen=True):
     """A label and its entries. A `key` row is set in bold."""
 
     entries: Sequence[Entry]
@@ -81,8 +76,7 @@ class TableRow:
     optional: bool = False
 
 
-@dataclass(frozen=True)
-class PageTable:
+class PageTable(Struct, frozen=True):
     """A table whose first column holds labels. `options_across` gives each option an equal column."""
 
     head: Sequence[Entry]
@@ -93,8 +87,7 @@ class PageTable:
     gist: "PageTable | None" = None  # The key figures alone, for a page with no other way to fit.
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """One bar: its parts from left to right, and the range of their sum. A `high` of None is open."""
 
     label: str
@@ -105,8 +98,7 @@ class Bar:
     remark: str = ""
 
 
-@dataclass(frozen=True)
-class BarChart:
+class BarChart(Struct, frozen=True):
     """One figure for every option. `parts` names the parts of a bar, and `limit` marks a stated bound."""
 
     title: str
@@ -125,8 +117,7 @@ class Curve(NamedTuple):
     apart: bool = False
 
 
-@dataclass(frozen=True)
-class LineChart:
+class LineChart(Struct, frozen=True):
     """Curves against a count. `marked` points out one count, and `band` outlines the main curve's range."""
 
     title: str
@@ -139,16 +130,14 @@ class LineChart:
     across_label: Callable[[float], str] | None = None  # for a quantity, in place of a count
 
 
-@dataclass(frozen=True)
-class Appendix:
+class Appendix(Struct, frozen=True):
     """Detail for the analyst, which the terminal and the HTML page show and paper does not."""
 
     tables: Sequence[PageTable] = ()
     topics: Sequence[Topic] = ()
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     """A whole page, from top to bottom."""
 
     kicker: str

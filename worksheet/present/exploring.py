@@ -1,8 +1,9 @@
 """What a signer may try on an HTML page: the steps of each control, and what is said at every setting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Self
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.decision.budget import falls_short
@@ -38,8 +39,7 @@ class Step(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Control:
+class Control(Struct, frozen=True):
     """A slider. With one step, it is not shown."""
 
     label: str
@@ -51,8 +51,7 @@ class Control:
         return [step.value for step in self.steps].index(None)
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True):
     """The top of the page at one setting, and whether the answer is another there."""
 
     top: TopBlock | None
@@ -61,8 +60,7 @@ class View:
     changed: bool
 
 
-@dataclass(frozen=True)
-class Exploration:
+class Exploration(Struct, frozen=True):
     """A view for each volume and, within it, each failure cost. The page's own setting has none."""
 
     volume: Control

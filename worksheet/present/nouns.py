@@ -1,6 +1,6 @@
 """The user's own word for a task."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.schema.worksheet import Worksheet
@@ -8,8 +8,7 @@ from worksheet.schema.worksheet import Worksheet
 _IRREGULAR = {"analysis": "analyses", "diagnosis": "diagnoses", "person": "people", "quiz": "quizzes"}
 
 
-@dataclass(frozen=True)
-class Noun:
+class Noun(Struct, frozen=True):
     """`ticket`, `tickets` and `300 tickets`."""
 
     one: str

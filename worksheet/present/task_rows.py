@@ -1,10 +1,10 @@
 """The task-by-task table under an HTML page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet import display
@@ -17,8 +17,7 @@ _HEADINGS = {"task": "Task", "segment": "Type"}
 _OUTCOMES = {"delivered": "pass", "over_limit": "over limit", "abstained": "abstained", "failed": "fail"}
 
 
-@dataclass(frozen=True)
-class TaskCell:
+class TaskCell(Struct, frozen=True):
     """What a cell says, and the number by which its column sorts."""
 
     text: str
@@ -27,8 +26,7 @@ class TaskCell:
     shade: str = ""
 
 
-@dataclass(frozen=True)
-class TaskRow:
+class TaskRow(Struct, frozen=True):
     """One task: its labels, how far the options differ on it, and what became of it under each."""
 
     labels: Sequence[str]
@@ -36,8 +34,7 @@ class TaskRow:
     arms: Sequence[TaskCell]
 
 
-@dataclass(frozen=True)
-class TaskTable:
+class TaskTable(Struct, frozen=True):
     """The headings of the labels and of the options, the rows, and a sentence about them."""
 
     labels: Sequence[str]

@@ -1,9 +1,9 @@
 """The rows that an arm pays for, as the checks on an offer read them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.findings import Finding
 from worksheet.runs import Table, column_name
@@ -15,8 +15,7 @@ TOKEN_KINDS = ("uncached_tokens", "cached_tokens", "cache_write_tokens", "output
 TOKEN_METERS = (*TOKEN_KINDS, "input_tokens", "total_tokens")
 
 
-@dataclass(frozen=True)
-class ChargedRows:
+class ChargedRows(Struct, frozen=True):
     """Every array has one value for each of `rows`."""
 
     table: Table

@@ -1,10 +1,10 @@
 """What a vendor may bill for one month of a contract, given what that month used."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.pricing.line_terms import LineTerms
 from worksheet.pricing.statement import bill_item, describe, top_up
@@ -13,12 +13,11 @@ from worksheet.schema.offer import YEAR, Line
 from worksheet.schema.result import BillItem
 
 
-@dataclass(frozen=True)
-class YearSoFar:
+class YearSoFar(Struct, frozen=True):
     """Where a month stands in its contract. `used` and `paid` are of the contract year's earlier months."""
 
     month: int = 1  # counted from the contract's first
-    used: Mapping[int, Fraction] = field(default_factory=dict)  # by the line's position
+    used: Mapping[int, Fraction] = {}  # by the line's position
     paid: Fraction = Fraction(0)
 
     @property

@@ -4,7 +4,6 @@ import datetime
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any
@@ -22,6 +21,7 @@ from genai_prices.types import (
     Provider,
     TieredPrices,
 )
+from msgspec import Struct
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError, finding
@@ -36,8 +36,7 @@ _TOKEN_KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class ListPrice:
+class ListPrice(Struct, frozen=True):
     """A dated list price. `offer` holds the keys of an entry under `offers`."""
 
     model: str

@@ -1,14 +1,15 @@
 """An arm's charge on the measured tasks, and the intervals of its charge for a task and for a pass."""
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.pricing.repricing import Bend, Repricer
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement
 from worksheet.pricing.tariff import Rates, Tariff, simplest_fraction
+from worksheet.records import replace
 from worksheet.schema.offer import Billed, Line
 from worksheet.stats.arrays import Floats
 from worksheet.stats.charges import cautious_correlation, charge_per_pass, mean_charge
@@ -16,8 +17,7 @@ from worksheet.stats.passes import Passes
 from worksheet.stats.sample import Interval, Sample
 
 
-@dataclass(frozen=True)
-class Priced:
+class Priced(Struct, frozen=True):
     """An arm's work at an offer's prices."""
 
     statement: Statement

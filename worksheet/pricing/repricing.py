@@ -6,11 +6,11 @@ could be off. These intervals reprice the whole term instead.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.tariff import Tariff
@@ -41,8 +41,7 @@ class Bend(NamedTuple):
         return Interval(interval.value, max(interval.low - self.below, least), interval.high + self.above)
 
 
-@dataclass(frozen=True)
-class Repricer:
+class Repricer(Struct, frozen=True, dict=True):
     """Every charge is for one task. `reaches` holds the interval of each line's units per task."""
 
     tariff: Tariff

@@ -1,17 +1,18 @@
 """How many tasks there are in each month of a contract."""
 
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
+from msgspec import Struct
+
+from worksheet.records import replace
 from worksheet.schema.worksheet import Workflow
 
 _GROWTH_PRECISION = 10**15  # compounding would otherwise give fractions of hundreds of digits
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(Struct, frozen=True, dict=True):
     """A volume, and each month's tasks as a multiple of it. Another volume keeps the same shape."""
 
     volume: Fraction

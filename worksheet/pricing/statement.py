@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.pricing.line_terms import Amounts, LineTerms
 from worksheet.pricing.schedule import Schedule
@@ -16,8 +16,7 @@ from worksheet.schema.result import BillItem
 from worksheet.schema.source import Range
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True, dict=True):
     """What an arm's work comes to over a term, in exact fractions."""
 
     tariff: Tariff

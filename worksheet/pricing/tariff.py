@@ -1,13 +1,13 @@
 """An offer's bill for each month of a term."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.pricing.line_terms import Amounts, LineTerms, Number, as_array, by_year
 from worksheet.pricing.schedule import Schedule
@@ -44,8 +44,7 @@ class Bills(NamedTuple):
         return np.maximum(self.short_of_yearly_minimum, 0)
 
 
-@dataclass(frozen=True)
-class Tariff:
+class Tariff(Struct, frozen=True, dict=True):
     """An offer in the budget's currency. With no offer, the run data's own `cost` is the price."""
 
     offer: Offer | None

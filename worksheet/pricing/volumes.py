@@ -6,12 +6,12 @@ straight between their bends, which lets it stride to the next volume where the 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.pricing.line_terms import Amounts
 from worksheet.pricing.schedule import Schedule
@@ -40,8 +40,7 @@ class Stretch(NamedTuple):
         return self._replace(start=volume, amount=self.amount + self.slope * (volume - self.start))
 
 
-@dataclass(frozen=True)
-class CostCurve:
+class CostCurve(Struct, frozen=True, dict=True):
     """An arm's figure over the term against volume: its bill over `divisor`, plus `loss` for each task.
 
     Divided by the delivered rate, that ranks as the charge per pass does. With a loss, it is the total cost.
@@ -52,7 +51,10 @@ class CostCurve:
     schedule: Schedule
     divisor: Fraction = Fraction(1)
     loss: Fraction = Fraction(0)
-    _latest: dict[bool, Stretch] = field(default_factory=dict, compare=False, repr=False)
+
+    @cached_property
+    def _latest(self) -> dict[bool, Stretch]:
+        return {}
 
     def at(self, volume: int, *, smooth: bool = False) -> Stretch:
         """The figure at this volume. `smooth` skips rounding up to blocks, which adds at most `slack`."""

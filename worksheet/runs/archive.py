@@ -5,10 +5,10 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import BinaryIO, Self
 
 import pyarrow as pa
+from msgspec import Struct
 
 from worksheet.runs.source_file import SourceFile
 
@@ -19,8 +19,7 @@ _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field
 
 
-@dataclass(frozen=True)
-class Archive:
+class Archive(Struct, frozen=True):
     """`entries` holds the last entry of each name, as a log that rewrites a sample intends."""
 
     file: SourceFile

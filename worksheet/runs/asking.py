@@ -1,11 +1,11 @@
 """Stops that end in the keys which settle them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from worksheet.display import printable
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.records import replace
 from worksheet.runs.batch import Batch, Keys
 from worksheet.schema.flow_yaml import flow_yaml
 

@@ -1,7 +1,6 @@
 """Rows as one reader found them, before they are joined into the table."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from itertools import islice
@@ -10,10 +9,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.display import clipped, listing, printable
 from worksheet.findings import Finding, did_you_mean, finding
+from worksheet.records import replace
 from worksheet.runs import numerals
 from worksheet.runs.cells import FORMULA_START, Cells, as_text, blanks, holds_byte, is_text
 from worksheet.runs.columns import POSITIONS, column_name
@@ -64,8 +65,7 @@ class Scoring(NamedTuple):
     file: SourceFile
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """`rows` holds each row's position as read, which `line_of` turns into a line of its file."""
 
     files: list[SourceFile]
@@ -78,19 +78,19 @@ class Batch:
     repeated: frozenset[str] = frozenset()  # names that head more than one column
     file_codes: NDArray[np.int32] | None = None  # by position as read; None for a single file
     file_marks: Callable[[], set[str]] = set
-    findings: list[Finding] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
-    read_as: list[ReadAs] = field(default_factory=list)
+    findings: list[Finding] = []
+    left_out: list[LeftOut] = []
+    read_as: list[ReadAs] = []
     model_graded: bool = False  # the log shows that a model gave the verdicts
-    scorings: list[Scoring] = field(default_factory=list)
+    scorings: list[Scoring] = []
     is_grading_marked: bool = False  # its reader has applied `grading_when`, to the spans beneath as well
-    headers: dict[str, str] = field(default_factory=dict)  # each column's name as the file spells it
-    units: dict[str, Fraction] = field(default_factory=dict)  # the size of a column's unit, if not ours
-    origins: dict[str, list[str]] = field(default_factory=dict)  # the file's names for our columns
-    guessed: Keys = field(default_factory=dict)  # the keys that would state what no key did
-    other_usage: dict[str, str] = field(default_factory=dict)  # each with its own remedy, if it has one
-    joined: dict[str, Callable[[int], Place | None]] = field(default_factory=dict)  # by position as read
-    joined_files: list[SourceFile] = field(default_factory=list)
+    headers: dict[str, str] = {}  # each column's name as the file spells it
+    units: dict[str, Fraction] = {}  # the size of a column's unit, if not ours
+    origins: dict[str, list[str]] = {}  # the file's names for our columns
+    guessed: Keys = {}  # the keys that would state what no key did
+    other_usage: dict[str, str] = {}  # each with its own remedy, if it has one
+    joined: dict[str, Callable[[int], Place | None]] = {}  # by position as read
+    joined_files: list[SourceFile] = []
 
     @classmethod
     def of(cls, file: SourceFile, named: Iterable[tuple[str, Cells]], size: int) -> Self:

@@ -1,8 +1,7 @@
 """What a log says of all its rows, carried in two columns, so that an exported table is no easier to sign."""
 
-from dataclasses import replace
-
 from worksheet.findings import CODES, Finding, finding
+from worksheet.records import replace
 from worksheet.runs.batch import Batch
 from worksheet.runs.table import Table
 

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
+
+from msgspec import Struct, field
 
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
 from worksheet.runs import traces
@@ -32,8 +33,7 @@ Naming = Callable[[Batch], list[Batch]]
 _MOST_ERRORS = 20
 
 
-@dataclass(frozen=True)
-class _FoundFile:
+class _FoundFile(Struct, frozen=True):
     typed: str  # the path that led to it
     file: SourceFile
     kind: Kind
@@ -50,8 +50,7 @@ class _FoundFile:
         return self.file.path.stat().st_size
 
 
-@dataclass(frozen=True)
-class Gatherer:
+class Gatherer(Struct, frozen=True):
     """Where the paths start, and what else every source of one reading shares."""
 
     folder: Path
@@ -124,19 +123,18 @@ class Gatherer:
         return gathered.finish()
 
 
-@dataclass
-class _Gathered:
+class _Gathered(Struct):
     """What the files have given so far. Other kinds of file are passed over, if each path gives rows."""
 
     source: RunSource
     naming: Naming
-    batches: list[Batch] = field(default_factory=list)
-    logs: "list[Log]" = field(default_factory=list)
-    recordings: "list[TraceFile]" = field(default_factory=list)
-    errors: list[Finding] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    doubts: dict[Path, Finding] = field(default_factory=dict)
-    passed_over: dict[str, list[WorksheetError]] = field(default_factory=dict)
+    batches: list[Batch] = []
+    logs: "list[Log]" = []
+    recordings: "list[TraceFile]" = []
+    errors: list[Finding] = []
+    notes: list[Note] = []
+    doubts: dict[Path, Finding] = {}
+    passed_over: dict[str, list[WorksheetError]] = {}
     fruitful: set[str] = field(default_factory=set)
 
     def add_frame(self, frame: "pd.DataFrame") -> None:

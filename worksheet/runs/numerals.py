@@ -4,11 +4,11 @@ Only `1,234` and `1.234` can mean two things. The file's other numbers decide, o
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from worksheet.runs.cells import Cells, distinct, flags, holds_byte, is_text
@@ -32,8 +32,7 @@ _DRESSED = (
 Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(Struct, frozen=True):
     """What is known about a column before its cells are read."""
 
     words: bool = True  # yes and no count as 1 and 0
@@ -43,14 +42,13 @@ class Style:
     file_marks: Callable[[], set[str]] = set  # the decimal marks that the whole file shows
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(Struct, frozen=True):
     """`values` is NaN for blank cells, and for the rows listed as `unreadable` or `ambiguous`."""
 
     values: Floats
     unreadable: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     ambiguous: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    currencies: dict[str, int] = field(default_factory=dict)  # each sign, and the first row with it
+    currencies: dict[str, int] = {}  # each sign, and the first row with it
 
 
 def parse(column: Cells, style: Style) -> Parsed:

@@ -7,8 +7,9 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from worksheet.findings import WorksheetError, finding
 
@@ -39,8 +40,7 @@ class UnknownFormat(NotRunData):
     """No reader knows the file, so it may be run data all the same."""
 
 
-@dataclass
-class SourceFile:
+class SourceFile(Struct):
     """A file whose bytes affect the result. `rows` counts the table's rows that came from it."""
 
     name: str

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from worksheet.findings import Finding, WorksheetError
+from worksheet.records import replace
 from worksheet.runs import NoRunData, Table, read_runs
 from worksheet.runs.gathering import Progress
 from worksheet.runs.in_use import columns_in_use
@@ -22,14 +24,13 @@ __all__ = ["Progress", "Reader", "reading_key"]
 _STAND_IN = "DataFrame"
 
 
-@dataclass
-class Reader:
+class Reader(Struct):
     """Gives each source's table, reading it once. A DataFrame stands in for the worksheet's default `runs`."""
 
     sheet: Sheet
     frame: "pd.DataFrame | None" = None
     progress: Progress | None = None
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, Table] = {}
     ignores_files: bool = False  # as if no arm's files existed yet
 
     def table(self, source: RunSource, *keys: str) -> Table:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Self
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.records import replace
 from worksheet.runs import numerals
 from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
 from worksheet.runs.cells import Cells, from_values, holds_byte

@@ -1,17 +1,18 @@
 """The worksheet that run files imply: for each system a one-shot arm, and an arm for its whole pool."""
 
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.display import SIGNS, plural
 from worksheet.engine.attempts import Attempts, gather
 from worksheet.engine.dataset import named_systems
 from worksheet.engine.early_stopping import early_stop, reruns_some_failures
 from worksheet.findings import WorksheetError, finding
+from worksheet.records import replace
 from worksheet.runs import Table, read_runs, table_from_frame
 from worksheet.runs.batch import quoted
 from worksheet.runs.digests import shown_task
@@ -25,8 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
-class System:
+class System(Struct, frozen=True, eq=False, dict=True):
     """One system's attempts, and the source that gives them."""
 
     name: str
@@ -86,13 +86,12 @@ class System:
         return 1
 
 
-@dataclass
-class FirstLook:
+class FirstLook(Struct, dict=True):
     """The systems that some run data holds."""
 
     source: RunSource
-    systems: list[System] = field(default_factory=list)
-    tables: dict[str, Table] = field(default_factory=dict)  # for a `Reader`, so that nothing is read twice
+    systems: list[System] = []
+    tables: dict[str, Table] = {}  # for a `Reader`, so that nothing is read twice
 
     @property
     def currency(self) -> str:

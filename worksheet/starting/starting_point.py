@@ -2,11 +2,11 @@
 
 import datetime
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.engine.other_work import other_work
 from worksheet.findings import Finding, WorksheetError
@@ -19,8 +19,7 @@ from worksheet.schema.source import RunSource
 from worksheet.starting.first_look import FirstLook, System
 
 
-@dataclass
-class StartingPoint:
+class StartingPoint(Struct):
     """The parts of a worksheet that run data shows, as they are to be written."""
 
     runs: dict[str, Any]
@@ -28,11 +27,11 @@ class StartingPoint:
     read_as: list[str]
     findings: list[Finding]
     not_compared: list[str]  # why each system of `other_arms` is there
-    arms: dict[str, dict[str, Any]] = field(default_factory=dict)
-    other_arms: dict[str, dict[str, Any]] = field(default_factory=dict)  # of systems that ran other tasks
-    offer_lines: list[str] = field(default_factory=list)
-    unpriced: list[str] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    arms: dict[str, dict[str, Any]] = {}
+    other_arms: dict[str, dict[str, Any]] = {}  # of systems that ran other tasks
+    offer_lines: list[str] = []
+    unpriced: list[str] = []
+    tables: list[Table] = []
 
     @property
     def resolutions(self) -> str | None:

@@ -1,16 +1,15 @@
 """Correcting a grader's verdicts with those that people gave on a sample (Tenenbein's double sampling)."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
 
+from worksheet.records import replace
 from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
 from worksheet.stats.passes import Part, Passes
 from worksheet.stats.sample import Interval, Sample
 
 
-@dataclass(frozen=True)
-class Answers:
+class Answers(Struct, frozen=True):
     """The answers that an arm could deliver. Every array has one value for each answer."""
 
     sample: Sample

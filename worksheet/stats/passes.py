@@ -1,12 +1,13 @@
 """An arm's passes on each task, and the doubt that remains when only some answers were checked."""
 
 import math
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
+from worksheet.records import replace
 from worksheet.stats.arrays import Floats
 from worksheet.stats.sample import NOISE, Interval, Sample, bounded_exp, mover
 
@@ -45,8 +46,7 @@ class Doubt(NamedTuple):
 NO_DOUBT = Doubt()
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """Answers that look alike until they are checked, such as those of one system that the grader passed."""
 
     verdict: int | None  # the grader's; None for the step from a graded sample to all answers
@@ -69,8 +69,7 @@ class Part:
         return Doubt(value - low, high - value).times(self.leverage)
 
 
-@dataclass(frozen=True)
-class Passes:
+class Passes(Struct, frozen=True, dict=True):
     """The chance of a passing answer on each task. With no `parts`, every verdict is taken as true."""
 
     sample: Sample

@@ -1,12 +1,13 @@
 """The tasks as a sample from the workload, and the intervals for means over them."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
+from worksheet.records import replace
 from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
 from worksheet.stats.quantiles import t_quantile, z_quantile
 
@@ -44,8 +45,7 @@ def mover(a: float, b: float, correlation: float) -> float:
     return math.sqrt(max(a * a + b * b - 2 * correlation * a * b, 0))
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True, dict=True):
     """The one estimator of means over tasks. Every array that its methods take has one value per task.
 
     `weights`, on any scale, say how much of the real workload each task stands for.

@@ -1,8 +1,9 @@
 """Which arms to try. Escalations are too many to try all, so the best ones grow by a step at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from worksheet.engine.recording import Recording
 from worksheet.engine.selectors import signal_column
@@ -49,8 +50,7 @@ def _reading(rule: str, signal: SignalUse, threshold: float | tuple[float, ...] 
     return selector | {"label_access": "none"}
 
 
-@dataclass
-class Explorer:
+class Explorer(Struct):
     """Tries the arrangements of one table's systems."""
 
     stated: Worksheet
@@ -58,7 +58,7 @@ class Explorer:
     recordings: dict[str, Recording]  # by system; under "" if the table names none
     signals: list[SignalUse]
     try_arm: Callable[[Arm], Trial | None]  # None for an arm that the data or the offers cannot support
-    _tried: dict[str, Trial | None] = field(default_factory=dict)
+    _tried: dict[str, Trial | None] = {}
 
     def explore(self) -> list[Trial]:
         """Every trial that gave figures."""

@@ -1,7 +1,6 @@
 """The bar chart: every option on the figure that the decision turns on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from worksheet import display
 from worksheet.decision.budget import misses_a_stated_limit
@@ -12,6 +11,7 @@ from worksheet.present.figures.entries import money_entry, rate_entry
 from worksheet.present.figures.prices import has_own_costs
 from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, delivered_label
 from worksheet.present.rounding import is_exact, significant
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult, Estimate, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 

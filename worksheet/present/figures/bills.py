@@ -1,12 +1,14 @@
 """A bill line by line, with printed amounts that add up to the printed total."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.present.content import Entry, PageTable, TableRow, joined
 from worksheet.present.figures.prices import offer_of, units
 from worksheet.present.phrases import over_months
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult, BillItem, value_of
 from worksheet.schema.worksheet import Worksheet
 
@@ -34,8 +36,7 @@ def bill_table(stated: Worksheet, name: str, option: ArmResult) -> list[PageTabl
     return [replace(table, rows=[replace(row, optional=True) for row in table.rows])]
 
 
-@dataclass(frozen=True)
-class Bill:
+class Bill(Struct, frozen=True):
     """Amounts are in `currency`, and prices in the vendor's. `in_whole_units` leaves out cents and fractions."""
 
     items: Sequence[BillItem]

@@ -1,8 +1,9 @@
 """An option's bill and all-in cost over one period, rounded so that the parts add up to the total."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.estimate.losses import loss
@@ -55,8 +56,7 @@ class Rounded(NamedTuple):
         return shown
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(Struct, frozen=True):
     """The cash that is paid, and that cash with what failures are said to cost."""
 
     bill: Estimate
@@ -124,8 +124,7 @@ def over_term(option: ArmResult, currency: str) -> Cost | None:
     return Cost(option.term.bill, all_in, currency)
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(Struct, frozen=True):
     """What a page's costs are counted over: a mean month where there is a volume, and otherwise one task."""
 
     stated: Worksheet

@@ -1,6 +1,6 @@
 """The three large figures about one option: what it costs, what it gains, and the worst plausible case."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.display import UNKNOWN
@@ -13,12 +13,12 @@ from worksheet.present.figures.rows import ALL_IN_COST, CHARGE_PER_PASS, deliver
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import amount, named, rate, unless_measured
 from worksheet.present.rounding import is_exact, printed_money, printed_rate, significant
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult, Estimate, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 
 
-@dataclass(frozen=True)
-class Spotlight:
+class Spotlight(Struct, frozen=True):
     """The one option that a top block is about."""
 
     stated: Worksheet

@@ -1,7 +1,8 @@
 """Each figure's label, and its entry for every option."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.display import UNKNOWN
@@ -9,6 +10,7 @@ from worksheet.present.content import Entry, Tone, joined
 from worksheet.present.figures.costs import Period, invoiced_share, over_term
 from worksheet.present.figures.entries import NOT_APPLICABLE, NOT_ESTABLISHED, money_entry, rate_entry
 from worksheet.present.nouns import task_noun
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult, Estimate, Result, value_of
 from worksheet.schema.worksheet import Worksheet
 
@@ -23,8 +25,7 @@ _MARKED = ("min_success", "max_charge_per_pass")
 _PER_TASK_LIMITS = {"max_seconds": "time", "max_charge_per_task": "charge"}
 
 
-@dataclass(frozen=True)
-class FigureRow:
+class FigureRow(Struct, frozen=True):
     """One figure for every option. `apart` is for a rate that nobody receives."""
 
     label: Entry
@@ -56,8 +57,7 @@ def _against_limit(entry: Entry, option: ArmResult, limit: str) -> Entry:
     return replace(entry, mark=status, tone=_TONES[status])
 
 
-@dataclass(frozen=True)
-class FigureRows:
+class FigureRows(Struct, frozen=True):
     """The rows that tables choose from, for one list of options."""
 
     stated: Worksheet

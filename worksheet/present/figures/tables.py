@@ -1,12 +1,12 @@
 """Set figures against options: options across while they are few, and down when they are many."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from worksheet.present.content import Entry, PageTable, TableRow
 from worksheet.present.figures.entries import NOT_APPLICABLE
 from worksheet.present.figures.rows import FigureRow
 from worksheet.present.phrases import named
+from worksheet.records import replace
 
 MOST_ACROSS = 5
 OPTION = Entry("Option")

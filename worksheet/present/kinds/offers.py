@@ -1,7 +1,6 @@
 """The offers page: the best offer first, then every option on one scale."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from worksheet import display
 from worksheet.decision.budget import falls_short, meets_every_limit
@@ -34,6 +33,7 @@ from worksheet.present.notes.options import option_heads
 from worksheet.present.notes.turning_points import turning_points
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import BEST_AT, named, names, volume_words
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult
 from worksheet.schema.views import Ranking
 from worksheet.schema.worksheet import Goal, Worksheet

@@ -1,8 +1,9 @@
 """The recheck page: what was signed against what later data shows, and an invoice against the contract."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from functools import partial
+
+from msgspec import Struct
 
 from worksheet import display
 from worksheet.present.content import (
@@ -30,6 +31,7 @@ from worksheet.present.nouns import Noun, task_noun
 from worksheet.present.phrases import named
 from worksheet.present.rounding import rough_money, significant
 from worksheet.pricing.schedule import Schedule
+from worksheet.records import replace
 from worksheet.schema.recheck import FigureChange, Invoice, Recheck, RecheckStatus, TaskChange
 from worksheet.schema.result import ArmResult, Estimate, value_of
 from worksheet.schema.worksheet import Worksheet
@@ -41,8 +43,7 @@ _SHOWN_TASKS = 1000  # where the worksheet gives no volume
 _IN_DOUBT = Note("the later data has a fault, named below, so nothing is shown to hold.", "In doubt:")
 
 
-@dataclass(frozen=True)
-class _Workload:
+class _Workload(Struct, frozen=True):
     """An option's costs over one span of work: a month at the signed volume, or else 1,000 tasks."""
 
     stated: Worksheet

@@ -1,7 +1,5 @@
 """The sign-off page: what is being approved, what it costs and gains, how sure that is, and on what basis."""
 
-from dataclasses import replace
-
 from worksheet import display
 from worksheet.present.appendix import appendix
 from worksheet.present.content import (
@@ -27,6 +25,7 @@ from worksheet.present.notes.certainty import how_sure, why_not_the_cheapest
 from worksheet.present.notes.options import chosen_conditions, option_heads, selector_notes
 from worksheet.present.notes.turning_points import turning_points
 from worksheet.present.phrases import BEST_AT, named
+from worksheet.records import replace
 from worksheet.schema.result import Result, Status, Verdict
 from worksheet.schema.worksheet import FURTHER_EVALUATION, Worksheet
 

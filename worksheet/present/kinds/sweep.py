@@ -1,7 +1,6 @@
 """The sweep page: one option at each number of attempts, or at each threshold."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from worksheet import display
@@ -36,6 +35,7 @@ from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import BEST_AT, failure_cost_scope, named
 from worksheet.present.sentences.sweep import SETTINGS, setting_in_words, settings_by_failure_cost
+from worksheet.records import replace
 from worksheet.schema.arm import Arm
 from worksheet.schema.result import Estimate, Result
 from worksheet.schema.views import Point, Sweep

@@ -1,7 +1,6 @@
 """What would change the answer: the nearest failure cost, volume, price or limit at which another option wins."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from worksheet import display
 from worksheet.decision.budget import misses_a_stated_limit
@@ -13,6 +12,7 @@ from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import break_even, by_failure_cost, failure_cost_scope, money_range, named
 from worksheet.present.rounding import printed_rate, significant
 from worksheet.present.spans import Neighbours, neighbours
+from worksheet.records import replace
 from worksheet.schema.result import ArmResult, Result, Span, value_of
 
 _TITLE = "What would change the answer"

@@ -1,8 +1,9 @@
 """The cells that several tabs share: the costs that a reader may change, and each option's months."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+
+from msgspec import Struct
 
 from worksheet.decision.break_even import share_unanswered
 from worksheet.display import UNKNOWN
@@ -23,8 +24,7 @@ _AN_AMOUNT = {
 }
 
 
-@dataclass(frozen=True)
-class Deal:
+class Deal(Struct, frozen=True, dict=True):
     """A result, with the page that says it in words. `subject` is the option that the page is about."""
 
     stated: Worksheet
@@ -88,8 +88,7 @@ class Deal:
         return Cell(value, style, accepts=_AN_AMOUNT)
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(Struct, frozen=True, dict=True):
     """One option's cells."""
 
     deal: Deal

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Struct, field
 
+from worksheet.records import replace
 from worksheet.runs.digests import shown_task
 from worksheet.runs.harnesses.fields import (
     content_digest,
@@ -117,8 +116,7 @@ class InspectSample(Struct, gc=False):
         return [message.text for message in messages if message.role == role]
 
 
-@dataclass
-class ReadSample:
+class ReadSample(Struct):
     """An attempt, with what it takes to give its verdict once the log's deciding score is known."""
 
     attempt: Attempt
@@ -126,8 +124,8 @@ class ReadSample:
     has_events: bool
     broke_in_scoring: bool
     saw_its_score: bool = False
-    scorers: dict[str, str] = field(default_factory=dict)  # the scorer of each score
-    answers: dict[str, str | None] = field(default_factory=dict)  # by scorer
+    scorers: dict[str, str] = {}  # the scorer of each score
+    answers: dict[str, str | None] = {}  # by scorer
     excluded: set[str] = field(default_factory=set)
     edited: set[str] = field(default_factory=set)
     by_hand: set[str] = field(default_factory=set)  # entered after the run, by no scorer

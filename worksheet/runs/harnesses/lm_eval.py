@@ -1,7 +1,6 @@
 """lm-evaluation-harness: `samples_TASK_TIME.jsonl`, with the model from the results file beside it."""
 
 import re
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -68,16 +67,15 @@ class _Summary(Struct):
         return frozenset(name for name in found if not self.group_subtasks.get(name))
 
 
-@dataclass
-class _Document:
+class _Document(Struct):
     """A document has one row for each filter. Those are other readings of the same responses."""
 
     line: int | None
     fingerprint: str | None
-    filters: list[str] = field(default_factory=list)
-    scores: dict[str, float | None] = field(default_factory=dict)  # by `metric,filter`
-    answers: dict[str, str | None] = field(default_factory=dict)  # by filter
-    repeats: dict[str, int] = field(default_factory=dict)  # how many responses each filter kept
+    filters: list[str] = []
+    scores: dict[str, float | None] = {}  # by `metric,filter`
+    answers: dict[str, str | None] = {}  # by filter
+    repeats: dict[str, int] = {}  # how many responses each filter kept
 
 
 def read_summary(file: SourceFile, document: Fields, source: RunSource) -> Log:

@@ -1,11 +1,11 @@
 """What every harness reader returns: a log of runs, each of one system's attempts at one benchmark."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import Struct, field
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, finding
@@ -68,18 +68,17 @@ class Group(NamedTuple):
     reported: float
 
 
-@dataclass
-class Run:
+class Run(Struct):
     """One system on one benchmark. Runs that differ in either kind of settings are different systems."""
 
     system: str
     attempts: list[Attempt]
-    settings: dict[str, object] = field(default_factory=dict)  # which each benchmark may set for itself
+    settings: dict[str, object] = {}  # which each benchmark may set for itself
     benchmark: str = ""
     logged_benchmark: str = ""  # its own name, where `benchmark` is another's that asks the same questions
-    model_settings: dict[str, object] = field(default_factory=dict)  # which hold across benchmarks
-    arguments: dict[str, object] = field(default_factory=dict)  # may choose the questions, or the system
-    scorer_options: dict[str, object] = field(default_factory=dict)
+    model_settings: dict[str, object] = {}  # which hold across benchmarks
+    arguments: dict[str, object] = {}  # may choose the questions, or the system
+    scorer_options: dict[str, object] = {}
     positional: bool = False  # its task ids are places in a list
     identity: object = None  # the same in a retry of this run
     started: str = ""
@@ -91,8 +90,7 @@ class Run:
     fails_ungraded: bool = False  # by the benchmark's own rule, an answer with no verdict is a failure
 
 
-@dataclass
-class Log:
+class Log(Struct):
     """The first of `files` is the one that was named; the rest were found beside it."""
 
     files: list[SourceFile]
@@ -101,9 +99,9 @@ class Log:
     rule: str = ""  # the same, to follow "An answer passes if"
     model_scores: set[str] = field(default_factory=set)  # the scores that a model gave
     how_to_finish: str = "Finish the run."
-    findings: list[Finding] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
-    read_as: list[ReadAs] = field(default_factory=list)
+    findings: list[Finding] = []
+    left_out: list[LeftOut] = []
+    read_as: list[ReadAs] = []
 
     def __post_init__(self) -> None:
         # A run that broke before its first sample is no fault if its retry is read with it.

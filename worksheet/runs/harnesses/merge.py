@@ -1,12 +1,12 @@
 """Join logs into one batch of rows, without counting an attempt twice or pooling different systems."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from worksheet.findings import Finding
+from worksheet.records import replace
 from worksheet.runs.batch import Batch, Scoring
 from worksheet.runs.harnesses import differences, doubts
 from worksheet.runs.harnesses.copies import keep_latest

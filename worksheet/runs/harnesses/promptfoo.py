@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -120,8 +119,7 @@ def _read(file: SourceFile, summary: _Summary, config: dict[str, Any], source: R
     return log
 
 
-@dataclass(frozen=True)
-class _Attempts:
+class _Attempts(Struct, frozen=True):
     """Turns a log's results into attempts."""
 
     file: SourceFile

@@ -1,6 +1,5 @@
 """Apply `ignore:` and `columns:` to a file's columns."""
 
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError
+from worksheet.records import replace
 from worksheet.runs import numerals
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import Cells, from_labels, from_numbers, repeated

@@ -1,10 +1,10 @@
 """Systems side by side, each with columns of its own, become one batch each."""
 
 import re
-from dataclasses import replace
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError
+from worksheet.records import replace
 from worksheet.runs import usual
 from worksheet.runs.asking import question
 from worksheet.runs.batch import Batch, Keys, quoted

@@ -5,12 +5,13 @@ columns stand in for one, and rows that show the answer settle it for the rest.
 """
 
 import re
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.display import listing
+from worksheet.records import replace
 from worksheet.runs import usual
 from worksheet.runs.asking import typed
 from worksheet.runs.batch import Batch, quoted
@@ -41,8 +42,7 @@ _LONG_WRITES = re.compile(r"_1hr?(_|$)")
 _SUBDIVISIONS = re.compile(r"(prediction|text|details\.image|cache_miss|ephemeral_5m_input)_?tokens$")
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(Struct, frozen=True):
     """Tokens that may be inside a count, or beside it."""
 
     whole: str

@@ -6,9 +6,9 @@ Such a column is a system or an attempt number. Passed over, it would pool unlik
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.findings import WorksheetError
 from worksheet.runs import usual
@@ -43,8 +43,7 @@ _BOOKKEEPING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Spread:
+class _Spread(Struct, frozen=True):
     """How one column's values fall among the pools that have several candidates."""
 
     tasks: int  # every pool, those of one candidate too

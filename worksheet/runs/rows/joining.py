@@ -1,15 +1,16 @@
 """Add another source's columns to the rows that match, and account for every row of both."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.records import replace
 from worksheet.runs import usual
 from worksheet.runs.asking import suggesting, to_add, typed
 from worksheet.runs.batch import Batch, Keys, Note, Place, quoted
@@ -83,8 +84,7 @@ def joined(runs: Table, other: Table, join: Join, in_use: InUse, unfiltered: Tab
     return Table(batches, runs.source).noting(*notes)
 
 
-@dataclass(frozen=True)
-class _Match:
+class _Match(Struct, frozen=True, dict=True):
     runs: Table
     other: Table
     join: Join

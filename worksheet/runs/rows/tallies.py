@@ -1,11 +1,11 @@
 """Signs that a row of a table is a tally of several tasks, tests or rows, and not one attempt."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from worksheet.findings import Finding
+from worksheet.records import replace
 from worksheet.runs import usual
 from worksheet.runs.asking import asking
 from worksheet.runs.batch import Batch, Keys, quoted

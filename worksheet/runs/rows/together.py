@@ -1,11 +1,11 @@
 """Several sources, each read with its own keys, as one table."""
 
-from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 
 from worksheet.display import listing
+from worksheet.records import replace
 from worksheet.runs.batch import quoted
 from worksheet.runs.cells import Cells, from_labels, from_numbers, repeated
 from worksheet.runs.checks import check_currency

@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
 from typing import Any
@@ -11,8 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from msgspec import Struct
 
 from worksheet.findings import WorksheetError
+from worksheet.records import replace
 from worksheet.runs.batch import Batch, line_finder
 from worksheet.runs.cells import holds_byte
 from worksheet.runs.columns import HEADER_ROWS, known_names
@@ -25,8 +26,7 @@ _HEAD_BYTES = 2**20
 _LONGEST_ROW = 2**26
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(Struct, frozen=True):
     delimiter: str
     names: list[str]
     line: int  # its last line

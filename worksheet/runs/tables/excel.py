@@ -2,10 +2,10 @@
 
 import io
 import re
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import PurePath
 
+from msgspec import Struct
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -16,6 +16,7 @@ from python_calamine import (
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
+from worksheet.records import replace
 from worksheet.runs.accounting import may_be_runs
 from worksheet.runs.asking import typed
 from worksheet.runs.batch import Batch, quoted
@@ -31,8 +32,7 @@ from worksheet.schema.source import RunSource, names_in
 _SUMMARY = re.compile(r"summary|total|overview|dashboard|pivot", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
-class _Sheet:
+class _Sheet(Struct, frozen=True, eq=False):
     name: str
     batch: Batch
     faults: list[Fault]

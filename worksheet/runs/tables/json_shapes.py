@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
 
 from worksheet.display import listing, plural
 from worksheet.findings import Finding, finding
@@ -40,22 +41,20 @@ _COUNTS = {"total", "count", "n", "num_samples", "n_samples", "failed", "incorre
 _OF_EVERY_ROW = ("model", "system", "currency")
 
 
-@dataclass
-class FoundRows:
+class FoundRows(Struct):
     """A document's rows, and what there is to say about how they were found."""
 
-    records: list[Any] = field(default_factory=list)
-    read_as: list[ReadAs] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
+    records: list[Any] = []
+    read_as: list[ReadAs] = []
+    findings: list[Finding] = []
+    left_out: list[LeftOut] = []
 
     def say(self, text: str) -> None:
         """Note one choice of reading."""
         self.read_as.append(ReadAs(key="columns", text=text))
 
 
-@dataclass(frozen=True)
-class _Collection:
+class _Collection(Struct, frozen=True):
     """Like records at one place in a document, each with the keys that lead to it from there."""
 
     place: KeyPath

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from worksheet.display import listing
+from worksheet.records import replace
 from worksheet.runs.batch import Batch, line_finder, quoted
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
 from worksheet.runs.json_text import numbered_lines

@@ -2,11 +2,12 @@
 
 import datetime
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import Struct
 from python_calamine import CellError
 
+from worksheet.records import replace
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import as_typed, from_values
 from worksheet.runs.columns import HEADER_ROWS, IDS, POSITIONS, column_name, mapped_columns, meant_for
@@ -26,8 +27,7 @@ class _Uncalculated:
         return "a formula with no result"
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     """The first cell of a column that holds no value though it should. It matters if the column is used."""
 
     column: str

@@ -5,9 +5,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree import ElementTree
+
+from msgspec import Struct
 
 from worksheet.runs.archive import Archive
 from worksheet.schema.number_grammar import CURRENCY
@@ -35,11 +36,10 @@ class Mark(NamedTuple):
     is_uncalculated: bool = False
 
 
-@dataclass
-class _Formulas:
+class _Formulas(Struct):
     """The formulas of one column."""
 
-    rows_at_zero: list[int] = field(default_factory=list)
+    rows_at_zero: list[int] = []
     has_other_results: bool = False
 
 

@@ -4,9 +4,8 @@ Usage is counted where it is recorded deepest. A span with usage beneath it repe
 gives only what is missing there. Of two spans side by side that record one response, the first is counted.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.display import plural
 from worksheet.findings import Finding, WorksheetError
@@ -21,8 +20,7 @@ _ROUNDING = 0.01  # of a cost, whose parts may each have been rounded
 _TOTALS = ("input_tokens", "output_tokens")
 
 
-@dataclass
-class CountedCalls:
+class CountedCalls(Struct):
     """The spans that each stand for one call, and any doubt about them."""
 
     calls: Flags

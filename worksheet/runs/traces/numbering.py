@@ -1,12 +1,12 @@
 """The batch that traces give, whose attempts are numbered once their tasks and systems are known."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
+from worksheet.records import replace
 from worksheet.runs.batch import Batch
 from worksheet.runs.cells import Cells, blanks, distinct, from_numbers
 from worksheet.runs.rows.groups import POOL, combined, positions_within, values_in_each
@@ -15,8 +15,7 @@ from worksheet.runs.traces.positions import NONE, Flags, Indexes, first_in_group
 _OF_THE_ATTEMPT = (*POOL, "attempt", "segment", "cluster")
 
 
-@dataclass(frozen=True)
-class TraceBatch(Batch):
+class TraceBatch(Batch, frozen=True):
     """By position as read, `attempt_codes` tells which rows are of one attempt, and `is_candidate` its first."""
 
     attempt_codes: Indexes | None = None

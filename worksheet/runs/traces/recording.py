@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from worksheet.findings import Finding
@@ -36,8 +36,7 @@ class Label(NamedTuple):
     cells: Cells
 
 
-@dataclass
-class Piece:
+class Piece(Struct):
     """Some spans of one file. `texts` and `numbers` are by span; `calls` is by each of `call_spans`."""
 
     texts: dict[str, Cells]
@@ -47,14 +46,13 @@ class Piece:
     labels: dict[str, Label]
 
 
-@dataclass
-class TraceFile:
+class TraceFile(Struct):
     """What one file holds. A trace may go on in another file, and its scores may be in a third."""
 
     file: SourceFile
     findings: list[Finding]
-    pieces: list[Piece] = field(default_factory=list)
-    scores: list[Score] = field(default_factory=list)
+    pieces: list[Piece] = []
+    scores: list[Score] = []
     private: set[str] = field(default_factory=set)  # labels that are not to be columns
     labels: set[str] = field(default_factory=set)
 

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+from msgspec import Struct
 
 from worksheet.display import plural
 from worksheet.findings import Finding, finding
+from worksheet.records import replace
 from worksheet.runs.cells import Cells, from_numbers, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
@@ -23,8 +24,7 @@ _VERDICT_LABEL = re.compile(r"(.*\.)?(passed|correct|is_correct)")
 _WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 
 
-@dataclass
-class ScoreColumn:
+class ScoreColumn(Struct):
     """One scorer's work. Each array is by attempt."""
 
     name: str

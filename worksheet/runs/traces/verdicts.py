@@ -1,8 +1,7 @@
 """Which score is the verdict, and which is a person's audit of it. Two readings are never guessed between."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
+from msgspec import Struct
 
 from worksheet.display import listing, plural
 from worksheet.findings import Finding, WorksheetError, finding
@@ -19,14 +18,13 @@ from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource, names_in
 
 
-@dataclass
-class Verdicts:
+class Verdicts(Struct):
     """`passed` and `audited` by attempt, where the scores give them."""
 
-    columns: dict[str, Floats] = field(default_factory=dict)
-    origins: dict[str, list[str]] = field(default_factory=dict)  # the scores that those columns came from
-    read_as: list[ReadAs] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    columns: dict[str, Floats] = {}
+    origins: dict[str, list[str]] = {}  # the scores that those columns came from
+    read_as: list[ReadAs] = []
+    findings: list[Finding] = []
     model_graded: bool = False
 
 

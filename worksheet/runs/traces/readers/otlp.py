@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
@@ -171,14 +170,13 @@ class _Export(Struct, rename="camel", gc=False, forbid_unknown_fields=True):
     resource_metrics: Raw = Raw()
 
 
-@dataclass
-class _Waiting:
+class _Waiting(Struct):
     """Spans that are yet to be made into columns, with what holds for each of them."""
 
-    spans: list[_Span] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    recorders: list[str | None] = field(default_factory=list)
-    resources: list[_Resource] = field(default_factory=list)
+    spans: list[_Span] = []
+    lines: list[int] = []
+    recorders: list[str | None] = []
+    resources: list[_Resource] = []
 
     def add(self, export: _Export, line: int) -> None:
         for resource in export.resource_spans:
