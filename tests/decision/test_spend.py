@@ -85,7 +85,8 @@ def test_a_plan_is_worth_its_price_only_at_a_volume(volume, pays):
     error = math.sqrt((400 * 0.37 + 2.69) / 25)
     assert planned.worth.expected_loss == pytest.approx(12 * volume * normal_loss(1.7, error), rel=0.01)
     assert (planned.worth.pays, planned.worth.cost) == (pays, planned.spend.priced)
-    assert ("worth its price" in planned.summary) == pays
+    assert ("more than it costs before grading" in planned.summary) == pays
+    assert ("costs more than it would save" in planned.summary) != pays
 
 
 def close_call(volume, rest=""):
@@ -158,11 +159,31 @@ def test_more_tasks_under_a_holdout_include_those_kept_for_tuning():
 def test_the_plan_page_asks_for_one_number_and_itemises_it():
     stated = parse(f"arms: {{{A}, {VENDOR}}}\nuncertainty: {{tasks: 10, grading_cost: 0.5}}\n{DEAL}")
     page = page_for(stated.stated, worksheet.plan(stated))
-    assert (
-        page.top.headline == "Proposal: run an evaluation of 10 tasks, for about $40.00, plus $9,980 in fees."
-    )
+    assert page.top.headline == "Proposal: run an evaluation of 10 tasks, for about $10,020."
+    assert page.top.figures[0].aside == "for 20 attempts; $9,980 of it is fees"
     amounts = [row.entries[1].text for row in page.tables[0].rows]
     assert amounts == ["$10.00", "$20.00", "$10.00", "$400.00", "$9,000.00", "$580.00", "$10,020.00"]
+
+
+@pytest.mark.parametrize(
+    ("volume", "tasks", "opening"),
+    [(100_000, 500, "Approve"), (100_000, 50, "Proposal: run"), (10, 500, "Proposal: run")],
+)
+def test_the_plan_page_says_approve_only_of_a_test_that_is_large_enough_and_pays(volume, tasks, opening):
+    stated = parse(f"""
+title: Which?
+success: {{criterion: Right}}
+workflow: {{tasks_per_month: {volume}, months: 12}}
+arms: {{{A}, {B}}}
+budget: {{failure_cost: 20}}
+uncertainty: {{tasks: {tasks}}}""")
+    planned = worksheet.plan(stated)
+    top = page_for(stated.stated, planned).top
+    assert top.headline.startswith(f"{opening} an evaluation of {tasks} tasks")
+    assert top.headline.endswith("before grading.")
+    assert "It tests a and b. The favourite is b, at a bill of $" in top.lede
+    saves = float(top.figures[1].text.strip("$").replace(",", ""))
+    assert saves == pytest.approx(planned.worth.avoided, rel=0.05)
 
 
 def test_the_guides_worked_example_says_what_the_plan_says():

@@ -19,6 +19,7 @@ from worksheet.present.content import (
     topic,
 )
 from worksheet.present.figures.entries import NOT_APPLICABLE, NOT_ESTABLISHED
+from worksheet.present.figures.key_figures import Spotlight
 from worksheet.present.figures.rows import FigureRow, FigureRows, marked
 from worksheet.present.figures.tables import options_table
 from worksheet.present.notes.alerts import alerts
@@ -29,11 +30,11 @@ from worksheet.present.notes.planning import (
     is_it_worth_it,
     left_out_of,
     odds,
-    price_with_fees,
+    over_the_term,
     what_the_limit_buys,
 )
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, named
+from worksheet.present.phrases import BEST_AT, expected_sum, named, names
 from worksheet.present.rounding import printed_gain
 from worksheet.schema.result import ArmResult, Estimate
 from worksheet.schema.views import Plan, Reach, Spend
@@ -76,33 +77,49 @@ def _top_block(stated: Worksheet, plan: Plan) -> TopBlock:
         warning = "On these figures, it would be cheaper to choose without it."
     else:
         tone, warning = "neutral", ""
-    opening = "Proposal: run" if plan.draft else "Approve"
+    opening = "Proposal: run" if plan.draft or warning else "Approve"
     request = f"{opening} an evaluation of {noun.count(tasks)}"
     if plan.spend and plan.spend.priced is not None:
-        request += f", for about {price_with_fees(plan.spend, plan.currency)}"
+        price = display.money(plan.spend.priced, plan.currency)
+        request += joined(f", for about {price}", left_out_of(plan.spend))
     answers = {
         "How sure:": how_sure(stated, plan),
-        "The limit:": what_the_limit_buys(stated, plan),
         "Is it worth it?": is_it_worth_it(stated, plan),
+        "Our spending limit:": what_the_limit_buys(stated, plan),
     }
     if not warning:  # A warning already says what can go wrong.
         answers["At worst:"] = "We pay for the evaluation, and the answer stays open."
     return TopBlock(
         tone,
         f"{request}.",
-        warning,
+        joined(warning, *_purpose(stated, plan)),
         list(_key_figures(stated, plan, plan.request)),
         [Note(text, lead) for lead, text in answers.items() if text],
     )
 
 
+def _purpose(stated: Worksheet, plan: Plan) -> Iterator[str]:
+    """What is tested, and the size of the purchase that hangs on it."""
+    if plan.spend and (
+        tested := [item.arm for item in plan.spend.items if item.kind == "running" and item.arm]
+    ):
+        yield f"It tests {names(tested)}."
+    if plan.sized_for == "verdict" and plan.expected:
+        favourite = joined(named(plan.expected), Spotlight(stated, plan, plan.expected).request(), by=", at ")
+        yield f"The favourite is {favourite}."
+
+
 def _key_figures(stated: Worksheet, plan: Plan, request: Reach) -> Iterator[KeyFigure]:
-    label, tasks = f"{task_noun(stated).heading} to run", f"{request.tasks:,}"
+    """What it costs, what it is worth or else how large it is, and what it can show."""
     if plan.spend:
-        yield KeyFigure(label, tasks, f"{display.plural(round(plan.spend.attempts), 'attempt')} in all")
         yield _cost(plan.spend, plan.currency)
+    if plan.worth and plan.worth.avoided is not None:
+        avoided = expected_sum(plan.worth.avoided, plan.currency).removeprefix("about ")
+        yield KeyFigure(
+            "Expected to save", avoided, f"by a better choice {over_the_term(stated)}, before its own cost"
+        )
     else:
-        yield KeyFigure(label, tasks)
+        yield KeyFigure(f"{task_noun(stated).heading} to run", f"{request.tasks:,}")
     if plan.sized_for == "verdict":
         wanted = f"the aim is {display.stated_percent(stated.uncertainty.power)}"
         yield KeyFigure("Chance of a clear answer", odds(request), wanted)
@@ -116,9 +133,9 @@ def _cost(spend: Spend, currency: str) -> KeyFigure:
     label = "Cost of the evaluation"
     if spend.priced is None:
         return KeyFigure(label, display.UNKNOWN, "an option has no price")
-    aside = left_out_of(spend)
+    aside = joined(f"for {display.plural(round(spend.attempts), 'attempt')}", left_out_of(spend), by=", ")
     if spend.fees:
-        aside = joined(f"{display.money(spend.fees, currency)} of it is fees", aside, by=", ")
+        aside += f"; {display.money(spend.fees, currency)} of it is fees"
     return KeyFigure(label, display.money(spend.priced, currency), aside)
 
 

@@ -27,7 +27,7 @@ def how_sure(stated: Worksheet, plan: Plan) -> str:
         return _out_of_reach(stated, plan) or ""
     basis = "the pilot holds" if plan.pilot else "the assumptions hold"
     tasks = task_noun(stated).count(plan.request.tasks)
-    promise = f"If {basis}, {tasks} will {_aim(stated, plan)}, {odds(plan.request)} of the time."
+    promise = f"If {basis}, the chance is {odds(plan.request)} that {tasks} will {_aim(stated, plan)}."
     return joined(promise, _too_small_to_act_on(stated, plan), _out_of_reach(stated, plan))
 
 
@@ -41,7 +41,7 @@ def _aim(stated: Worksheet, plan: Plan) -> str:
         return "show that no option fits"
     lead = _expected_lead(stated, plan)
     if lead is None:
-        return f"support {named(plan.expected)}"
+        return f"show that {named(plan.expected)} is the right choice"
     if lead < stated.uncertainty.min_gain:
         return f"show a lead of {min_gain}, if there is one"
     return f"show that {named(plan.expected)} passes the most"
@@ -84,11 +84,11 @@ def cost(stated: Worksheet, plan: Plan) -> str | None:
     spend = plan.spend
     if spend is None or spend.priced is None:
         return None
-    price = joined(price_with_fees(spend, plan.currency), left_out_of(spend), by=", ")
+    price = joined(_price_with_fees(spend, plan.currency), left_out_of(spend), by=", ")
     return f"The {task_noun(stated).many} cost about {price}."
 
 
-def price_with_fees(spend: Spend, currency: str) -> str:
+def _price_with_fees(spend: Spend, currency: str) -> str:
     """`$1,253, plus $500 in fees`."""
     on_tasks = display.money(max((spend.priced or 0) - spend.fees, 0), currency)
     if not spend.fees:
@@ -112,11 +112,12 @@ def what_the_limit_buys(stated: Worksheet, plan: Plan) -> str | None:
     if plan.request and plan.request.tasks > plan.affordable.tasks:
         buys += f", fewer than planned, with {odds(plan.affordable)} odds"
     if plan.affordable.detectable_gain and plan.tasks_for_gain:
-        buys += f", which can show a gain of {display.points(plan.affordable.detectable_gain)} points"
+        buys += f", which can show a gap of {display.points(plan.affordable.detectable_gain)} points between pass rates"
     return f"{buys}."
 
 
-def _over_the_term(stated: Worksheet) -> str:
+def over_the_term(stated: Worksheet) -> str:
+    """`over 12 months`, or `in one month`."""
     schedule = Schedule.of(stated.workflow)
     if schedule and schedule.months > 1:
         return over_months(schedule.months)
@@ -129,9 +130,12 @@ def is_it_worth_it(stated: Worksheet, plan: Plan) -> str | None:
     if worth is None:
         return None
     loss, avoided = (expected_sum(amount or 0, currency) for amount in (worth.expected_loss, worth.avoided))
-    said = [f"Without the test, the risk of choosing wrongly comes to {loss} {_over_the_term(stated)}."]
+    said = [f"Choosing without the test may go wrong, which on average loses {loss} {over_the_term(stated)}."]
     if worth.pays:
-        said.append(f"The test removes {avoided} of that, so it is worth its price.")
+        price = "it costs"
+        if plan.spend:
+            price = joined(price, left_out_of(plan.spend))
+        said.append(f"The test avoids {avoided} of that, which is more than {price}.")
     else:
         said.append("The test costs more than it would save.")
     if not worth.pays and worth.best_tasks:
