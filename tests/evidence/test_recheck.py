@@ -9,6 +9,7 @@ from pypdf import PdfReader
 
 import worksheet
 from tests.cli.running import run, run_json
+from tests.present.reading import row
 from tests.runs.traces.made_up_traces import attributes
 from worksheet.runs.digests import digest
 
@@ -59,9 +60,33 @@ def refusal(**options):
     return raised.value.findings[0]
 
 
+def invoice_page(later, billed):
+    worksheet.render(recheck(later, invoice=billed), "r.md", force=True)
+    return Path("r.md").read_text(encoding="utf-8").replace("\\", "").replace("**", "")
+
+
 def wilson(passes, trials, z=2.241402727604947):
     centre, half = passes + z * z / 2, z * math.sqrt(passes * (trials - passes) / trials + z * z / 4)
     return (centre - half) / (trials + z * z), (centre + half) / (trials + z * z)
+
+
+def test_an_invoices_page_gives_the_all_in_cost_at_the_signed_volume():
+    sign(("min_success: 60%", "failure_cost: 10"))
+    # 1,000 tasks at $1 with 200 failures were signed. Now a task costs $1.50, whatever the invoice asks.
+    dearer = invoice_page(eight_in_ten("later.csv", cost=1.5), 9999)
+    assert "All-in cost: $3,500 a month, against $3,000 as signed. Both are at the signed volume" in dearer
+    assert row(dearer, "All-in cost a month")[2] == "+$500"
+    same = invoice_page("runs.csv", 400)
+    assert row(same, "All-in cost a month")[2] == "none" and "chance" not in same
+    others = table("others.csv", "task,passed,cost", [(f"u{t}", int(t < 324), 1) for t in range(400)])
+    assert "$2,900 a month, against $3,000 as signed. The difference could be chance." in invoice_page(
+        others, 400
+    )
+
+
+def test_an_invoices_page_calls_nothing_all_in_without_a_failure_cost():
+    sign()
+    assert "All-in" not in invoice_page("runs.csv", 400)
 
 
 @pytest.mark.parametrize(

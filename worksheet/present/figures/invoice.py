@@ -88,7 +88,7 @@ def _lede(invoice: Invoice, noun: Noun) -> str:
     if not invoice.not_passing:
         return size
     amount = rough_money(invoice.not_passing, invoice.currency).removesuffix(".00")
-    return f"{size} The contract allows about {amount} of its sum for answers that did not pass."
+    return f"{size} About {amount} of the contract’s sum pays for answers that did not pass."
 
 
 def _exact(amount: float, invoice: Invoice) -> str:

@@ -115,8 +115,8 @@ def _invoice_first(stated: Worksheet, recheck: Recheck, invoice: Invoice) -> Top
     block = invoice_block(invoice, task_noun(stated), uncounted)
     notes = list(block.notes)
     if recheck.graded_tasks:
-        said = joined(_lede(stated, recheck), _cost_of_being_worse(stated, recheck))
-        notes += [Note(said, _headline(recheck)), *_open_questions(stated, recheck)]
+        notes.append(Note(_lede(stated, recheck), _headline(recheck)))
+        notes += [*_all_in_note(stated, recheck), *_open_questions(stated, recheck)]
     else:
         unknown = "the data has no verdicts, so success and the charge per pass are unknown."
         notes.append(Note(unknown, "Not checked:"))
@@ -130,13 +130,21 @@ def _invoice_first(stated: Worksheet, recheck: Recheck, invoice: Invoice) -> Top
     return replace(block, tone=tone, notes=notes)
 
 
-def _cost_of_being_worse(stated: Worksheet, recheck: Recheck) -> str | None:
-    """The invoice takes the large figures, so this gives the loss in money."""
-    if recheck.status != "worse" or not (recheck.signed.total_cost and recheck.now.total_cost):
-        return None
+def _has_all_in(recheck: Recheck) -> bool:
+    return bool(recheck.signed.total_cost and recheck.now.total_cost)
+
+
+def _all_in_note(stated: Worksheet, recheck: Recheck) -> Iterator[Note]:
+    """The invoice takes the large figures, so this gives the cost with its failures."""
+    if not _has_all_in(recheck):
+        return
     work = _Workload(stated)
-    now, signed = (work.text(work.all_in(each).value) for each in (recheck.now, recheck.signed))
-    return f"With its failures it costs {now} {work.words}, against {signed}."
+    signed, now = (value_of(work.all_in(each)) for each in (recheck.signed, recheck.now))
+    said = f"{work.text(now)} {work.words}, against {work.text(signed)} as signed."
+    if _printed_rise(signed, now) and _could_be_chance(recheck):
+        said += " The difference could be chance."
+    fixed = "volume and prices" if stated.workflow.tasks_per_month else "prices"
+    yield Note(f"{said} Both are at the signed {fixed}, and count {failures_at(stated)}.", f"{ALL_IN_COST}:")
 
 
 def _headline(recheck: Recheck) -> str:
@@ -168,7 +176,7 @@ def _key_figures(stated: Worksheet, recheck: Recheck) -> list[KeyFigure]:
     work, both = _Workload(stated), (recheck.signed, recheck.now)
     what = f"bill {work.words}"
     signed, now = (work.bill(option) for option in both)
-    if all(option.total_cost for option in both):
+    if _has_all_in(recheck):
         what = f"{ALL_IN_COST.lower()} {work.words}"
         signed, now = (work.all_in(option).value for option in both)
     if signed is None or now is None:
@@ -197,9 +205,13 @@ def _could_be_chance(recheck: Recheck) -> bool:
     return all((moved.low or 0) <= 0 <= (moved.high or 0) for moved in ranges)
 
 
-def _difference(work: _Workload, signed: float, now: float, *, by_chance: bool) -> KeyFigure:
+def _printed_rise(signed: float, now: float) -> float:
     """Of the two sums as they are printed, so that a reader's own subtraction agrees."""
-    extra = significant(now, 3) - significant(signed, 3)
+    return significant(now, 3) - significant(signed, 3)
+
+
+def _difference(work: _Workload, signed: float, now: float, *, by_chance: bool) -> KeyFigure:
+    extra = _printed_rise(signed, now)
     aside = f"{work.words}, at the signed prices"
     if not extra:
         return KeyFigure("Change", "none", aside)
@@ -249,7 +261,7 @@ def _what_would_tell(stated: Worksheet, recheck: Recheck, change: FigureChange) 
 def _bars(stated: Worksheet, recheck: Recheck) -> BarChart | None:
     work, runs = _Workload(stated), {"As signed": recheck.signed, "Now": recheck.now}
     bars = []
-    if all(option.total_cost for option in runs.values()):
+    if _has_all_in(recheck):
         for label, option in runs.items():
             bill, all_in = work.bill(option) or 0, work.all_in(option)
             parts = [bill, value_of(all_in) - bill]
@@ -276,10 +288,29 @@ def _figures_table(stated: Worksheet, recheck: Recheck) -> PageTable:
         allowed = f"+{display.stated_percent(charge.tolerance)}"
         in_money = partial(money_entry, currency=currency)
         rows.append(_change_row(CHARGE_PER_PASS, charge, in_money, _rise_entry(charge.change), allowed))
+    if recheck.invoice:
+        rows += _all_in_row(stated, recheck)
     of_figures = display.stated_percent(recheck.confidence)
     of_changes = display.stated_percent(round(recheck.change_confidence, 9))
     caption = f"Small figures are ranges: {of_figures} for each figure, and {of_changes} for each change."
     return PageTable([Entry(), *map(Entry, ("As signed", "Now", "Change", "Allowed"))], rows, caption)
+
+
+def _all_in_row(stated: Worksheet, recheck: Recheck) -> list[TableRow]:
+    """Without an invoice, the large figures and the chart give this."""
+    if not _has_all_in(recheck):
+        return []
+    work = _Workload(stated)
+    signed, now = work.all_in(recheck.signed), work.all_in(recheck.now)
+    entries = [
+        Entry(work.text(cost.value), money_entry(cost, recheck.currency).aside) for cost in (signed, now)
+    ]
+    extra, change = _printed_rise(value_of(signed), value_of(now)), "none"
+    if extra:
+        change = ("+" if extra > 0 else "−") + work.text(abs(extra))
+    return [
+        TableRow([Entry(f"{ALL_IN_COST} {work.words}"), *entries, Entry(change), NOT_APPLICABLE], key=True)
+    ]
 
 
 def _change_row(
