@@ -209,12 +209,18 @@ def make_plan(arms, scale=1.0, **changes):
 
 def make_sweep(count, best_n=1):
     step = {"gain": around(0.01), "charge_per_extra_pass": around(0.3)}
+    points = [make_arm(at, count, model=Point, **(step if at else {})) for at in range(count)]
     return Sweep(
         currency="USD",
         confidence=0.95,
         findings=[],
         arm="ranked",
-        points=[make_arm(at, count, model=Point, **(step if at else {})) for at in range(count)],
+        points=points,
+        current=points[-1],
+        best=best_n and f"n={best_n}",
+        tied=[point.name for point in points[1:3]],
+        saving=around(0.02),
+        gain=around(0.01),
         best_n=best_n,
         by_failure_cost=[Span(arm=f"n={at + 1}", start=at / 10, to=(at + 1) / 10) for at in range(count)],
         summary=REASON,

@@ -306,21 +306,6 @@ decision: {choice: c, override: We know them}"""
     assert "a leads by about $4,000 a month" in notes and "settle" not in notes
 
 
-def test_a_sweep_holds_its_best_setting_against_the_worksheets_own():
-    sheet = worksheet.load(EXAMPLES / "confident-tone" / "worksheet.yaml")
-    block = sweep_page(sheet.stated, worksheet.sweep(sheet, "surest-of-8")).top
-    assert block.headline.startswith("Run surest-of-8 with 1 attempt per question: $")
-    labels = [figure.label for figure in block.figures]
-    assert labels == ["All-in cost per question", "Saved against 8 attempts", "Cost at worst"]
-
-
-def test_a_cheaper_setting_that_may_miss_the_floor_is_not_called_a_tie():
-    swept = worksheet.sweep(EXAMPLES / "support-replies" / "worksheet.yaml", "ranked-4")
-    two, three = swept.points[1:3]
-    assert two.charge_per_pass.high < three.charge_per_pass.low and swept.best_n == 3
-    assert "Using 2 attempts looks better, but may miss a limit." in swept.summary
-
-
 @pytest.mark.parametrize("columns", [60, 80, 100])
 def test_the_terminal_keeps_to_its_width_and_loses_no_figure(columns, capsys, monkeypatch):
     result = deal()

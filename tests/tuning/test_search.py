@@ -210,5 +210,5 @@ def test_a_refused_page_leaves_the_worksheet_alone_and_line_ends_are_kept(tmp_pa
     assert path.read_bytes() == written
     run("search --write")
     assert path.read_bytes().count(b"\n") == path.read_bytes().count(b"\r\n") > written.count(b"\n")
-    assert "Run best with a threshold" in run("sweep best --over threshold").stdout
+    assert "Keep running best with a threshold" in run("sweep best --over threshold").stdout
     assert "Recommended: best" in run("compute").stdout

@@ -1,7 +1,5 @@
 """One arm at each pool size, or at a spread of thresholds."""
 
-from typing import Literal
-
 from worksheet.api.arguments import check_choice, wrong_type
 from worksheet.api.bench import Bench
 from worksheet.api.opening import Source, StandIn, reader_for
@@ -20,10 +18,10 @@ from worksheet.findings import WorksheetError, did_you_mean
 from worksheet.present.sentences.sweep import sweep_of
 from worksheet.results import SweptArm
 from worksheet.runs.sources import Progress
-from worksheet.schema.views import setting_name
+from worksheet.schema.views import Over, setting_name
 from worksheet.tuning.signals import thresholds_across
 
-_THRESHOLDS = 12
+_THRESHOLDS = 11  # and the arm's own
 
 
 def sweep(
@@ -31,7 +29,7 @@ def sweep(
     arm: str,
     runs: StandIn = None,
     *,
-    over: Literal["n", "threshold"] = "n",
+    over: Over = "n",
     progress: Progress | None = None,
 ) -> SweptArm:
     """One arm at each `n` that its pools allow, or at thresholds across its signal. Held-out tasks stay unseen."""
@@ -54,17 +52,19 @@ def sweep(
     as_written = study.estimate(arm)
     if over == "threshold":
         thresholds = _thresholds(study, arm)
-        settings = _at_thresholds(study, arm, thresholds)
+        settings = [_at_threshold(study, arm, threshold) for threshold in thresholds]
+        current = _at_threshold(study, arm, _own_threshold(study, arm))
     else:
         thresholds, settings = None, _at_every_size(study, arm)
+        current = next(setting for setting in settings if setting.figures.n == as_written.figures.n)
     found_so_far = [*study.found.findings, *settings[-1].findings]
     findings = run_checks(Case(sheet, [as_written]), FOR_TUNING, found_so_far)
-    compared = compare_settings(settings, thresholds, sheet.stated)
+    compared = compare_settings(settings, thresholds, current, sheet.stated)
     return SweptArm.of(sweep_of(arm, compared, study.account.holdout, findings), sheet, study.account.data)
 
 
 def _thresholds(study: Study, name: str) -> list[float]:
-    """Thresholds from lax to strict, over the signal of the arm's first system."""
+    """Thresholds from lax to strict, over the signal of the arm's first system, with its own among them."""
     data = study.found.arms[name]
     arrangement = data.arrangement
     if not arrangement.column or arrangement.rule not in ("highest-score", "first-accepted"):
@@ -75,19 +75,25 @@ def _thresholds(study: Study, name: str) -> list[float]:
         cause = f"`{arrangement.column}` has only one value, so no threshold divides it."
         remedy = "Name another column with `column:`."
         raise WorksheetError(study.sheet.finding("bad-value", cause, "arms", name, "selector", remedy=remedy))
+    own = _own_threshold(study, name)
+    if own is not None:
+        spread = sorted({*spread, own})
     return spread[:: arrangement.direction]
 
 
-def _at_thresholds(study: Study, name: str, thresholds: list[float]) -> list[EstimatedArm]:
-    """Where an escalation lists a threshold for each step, the first varies."""
-    arm, estimates = study.sheet.stated.arms[name], []
+def _own_threshold(study: Study, name: str) -> float | None:
+    """Where an escalation lists a threshold for each step, the first is the one that varies."""
+    own = study.found.arms[name].arrangement.threshold
+    return own[0] if isinstance(own, tuple) else own
+
+
+def _at_threshold(study: Study, name: str, threshold: float | None) -> EstimatedArm:
+    arm = study.sheet.stated.arms[name]
     assert arm.selector, "a rule that has a threshold is always stated"
     own = arm.selector.threshold
-    for threshold in thresholds:
-        stated = (threshold, *own[1:]) if isinstance(own, tuple) else threshold
-        varied = arm.model_copy(update={"selector": arm.selector.model_copy(update={"threshold": stated})})
-        estimates.append(Bench(study).estimate(setting_name(arm.n, threshold), varied))
-    return estimates
+    stated = (threshold, *own[1:]) if isinstance(own, tuple) else threshold
+    varied = arm.model_copy(update={"selector": arm.selector.model_copy(update={"threshold": stated})})
+    return Bench(study).estimate(setting_name(study.found.arms[name].arrangement.n, threshold), varied)
 
 
 def _at_every_size(study: Study, name: str) -> list[EstimatedArm]:

@@ -6,37 +6,34 @@ from typing import Any
 from msgspec import Struct
 
 from worksheet.decision.break_even import by_failure_cost
-from worksheet.decision.budget import held_to_limits, misses_a_limit
-from worksheet.decision.goals import is_worse
+from worksheet.decision.budget import held_to_limits
 from worksheet.decision.verdict import Judgement
 from worksheet.engine.tally import SAMPLING_ERROR
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.pairs import Pair
 from worksheet.estimate.rounding import figure, optional_figure
-from worksheet.schema.result import Span, value_of
-from worksheet.schema.views import Point
+from worksheet.schema.result import Estimate, Span, value_of
+from worksheet.schema.views import Over, Point
 from worksheet.schema.worksheet import Worksheet
 
 
 class Swept(Struct, frozen=True):
     """What follows from one arm at several settings. Each is named for its setting, as `n=4`."""
 
+    over: Over
     points: list[Point]
+    current: Point  # as the worksheet has it
     judgement: Judgement
-    earlier_as_good: EstimatedArm | None  # the first that cannot be separated from the best
+    best: Point | None  # on the goal, among those that meet the limits
+    saving: Estimate | None  # on a task, by changing from the current setting to the best
+    gain: Estimate | None  # in delivered rate, by the same change
     by_failure_cost: list[Span]
 
-    @property
-    def best(self) -> Point | None:
-        """The best on the goal, among those that meet the limits."""
-        leader = self.judgement.leader
-        if leader is None:
-            return None
-        return self.points[self.judgement.arms.index(leader)]
 
-
-def compare_settings(arms: list[EstimatedArm], thresholds: list[float] | None, stated: Worksheet) -> Swept:
-    """Hold each setting against the one before and against the goal."""
+def compare_settings(
+    arms: list[EstimatedArm], thresholds: list[float] | None, current: EstimatedArm, stated: Worksheet
+) -> Swept:
+    """Hold each setting against the one before, against the goal, and against the `current` one."""
     arms = [held_to_limits(arm, stated.budget) for arm in arms]
     steps = [{}, *(_step(before, after) for before, after in pairwise(arms))]
     points = [
@@ -47,9 +44,28 @@ def compare_settings(arms: list[EstimatedArm], thresholds: list[float] | None, s
     for arm in arms[1:]:
         if not _within_sampling_error(arm, distinct[-1]):
             distinct.append(arm)
-    judged = Judgement(stated, arms)
     spans = by_failure_cost({arm.name: arm for arm in distinct}, stated.budget)
-    return Swept(points, judged, _earlier_as_good(judged), spans)
+
+    current = held_to_limits(current, stated.budget)
+    settings = {arm.name: point for arm, point in zip(arms, points, strict=True)}
+    settings.setdefault(current.name, Point.model_construct(**dict(current.figures)))
+    if thresholds:  # Of settings that are level the first wins: the smallest pool, or the current threshold.
+        arms = [current, *(arm for arm in arms if arm.name != current.name)]
+    judged = Judgement(stated, arms)
+    best, saving, gain = None, None, None
+    if judged.leader:
+        best = settings[judged.leader.name]
+        saving, gain = _change(current, judged.leader)
+    over: Over = "threshold" if thresholds else "n"
+    return Swept(over, points, settings[current.name], judged, best, saving, gain, spans)
+
+
+def _change(current: EstimatedArm, best: EstimatedArm) -> tuple[Estimate | None, Estimate | None]:
+    """The saving and the gain, if there is a change to make."""
+    back, forth = Pair.of(current, best), Pair.of(best, current)
+    if best.name == current.name or not (back and forth):
+        return None, None
+    return optional_figure(back.all_in_difference), figure(forth.gain)
 
 
 def _step(before: EstimatedArm, after: EstimatedArm) -> dict[str, Any]:
@@ -64,15 +80,3 @@ def _step(before: EstimatedArm, after: EstimatedArm) -> dict[str, Any]:
 def _within_sampling_error(arm: EstimatedArm, other: EstimatedArm) -> bool:
     step = abs(value_of(arm.figures.delivered) - value_of(other.figures.delivered))
     return (arm.figures.sampled or other.figures.sampled) and step < SAMPLING_ERROR
-
-
-def _earlier_as_good(judged: Judgement) -> EstimatedArm | None:
-    leader, goal = judged.leader, judged.goal
-    if not (leader and goal):
-        return None
-    min_gain = judged.stated.uncertainty.min_gain
-    for arm in judged.arms[: judged.arms.index(leader)]:
-        pair = Pair.of(arm, leader)
-        if pair and not misses_a_limit(arm.figures) and not is_worse(pair, goal, min_gain):
-            return arm
-    return None

@@ -21,7 +21,7 @@ def summary(result: Result | Sweep | Search) -> str:
             lines.append(summary(result.held_out))
         return "\n".join(lines)
     if isinstance(result, Sweep):
-        arms: dict[str, ArmResult] = {setting_in_words(point): point for point in result.points}
+        arms: dict[str, ArmResult] = {setting_in_words(point, result.over): point for point in result.points}
     else:
         arms = result.arms
     lines = [f"  {name}: {_figures(arm, result.currency)}" for name, arm in arms.items()]

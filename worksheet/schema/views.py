@@ -97,6 +97,9 @@ class Plan(Result):
     notes: list[str] = Field(description="What the plan rests on.")
 
 
+Over = Literal["n", "threshold"]
+
+
 def setting_name(n: int, threshold: float | None = None) -> str:
     """What a sweep's `by_failure_cost` calls the arm at one setting."""
     return f"n={n}" if threshold is None else f"threshold={threshold:.15g}"
@@ -112,6 +115,11 @@ class Point(ArmResult):
     )
     step_too_small: bool = Field(False, description="The gain is within sampling error, so it is not priced.")
 
+    @property
+    def name(self) -> str:
+        """What `best`, `tied` and `by_failure_cost` call it."""
+        return setting_name(self.n, self.threshold)
+
 
 class Sweep(Figures):
     """What `sweep --json` prints."""
@@ -121,12 +129,29 @@ class Sweep(Figures):
     confidence: float = Field(description="The level of every interval.")
     findings: list[Finding] = Field(description="Problems, gravest first.")
     arm: str = Field(description="The arm that was swept.")
-    over: Literal["n", "threshold"] = Field("n", description="What was varied.")
+    over: Over = Field("n", description="What was varied.")
     holdout: Holdout | None = Field(None, description="If tasks are held out, the points are on the others.")
     points: list[Point] = Field(
         description="The arm at each `n` that its pools allow, or at thresholds from lax to strict."
     )
     best_threshold: float | None = Field(None, description="The best threshold, where that is what is swept.")
     best_n: int | None = Field(description="The best `n` for the goal, among those that meet the limits.")
+    current: Point = Field(
+        description="The arm as the worksheet has it. It is one of the points, unless it has no threshold."
+    )
+    best: str | None = Field(description="The best setting's name, such as `n=3`; it may be the current one.")
+    tied: list[str] = Field(description="The settings that cannot be separated from the best.")
+    saving: Estimate | None = Field(
+        description="What the best saves on a task against the current setting, with any cost of failures."
+    )
+    gain: Estimate | None = Field(description="Its paired gain in delivered rate over the current setting.")
     by_failure_cost: list[Span] = Field(description="The `n` of least total cost, by what a failure costs.")
     summary: str = Field(description="The best `n` in words, and why it needs confirming.")
+
+    @property
+    def settings(self) -> dict[str, Point]:
+        """Every setting that was compared, by name and from lax to strict."""
+        points = {point.name: point for point in self.points}
+        if self.current.name in points:
+            return points
+        return {self.current.name: self.current, **points}

@@ -1,9 +1,12 @@
 """The sweep page: one option at each number of attempts, or at each threshold."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from worksheet import display
+from worksheet.decision.budget import meets_every_limit, misses_a_limit
+from worksheet.decision.goals import qualifies
 from worksheet.present.appendix import SAMPLED
 from worksheet.present.content import (
     Curve,
@@ -33,13 +36,20 @@ from worksheet.present.figures.tables import options_down
 from worksheet.present.notes.alerts import finding_topics
 from worksheet.present.notes.basis import limitations_note, success_rule
 from worksheet.present.nouns import task_noun
-from worksheet.present.phrases import BEST_AT, failure_cost_scope, named
-from worksheet.present.sentences.sweep import SETTINGS, setting_in_words, settings_by_failure_cost
+from worksheet.present.phrases import BEST_AT, delivery, failure_cost_scope, gap, named
+from worksheet.present.rounding import bound_money
+from worksheet.present.sentences.sweep import (
+    SETTINGS,
+    how_chosen,
+    setting_in_words,
+    settings_by_failure_cost,
+    standing,
+)
 from worksheet.records import replace
-from worksheet.schema.arm import Arm
-from worksheet.schema.result import Estimate, Result
+from worksheet.schema.result import Estimate, Result, value_of
 from worksheet.schema.views import Point, Sweep
-from worksheet.schema.worksheet import Worksheet
+from worksheet.schema.worksheet import Goal, Worksheet
+from worksheet.stats.sample import Interval
 
 _ROUND_NUMBERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 200, 256, 500, 1000)
 _MOST_ROWS = 10
@@ -68,54 +78,104 @@ def sweep_page(stated: Worksheet, sweep: Sweep) -> Page:
 
 
 def _top_block(stated: Worksheet, sweep: Sweep) -> TopBlock:
-    summary = display.quoted(sweep.summary)
-    best = _best(sweep)
-    if best is None:
-        return TopBlock("caution", f"No {SETTINGS[sweep.over]} can be recommended.", summary)
-    setting = setting_in_words(best)
-    spot = Spotlight(stated, _as_result(stated, sweep, best), setting)
-    if best.threshold is None:
-        setting += f" per {task_noun(stated).one}"
-    headline = f"Run {named(sweep.arm)} with {joined(setting, spot.request(), by=': ')}."
-    notes = [Note(summary, "How sure:"), *_cheaper_all_in(spot)]
-    return TopBlock("neutral", headline, spot.delivery(), spot.key_figures(), notes)
+    goal, best = stated.budget.effective_goal, _best(sweep)
+    if not (goal and best) or best.rule == "recorded":
+        headline = f"No {SETTINGS[sweep.over]} can be recommended."
+        return TopBlock("caution", headline, display.quoted(sweep.summary))
+    spot = _spotlight(stated, sweep, best)
+    how_sure = joined(_change_in_words(spot, sweep), *standing(sweep, best, goal), how_chosen(stated, sweep))
+    lede, figures, notes = _lede(spot, sweep), spot.key_figures(), [Note(how_sure, "How sure:")]
+    if cheaper := _cheaper_all_in(spot, sweep, goal):
+        figures[0] = replace(figures[0], label=f"{figures[0].label}, with {spot.name}")
+        return TopBlock("caution", f"The goal favours {spot.name}, but {cheaper}.", lede, figures, notes)
+    return TopBlock("neutral", _request(spot, sweep), lede, figures, notes)
 
 
-def _cheaper_all_in(spot: Spotlight) -> list[Note]:
-    """The best setting for the goal may cost more once failures count, which a reader would take for a slip."""
-    if spot.rival is None or (spot.lead_over(spot.rival) or 0) >= 0:
-        return []
-    return [Note(f"use {spot.rival} instead.", "If the all-in cost matters more than that goal,")]
+def _request(spot: Spotlight, sweep: Sweep) -> str:
+    setting = spot.name
+    verb = "Keep running" if sweep.best == sweep.current.name else "Run"
+    if sweep.over == "n":
+        setting += f" per {task_noun(spot.stated).one}"
+    return f"{verb} {named(sweep.arm)} with {joined(setting, spot.request(), by=': ')}."
 
 
-def _as_result(stated: Worksheet, sweep: Sweep, best: Point) -> Result:
-    """The best setting beside the one that it would replace: the worksheet's own, or the nearest to that.
-
-    Where the best is the worksheet's own, it stands beside the smallest pool or the next threshold.
-    """
-    others = [point for point in sweep.points if point is not best]
-    own = _own_setting(stated.arms.get(sweep.arm, Arm()), sweep)
-    if own is not None and (sweep.over == "threshold" or own != best.n):
-        others.sort(key=lambda point: abs(_setting(point) - own))
-    return Result(
+def _spotlight(stated: Worksheet, sweep: Sweep, best: Point) -> Spotlight:
+    """The best setting beside the current one. If they are the same, the others within the limits stand beside it."""
+    rivals = {"the current setting": sweep.current}
+    if best.name == sweep.current.name:
+        others = [point for point in sweep.settings.values() if point.name != best.name]
+        within_limits = [point for point in others if not misses_a_limit(point)]
+        rivals = {setting_in_words(point, sweep.over): point for point in within_limits or others}
+    name = setting_in_words(best, sweep.over)
+    result = Result(
         currency=sweep.currency,
         confidence=sweep.confidence,
         findings=[],
         verdict=None,
         by_failure_cost=[],
-        arms={setting_in_words(point): point for point in (best, *others[:1])},
+        arms={name: best, **rivals},
         comparisons={},
     )
+    return Spotlight(stated, result, name)
 
 
-def _own_setting(arm: Arm, sweep: Sweep) -> float | None:
-    if sweep.over == "n":
-        return arm.n
-    if arm.selector is None:
+def _cheaper_all_in(spot: Spotlight, sweep: Sweep, goal: Goal) -> str | None:
+    """A setting that meets the limits and costs less once failures count, which only another goal passes over."""
+    allowed = [point for point in sweep.settings.values() if point.total_cost and qualifies(point, goal)]
+    if not allowed:
         return None
-    if isinstance(arm.selector.threshold, tuple):
-        return arm.selector.threshold[0]  # a sweep varies an escalation's first step
-    return arm.selector.threshold
+    cheapest = min(allowed, key=lambda point: (value_of(point.total_cost), point.name != sweep.current.name))
+    ours, theirs = spot.period.cost(spot.option), spot.period.cost(cheapest)
+    if not (ours and theirs and ours.all_in):
+        return None
+    extra = ours.rounded_whole.less(theirs.rounded_whole)
+    if extra <= 0:
+        return None
+    amount = f"{display.stated_money(extra, sweep.currency)} {spot.period.words}"
+    return f"{setting_in_words(cheapest, sweep.over)} would save {amount} all in"
+
+
+def _lede(spot: Spotlight, sweep: Sweep) -> str:
+    """What the best setting delivers, and the same for the current one."""
+    noun, current = task_noun(spot.stated), sweep.current
+    said = f"With {spot.name}, it {delivery(spot.option, sweep.currency, noun)}."
+    if sweep.best == current.name:
+        return f"{said} That is the current setting."
+    delivers = delivery(current, sweep.currency, noun)
+    said += f" The current setting, {setting_in_words(current, sweep.over)}, {delivers}"
+    if misses_a_limit(current):
+        said += ", and misses a limit"
+    elif not meets_every_limit(current):
+        said += ", and may miss a limit"
+    return f"{said}."
+
+
+def _change_in_words(spot: Spotlight, sweep: Sweep) -> str | None:
+    """The range of what leaving the current setting does: in money if failures have a cost, else in passes."""
+    saving, gain = sweep.saving, sweep.gain
+    if saving and spot.option.total_cost and saving.low is not None and saving.high is not None:
+        return _saving_in_words(saving.low, saving.high, spot)
+    if gain and gain.value and gain.low is not None and gain.high is not None:
+        passes = gap(Interval(gain.value, gain.low, gain.high), "the current setting")
+        return f"With {spot.name}, it passes {passes}."
+    return None
+
+
+def _saving_in_words(low: float, high: float, spot: Spotlight) -> str | None:
+    """`low` and `high` are for one task. They are rounded outwards."""
+
+    def sum_of(per_task: float, toward: Callable[[float], int]) -> str:
+        return bound_money(abs(per_task) * spot.period.tasks, spot.result.currency, toward)
+
+    if math.isclose(low, high):
+        return None
+    if low >= 0:
+        change = f"saves {sum_of(low, math.floor)} to {sum_of(high, math.ceil)}"
+    elif high <= 0:
+        change = f"costs an extra {sum_of(high, math.floor)} to {sum_of(low, math.ceil)}"
+    else:
+        change = f"could save up to {sum_of(high, math.ceil)} or cost up to {sum_of(low, math.ceil)} more"
+    return f"All in, changing to {spot.name} {change} {spot.period.words}."
 
 
 def _setting(point: Point) -> float:
@@ -124,18 +184,17 @@ def _setting(point: Point) -> float:
 
 
 def _best(sweep: Sweep) -> Point | None:
-    best = sweep.best_n if sweep.over == "n" else sweep.best_threshold
-    return next((point for point in sweep.points if _setting(point) == best), None)
+    return sweep.settings.get(sweep.best or "")
 
 
 def _thinned(sweep: Sweep) -> Sequence[Point]:
-    """The ends, the best, and round numbers spread between them."""
+    """The ends, the best, the current one, and round numbers spread between them."""
     if len(sweep.points) <= _MOST_ROWS or sweep.over == "threshold":
-        return sweep.points
+        return list(sweep.settings.values())
     sizes = [point.n for point in sweep.points]
-    keep = {sizes[0], sizes[-1], sweep.best_n}
+    keep = {sizes[0], sizes[-1], sweep.best_n, sweep.current.n}
     pool = [n for n in _ROUND_NUMBERS if n in sizes and n not in keep]
-    room = min(_MOST_ROWS - 3, len(pool))
+    room = min(_MOST_ROWS - len(keep), len(pool))
     keep |= {pool[at * len(pool) // room] for at in range(room)}
     return [point for point in sweep.points if point.n in keep]
 
@@ -151,7 +210,7 @@ def _table(stated: Worksheet, sweep: Sweep) -> PageTable:
         *rows.all_in(),
         rows.time(),
     ]
-    heads = [_head(stated, point, point is _best(sweep)) for point in points]
+    heads = [_head(stated, sweep, point) for point in points]
     caption = rows.caption()
     if len(points) < len(sweep.points):
         caption += (
@@ -160,13 +219,17 @@ def _table(stated: Worksheet, sweep: Sweep) -> PageTable:
     return options_down(Entry(_HEADINGS[sweep.over]), heads, figures, caption)
 
 
-def _head(stated: Worksheet, point: Point, is_best: bool) -> Entry:
-    label = f"{_setting(point):.15g}"
-    if is_best:
-        return Entry(label, mark="best", tone="good", chosen=True)
+def _head(stated: Worksheet, sweep: Sweep, point: Point) -> Entry:
+    head = Entry(f"{_setting(point):.15g}")
+    if sweep.over == "threshold" and point.threshold is None:
+        head = Entry("none")
+    if point.name == sweep.current.name:
+        head = replace(head, aside="current")
+    if point.name == sweep.best:
+        return replace(head, mark="best", tone="good", chosen=True)
     if point.limits.get("max_n") == "missed":
-        return Entry(label, mark=f"over {stated.budget.max_n}", tone="bad")
-    return Entry(label)
+        return replace(head, mark=f"over {stated.budget.max_n}", tone="bad")
+    return head
 
 
 def _extra_pass(sweep: Sweep, point: Point) -> Entry:
@@ -182,7 +245,7 @@ def _extra_pass(sweep: Sweep, point: Point) -> Entry:
 def _failure_costs(sweep: Sweep) -> Note | None:
     if len(sweep.by_failure_cost) < 2:
         return None
-    text = settings_by_failure_cost(sweep.by_failure_cost, sweep.points, sweep.currency)
+    text = settings_by_failure_cost(sweep)
     return Note(f"{text}.", f"Lowest {ALL_IN_COST.lower()}{failure_cost_scope(sweep.points)}:")
 
 
@@ -206,8 +269,9 @@ def _curve(sweep: Sweep, figure: Callable[[Point], Estimate | None]) -> list[tup
 def _charts(stated: Worksheet, sweep: Sweep) -> list[LineChart]:
     across = f"attempts per {task_noun(stated).one}"
     best = None
-    if best_point := _best(sweep):
-        best = _setting(best_point), "best"
+    for point in sweep.points:
+        if point.name == sweep.best:
+            best = _setting(point), "best"
     rates = [
         Curve(ORACLE, _curve(sweep, lambda point: point.oracle), apart=True),
         Curve(PASS_AT_1, _curve(sweep, lambda point: point.pass_at_1)),

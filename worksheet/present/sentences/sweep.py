@@ -1,16 +1,18 @@
 """A sweep's best pool size or threshold, in words."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
 from worksheet import display
+from worksheet.decision.budget import misses_a_limit
 from worksheet.decision.goals import badness, qualifies
 from worksheet.decision.sweep import Swept
 from worksheet.findings import Finding
 from worksheet.present import phrases
+from worksheet.present.content import joined
 from worksheet.present.nouns import task_noun
-from worksheet.schema.result import Holdout, Span
-from worksheet.schema.views import Point, Sweep, setting_name
+from worksheet.schema.result import Holdout
+from worksheet.schema.views import Over, Point, Sweep
+from worksheet.schema.worksheet import Goal, Worksheet
 
 SETTINGS = {"n": "number of attempts", "threshold": "threshold"}
 
@@ -18,80 +20,111 @@ SETTINGS = {"n": "number of attempts", "threshold": "threshold"}
 def sweep_of(name: str, swept: Swept, holdout: Holdout | None, findings: list[Finding]) -> Sweep:
     """The settings as `sweep` gives them."""
     stated, best = swept.judgement.stated, swept.best
-    over: Literal["n", "threshold"] = "n" if swept.points[0].threshold is None else "threshold"
     best_n, best_threshold = None, None
-    if best and over == "n":
+    if best and swept.over == "n":
         best_n = best.n
     elif best:
         best_threshold = best.threshold
-    return Sweep(
+    sweep = Sweep(
         currency=stated.budget.currency,
         confidence=stated.uncertainty.confidence,
         findings=findings,
         arm=name,
-        over=over,
+        over=swept.over,
         holdout=holdout,
         points=swept.points,
         best_n=best_n,
         best_threshold=best_threshold,
+        current=swept.current,
+        best=best.name if best else None,
+        tied=[arm.name for arm in swept.judgement.tied],
+        saving=swept.saving,
+        gain=swept.gain,
         by_failure_cost=swept.by_failure_cost,
-        summary=_in_words(swept, SETTINGS[over], holdout),
+        summary="",
     )
+    sweep.summary = _summary(stated, sweep)
+    return sweep
 
 
-def setting_in_words(point: Point) -> str:
+def setting_in_words(point: Point, over: Over) -> str:
     """`3 attempts`, or `a threshold of 0.8`."""
-    if point.threshold is None:
+    if over == "n":
         return display.plural(point.n, "attempt")
+    if point.threshold is None:
+        return "no threshold"
     return f"a threshold of {point.threshold:.15g}"
 
 
-def settings_by_failure_cost(spans: Sequence[Span], points: Sequence[Point], currency: str) -> str:
+def settings_by_failure_cost(sweep: Sweep) -> str:
     """The cheapest setting at each cost of a failure."""
-    words = _words_by_name(points)
-    return phrases.by_failure_cost(
-        [span.model_copy(update={"arm": words[span.arm]}) for span in spans], currency
-    )
+    words = {name: setting_in_words(point, sweep.over) for name, point in sweep.settings.items()}
+    spans = [span.model_copy(update={"arm": words[span.arm]}) for span in sweep.by_failure_cost]
+    return phrases.by_failure_cost(spans, sweep.currency)
 
 
-def _words_by_name(points: Sequence[Point]) -> dict[str, str]:
-    return {setting_name(point.n, point.threshold): setting_in_words(point) for point in points}
-
-
-def _in_words(swept: Swept, setting: str, holdout: Holdout | None) -> str:
-    if swept.points[0].rule == "recorded":
+def _summary(stated: Worksheet, sweep: Sweep) -> str:
+    goal, setting = stated.budget.effective_goal, SETTINGS[sweep.over]
+    if sweep.current.rule == "recorded":
         return "A recorded choice says nothing of another pool size. To sweep, use a rule that reads a score or votes."
-    if not swept.judgement.contenders:
+    if not any(point.deployable for point in sweep.points):
         return (
             f"This option cannot be bought, so no {setting} is best. "
             "Give it a selector that does not see the answer key."
         )
-    caution = "These tasks chose it, so confirm it on new ones."
-    if holdout:
-        caution = f"These are the {holdout.tuning_tasks:,} tuning tasks; {holdout.tasks:,} are held out to confirm it."
-    return f"{_best_in_words(swept, setting)} {caution}"
-
-
-def _best_in_words(swept: Swept, setting: str) -> str:
-    judged = swept.judgement
-    currency, leader, goal = judged.stated.budget.currency, judged.leader, judged.goal
     if not goal:
         words = f"No goal is set, so no {setting} is best."
-        if swept.by_failure_cost:
-            cheapest = settings_by_failure_cost(swept.by_failure_cost, swept.points, currency)
-            words += f" Failures included, the cheapest is {cheapest}."
+        if sweep.by_failure_cost:
+            words += f" Failures included, the cheapest is {settings_by_failure_cost(sweep)}."
         return words
-    if not leader:
+    if sweep.best is None:
         return f"No {setting} is shown to meet every limit with the figures that the goal needs."
-    delivers = phrases.delivery(leader.figures, currency, task_noun(judged.stated))
-    gives = phrases.BEST_AT[goal]
-    if not all(qualifies(arm.figures, goal) for arm in judged.arms):
+    best, gives = sweep.settings[sweep.best], phrases.BEST_AT[goal]
+    if not all(qualifies(point, goal) for point in sweep.settings.values()):
         gives += " among those that meet the limits"
-    called = _words_by_name(swept.points)
-    words = f"Using {called[leader.name]} gives {gives}: it {delivers}."
-    earlier = swept.earlier_as_good
-    if earlier is None:
-        return words
-    if badness(earlier.figures, goal) < badness(leader.figures, goal):
-        return f"{words} Using {called[earlier.name]} looks better, but may miss a limit."
-    return f"{words} The evidence cannot separate it from {called[earlier.name]}."
+    delivers = phrases.delivery(best, sweep.currency, task_noun(stated))
+    opening = f"Using {setting_in_words(best, sweep.over)} gives {gives}: it {delivers}."
+    return joined(opening, *standing(sweep, best, goal), how_chosen(stated, sweep))
+
+
+def standing(sweep: Sweep, best: Point, goal: Goal) -> Iterator[str]:
+    """Which other settings the evidence leaves in the running."""
+    tied = [point for name, point in sweep.settings.items() if name in sweep.tied]
+    ahead = [point for point in tied if badness(point, goal) < badness(best, goal)]
+    close = [point for point in tied if badness(point, goal) >= badness(best, goal)]
+    if close:
+        yield f"On the goal, it is a close call with {_settings_in_words(close, sweep.over)}."
+    if ahead:
+        yield f"Using {_settings_in_words(ahead, sweep.over)} looks better, but may miss a limit."
+    if tied:
+        return
+    others = [point for point in sweep.settings.values() if point.name != best.name]
+    missing = [point for point in others if misses_a_limit(point)]
+    if not others:
+        yield "The data allows no other setting."
+    elif not missing:
+        yield "On the goal, it clearly beats every other setting."
+    elif len(missing) < len(others):
+        yield "On the goal, it clearly beats every other setting that could meet the limits."
+    else:
+        yield "Every other setting misses a limit."
+
+
+def _settings_in_words(points: Sequence[Point], over: Over) -> str:
+    words = [setting_in_words(point, over) for point in points]
+    if len(words) > 2:
+        return f"each of {len(words):,} other settings"
+    return " or ".join(words)
+
+
+def how_chosen(stated: Worksheet, sweep: Sweep) -> str | None:
+    """The best of several settings is partly the luckiest, so it needs other tasks to confirm it."""
+    noun = task_noun(stated)
+    if len(sweep.settings) < 2:
+        return None
+    if sweep.holdout:
+        tuning = noun.count(sweep.holdout.tuning_tasks)
+        return (
+            f"The best was picked on {tuning}, and {sweep.holdout.tasks:,} more are held out to confirm it."
+        )
+    return f"The best was picked on these same {noun.many}, so confirm it on new ones."
