@@ -1,6 +1,6 @@
 (() => {
   const form = document.getElementById("explore");
-  const sliders = [...form.querySelectorAll("input")];
+  const sliders = form.querySelectorAll("input");
   const [volume, cost] = sliders;
   const { pieces, views } = JSON.parse(document.getElementById("views").textContent);
 

@@ -16,7 +16,8 @@
   }
 
   function compare(a, b) {
-    return "order" in a.dataset ? a.dataset.order - b.dataset.order : natural.compare(a.textContent, b.textContent);
+    if ("order" in a.dataset) return a.dataset.order - b.dataset.order;
+    return natural.compare(a.textContent, b.textContent);
   }
 
   function sortBy(heading, column) {

@@ -164,7 +164,7 @@ def test_without_pango_only_pdf_is_refused(tmp_path, monkeypatch, capsys):
 def test_the_notebook_fragment_styles_only_itself_and_takes_any_number_of_arms():
     fragment = notebook_html(make_sheet(names(20)), make_result(names(20)))
     styles = re.sub(r"/\*.*?\*/|url\(.*?\)", "", fragment.partition("</style>")[0].removeprefix("<style>"))
-    selectors = [one.strip() for group in re.findall(r"([^{}]+)\{", styles) for one in group.split(",")]
-    assert len(selectors) > 50
-    assert all(selector.startswith((".ws", "@media", "@font-face")) for selector in selectors)
+    outermost = re.sub(r"(?s)(?<=\n)\.worksheet-page \{.*\}\s*$", "", styles)
+    assert styles.count("{") == styles.count("}") > 50
+    assert {selector.strip() for selector in re.findall(r"([^{}]+)\{", outermost)} == {"@font-face"}
     assert ("arm-20" in fragment, "<body" in fragment) == (True, False)
