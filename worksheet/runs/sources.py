@@ -44,7 +44,8 @@ class Reader(Struct):
         """The arm's table, or None if it has no run data."""
         default, source = self.sheet.stated.runs, self.sheet.stated.runs_of(arm)
         keys = ("arms", name, "runs") if arm.runs else ("runs",)
-        has_default_data = not arm.runs or (default is not None and arm.runs.paths == default.paths)
+        own_paths = arm.runs.paths if arm.runs else []
+        has_default_data = not own_paths or (default is not None and own_paths == default.paths)
         if self.frame is None or not has_default_data:
             return self.table(source, *keys) if source and not self.ignores_files else None
         key = reading_key(source) if source else ""
@@ -75,6 +76,11 @@ class Reader(Struct):
         return False
 
     def _read(self, source: RunSource, frames: "Mapping[str, pd.DataFrame]", keys: tuple[str, ...]) -> Table:
+        if not source.paths:
+            remedy = "Add a `path` or a list of `sources`, or give the data as `runs=` in Python."
+            raise WorksheetError(
+                self.sheet.finding("schema", "This names no run data.", *keys, remedy=remedy)
+            )
         in_use = columns_in_use(self.sheet.stated)
         try:
             return read_runs(source, self.sheet.folder, progress=self.progress, frames=frames, in_use=in_use)

@@ -189,7 +189,8 @@ class RunSource(Files):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if bool(self.path) == bool(self.sources):
+        # With neither, the keys are for data that the caller gives.
+        if (self.path and self.sources) or not all(part.paths for part in self.sources):
             raise ValueError("Run data needs a `path`, or else a list of `sources`. Give one of them.")
         for part in self.sources:
             if misplaced := [key for key in _OF_THE_WHOLE if key in part._stated()]:
