@@ -1,7 +1,7 @@
 """The tasks of all the run data, numbered alike in every table, with what is known of each."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 
@@ -15,7 +15,14 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import Labels, Table
 from worksheet.runs.cells import Cells, from_labels
 from worksheet.runs.digests import shown_task
-from worksheet.runs.questions import first_other_question, question_column
+from worksheet.runs.questions import (
+    first_other_prompt,
+    first_other_question,
+    prompt_column,
+    prompts_at,
+    question_column,
+    some_tasks,
+)
 from worksheet.stats.arrays import Bools, Ints
 
 MAX_SEGMENTS = 50
@@ -106,33 +113,47 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
                 if column == "benchmark":
                     remedy += " If each numbers its own tasks, add `columns: {task: [benchmark, ID_COLUMN]}`."
                 return [at_rows(table, "task-mismatch", cause, rows, remedy)]
-        return self._unlike_wordings()
+        return self._unlike_wordings() or self._unlike_prompts()
 
     def _unlike_wordings(self) -> list[Finding]:
         """The same error for tables that spell their questions out. Each part is held against the first."""
         if sum(len(table.batches) for table in self.task_of_row) < 2:
             return []
         first = None
-        for table, column, rows in self._parts_with_questions():
+        for table, column, rows in self._parts_with(_questions_of):
             codes, names = table.labels(column)
-            row_of_task = np.full(len(self), -1)
-            row_of_task[self.task_of_row[table][rows[::-1]]] = rows[::-1]
+            row_of_task = self._first_rows(table, rows)
             wordings = from_labels(np.where(row_of_task < 0, -1, codes[row_of_task]), names)
             if first is None:
                 first = wordings
             elif (task := first_other_question(first, wordings)) is not None:
-                cause = "Task {task} stands for another question here than in the rows read before."
-                remedy = (
-                    "Compare only runs of the same tasks. If they were only shuffled, add "
-                    f"`columns: {{task: {column}}}` under `runs`. If they are the same, add `ignore: [{column}]`."
-                )
-                return [at_rows(table, "task-mismatch", cause, row_of_task[[task]], remedy)]
+                return [_other_question(table, column, row_of_task[[task]])]
         return []
 
-    def _parts_with_questions(self) -> Iterator[tuple[Table, str, Ints]]:
-        """The candidates of each batch of each table that has a column of questions."""
+    def _unlike_prompts(self) -> list[Finding]:
+        """The same again for prompts, which may differ in all but the question."""
+        if sum(len(table.batches) for table in self.task_of_row) < 2:
+            return []
+        first = None
+        for table, column, rows in self._parts_with(prompt_column):
+            sampled = self._first_rows(table, rows)[some_tasks(len(self))]
+            prompts = prompts_at(table, column, sampled)
+            if first is None:
+                first = prompts
+            elif (task := first_other_prompt(first, prompts)) is not None:
+                return [_other_question(table, column, sampled[[task]])]
+        return []
+
+    def _first_rows(self, table: Table, rows: Ints) -> Ints:
+        """Each task's first among these rows, or -1."""
+        row_of_task = np.full(len(self), -1)
+        row_of_task[self.task_of_row[table][rows[::-1]]] = rows[::-1]
+        return row_of_task
+
+    def _parts_with(self, column_of: Callable[[Table], str | None]) -> Iterator[tuple[Table, str, Ints]]:
+        """The candidates of each batch of each table that has such a column."""
         for table in self.task_of_row:
-            if column := question_column(table, len(table.labels("task").names)):
+            if column := column_of(table):
                 candidates = table.candidates
                 for _, start, end in table.spans():
                     yield table, column, start + np.flatnonzero(candidates[start:end])
@@ -163,6 +184,19 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
             if (differs := of_task[tasks] != labels[rows]).any():
                 return Labels(of_task, names), (table, rows[differs])
         return Labels(of_task, names), None
+
+
+def _questions_of(table: Table) -> str | None:
+    return question_column(table, len(table.labels("task").names))
+
+
+def _other_question(table: Table, column: str, rows: Ints) -> Finding:
+    cause = "Task {task} stands for another question here than in the rows read before."
+    remedy = (
+        "Compare only runs of the same tasks. If they were only shuffled, add "
+        f"`columns: {{task: {column}}}` under `runs`. If they are the same, add `ignore: [{column}]`."
+    )
+    return at_rows(table, "task-mismatch", cause, rows, remedy)
 
 
 def _in_common(columns: list[Labels]) -> tuple[Cells, list[Ints]]:

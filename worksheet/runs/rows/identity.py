@@ -7,8 +7,9 @@ import numpy as np
 from worksheet.findings import WorksheetError
 from worksheet.runs import usual
 from worksheet.runs.asking import asking, question
-from worksheet.runs.batch import Keys, quoted
+from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.columns import column_name
+from worksheet.runs.questions import first_other_prompt, prompt_column, prompts_at, some_tasks
 from worksheet.runs.rows.groups import ATTEMPT, POOL, groups_of, values_in_each
 from worksheet.runs.table import Table
 
@@ -58,10 +59,29 @@ def _refuse_kinds_as_tasks(table: Table) -> None:
     taken = {"task", *batch.repeated, *(name for names in batch.origins.values() for name in names)}
     for name in batch.columns:
         if name not in taken and usual.stem(name) in stems and _splits_tasks(table, name):
-            own = batch.heading("task")
-            cause = f"Rows of one {quoted(own)} differ in {batch.sampled([name])}, so they may be different tasks."
-            readings: list[Keys] = [{"columns": {"task": [own, name]}}, {"columns": {"task": own}}]
-            raise question(batch, cause, readings)
+            raise _different_tasks(batch, name)
+    prompts = prompt_column(table)
+    if prompts and prompts in batch.columns and prompts not in taken and _prompts_split_tasks(table, prompts):
+        raise _different_tasks(batch, prompts)
+
+
+def _different_tasks(batch: Batch, name: str) -> WorksheetError:
+    own = batch.heading("task")
+    cause = f"Rows of one {quoted(own)} differ in {batch.sampled([name])}, so they may be different tasks."
+    readings: list[Keys] = [{"columns": {"task": [own, name]}}, {"columns": {"task": own}}]
+    return question(batch, cause, readings)
+
+
+def _prompts_split_tasks(table: Table, name: str) -> bool:
+    """Whether a task's first and last prompts are about different things. A retry's may be only its feedback."""
+    if table.source.sampling == "ordered" or table.source.rows == "calls":
+        return False
+    codes, names = table.labels("task")
+    is_sampled = np.zeros(len(names), bool)
+    is_sampled[some_tasks(len(names))] = True
+    rows = np.flatnonzero(table.candidates & is_sampled[codes])
+    first, last = (order[np.unique(codes[order], return_index=True)[1]] for order in (rows, rows[::-1]))
+    return first_other_prompt(prompts_at(table, name, first), prompts_at(table, name, last)) is not None
 
 
 def _has_more_attempts_than_tasks(table: Table) -> bool:

@@ -20,7 +20,14 @@ from worksheet.runs.columns import AMOUNTS, FLAGS, POSITIONS, RUN_COLUMNS, SCORE
 from worksheet.runs.digests import shown_task
 from worksheet.runs.in_use import InUse
 from worksheet.runs.naming.verdicts import may_be_verdict, verdict_columns
-from worksheet.runs.questions import first_other_question, question_column
+from worksheet.runs.questions import (
+    first_other_prompt,
+    first_other_question,
+    prompt_column,
+    prompts_at,
+    question_column,
+    some_tasks,
+)
 from worksheet.runs.rows.calls import VERDICT_ROW
 from worksheet.runs.rows.conditions import known_part
 from worksheet.runs.rows.groups import (
@@ -280,12 +287,11 @@ class _Match(Struct, frozen=True, dict=True):
 
     def other_questions(self) -> list[Finding]:
         """Two files that number their rows alike may hold the tasks in different orders."""
-        name = question_column(self.other, len(self.other.labels(self.by[0]).names))
+        questions = question_column(self.other, len(self.other.labels(self.by[0]).names))
+        name = questions or prompt_column(self.other)
         if name is None or name not in self.brought or not self.runs.has(name):
             return []
-        codes, names = self.other.labels(name)
-        theirs = from_labels(np.where(self.partners < 0, -1, codes[self.partners]), names)
-        row = first_other_question(from_labels(*self.runs.labels(name)), theirs)
+        row = self._row_with_other_question(name) if questions else self._row_with_other_prompt(name)
         if row is None:
             return []
         cause = f"The row of {_name_of(self.other)} with {self._key_of(self.runs, row)} has another {quoted(name)}."
@@ -293,6 +299,19 @@ class _Match(Struct, frozen=True, dict=True):
             f"Under `join:`, match them with `by: {name}`, or add `ignore: [{name}]` if they are the same."
         )
         return [self.runs.finding("join-mismatch", cause, row, remedy)]
+
+    def _row_with_other_question(self, name: str) -> int | None:
+        codes, names = self.other.labels(name)
+        theirs = from_labels(np.where(self.partners < 0, -1, codes[self.partners]), names)
+        return first_other_question(from_labels(*self.runs.labels(name)), theirs)
+
+    def _row_with_other_prompt(self, name: str) -> int | None:
+        rows = np.flatnonzero(self.is_answer & (self.partners >= 0))
+        rows = rows[np.unique(self.runs.labels(self.by[0]).codes[rows], return_index=True)[1]]
+        rows = rows[some_tasks(len(rows))]
+        ours, theirs = prompts_at(self.runs, name, rows), prompts_at(self.other, name, self.partners[rows])
+        position = first_other_prompt(ours, theirs)
+        return None if position is None else int(rows[position])
 
     def once_for_each_attempt(self, meter: Cells) -> Cells:
         """A quantity that is stated for a task or an attempt is not used again by each of its calls."""
