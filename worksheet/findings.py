@@ -39,6 +39,8 @@ CODES: dict[Level, tuple[str, ...]] = {
     "blocker": (
         "oracle-choice",
         "label-leak",
+        "near-leak",
+        "threshold-scale",
         "unsupported-choice",
         "charge-unknown",
         "time-unknown",
@@ -75,6 +77,7 @@ CODES: dict[Level, tuple[str, ...]] = {
         "costly-task",
         "harness-differs",
         "harness-rule",
+        "part-of-benchmark",
         "set-aside",
         "no-run-data",
         "no-rubric",
@@ -94,6 +97,8 @@ ACCEPTABLE = (
     "outcome-filter",
     "unaudited-grader",
     "doubted-labels",
+    "near-leak",
+    "threshold-scale",
 )
 _LEVELS = {code: level for level, codes in CODES.items() for code in codes}
 _GRAVITY = {code: position for position, code in enumerate(_LEVELS)}

@@ -149,7 +149,8 @@ def test_the_analysts_detail_is_in_the_appendix_and_not_on_the_page():
         (
             "model",
             True,
-            "People checked the grader and found it wrong on 7 of 90 answers; the figures allow for that.",
+            "People checked the grader and found it wrong on 7 of 90 answers; the figures allow for that, "
+            "assuming that each was drawn at random and really checked.",
         ),
     ],
 )

@@ -71,7 +71,7 @@ def deliverable_answers(arms: list[Contender]) -> Deliverable:
         repeat[at], verdict[at], audited[at] = attempts.numbers("repeat"), attempts.passed, attempts.audited
         stakes[position, at] = answers.weights * (1 if arm.is_open else _RULED_OUT)
         segments = recording.task_list.segments.codes[task[at]] + 1
-        for trait in [segments, *(each.kinds for each in traits(recording, measurements))]:
+        for trait in [segments, *(each.kinds for each in traits(recording, answers, measurements))]:
             if not is_lopsided(answers, trait):
                 continue
             of_all = np.zeros(size)

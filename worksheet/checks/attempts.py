@@ -6,7 +6,9 @@ import numpy as np
 
 from worksheet.checks.case import Case
 from worksheet.display import listing, percent
+from worksheet.engine.selectors import signal_column
 from worksheet.findings import Finding, accepted
+from worksheet.runs.units import in_points
 
 
 def order_effect(case: Case) -> Iterator[Finding]:
@@ -62,6 +64,24 @@ def replayed_attempts(case: Case) -> Iterator[Finding]:
             )
             remedy = "Run again with caching off and a temperature above 0."
             yield case.about(values.name, "replayed-attempts", cause, remedy)
+
+
+def threshold_scale(case: Case) -> Iterator[Finding]:
+    """A threshold of `80%` is 0.8, which nearly every score out of 100 reaches."""
+    for arm, values in case.measured:
+        arrangement, recording = values.measurement.arrangement, values.measurement.recording
+        stated = arrangement.selector.threshold
+        if stated is None or not arrangement.column:
+            continue
+        signal = signal_column(arrangement.column, recording)
+        if isinstance(stated, tuple):
+            steps = [(bound, signal[recording.attempts.system == step]) for step, bound in enumerate(stated)]
+        else:
+            steps = [(stated, signal)]
+        for bound, scores in steps:
+            if said := in_points(bound, scores):
+                cause = f"The threshold of `{arm.name}` on `{arrangement.column}` {said[0]}"
+                yield case.about(arm.name, "threshold-scale", cause, said[1], "selector", "threshold")
 
 
 def warm_cache(case: Case) -> Iterator[Finding]:

@@ -46,7 +46,10 @@ def no_failures(case: Case) -> Iterator[Finding]:
     first, names = flawless[0], listing(f"`{values.name}`" for values in flawless)
     if any(any(values.passes.doubt) for values in flawless):
         most = max(1 - values.rate.low for values in flawless)
-        cause = f"{names} failed on no answer that was checked, but up to {percent(most)} of new tasks could"
+        cause = (
+            f"{names} failed on no answer that was checked, if no failure was left blank or marked yes. "
+            f"Up to {percent(most)} of new tasks could still fail"
+        )
     else:
         most = min(3 / first.sample.n, 1)
         cause = f"{names} never failed, but by the rule of three up to {percent(most)} of new tasks could"

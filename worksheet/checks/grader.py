@@ -65,7 +65,7 @@ def _fault(correction: Correction, case: Case) -> str | None:
     if segments := correction.passed_over():
         return f"they crowd into some segments, and none is from {listing(segments)}"
     measurements = {arm.name: values.measurement for arm, values in case.measured}
-    for trait in traits(correction.recording, measurements):
+    for trait in traits(correction.recording, correction.answers, measurements):
         if is_lopsided(correction.answers, trait.kinds):
             return f"they lean to {trait.name}"
     audit = correction.audit

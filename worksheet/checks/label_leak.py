@@ -12,10 +12,13 @@ from worksheet.findings import Finding
 from worksheet.runs import column_name
 from worksheet.schema.source import RunSource, names_in
 from worksheet.stats.arrays import Bools, Floats
+from worksheet.stats.sample import Sample
 
 # With fewer passes or fails, or pairs of the two, a good selector could sort them all by luck.
 _LEAST_OF_EACH, _LEAST_PAIRS = 10, 900
 _LEAST_POOLS = 50
+_BEST_HONEST_ERROR = 0.03  # people and models that grade the same answers seldom agree more closely
+_GLANCE, _PLAINLY_MIXED = 5000, 0.2  # enough to dismiss most signals without sorting them
 _ONLY_PASSES_VOTE = "is blank on every attempt that failed, so only passes have a vote"
 
 
@@ -26,7 +29,8 @@ def label_leak(case: Case) -> Iterator[Finding]:
         if not arrangement.deployable or arrangement.selector.label_access != "none":
             continue
         measurement = values.correction.recorded if values.correction else values.measurement
-        for leak in _leaks(measurement, case.source_of(arm.name)):
+        leaks = list(_leaks(measurement, case.source_of(arm.name)))
+        for leak in leaks:
             cause = f"`{arm.name}` claims no access to the labels, but its signal {leak}."
             remedy = (
                 "Set `label_access` to `production` if the live system has this check, "
@@ -35,6 +39,13 @@ def label_leak(case: Case) -> Iterator[Finding]:
             if leak.endswith(_ONLY_PASSES_VOTE):
                 remedy = f"Record the answers that failed too. Failing that: {remedy}"
             yield case.about(arm.name, "label-leak", cause, remedy, "selector")
+        if not leaks and (how := _near_leak(measurement)):
+            cause = f"`{arm.name}` claims no access to the labels, but its signal {how}."
+            remedy = (
+                "If it was made from the grading check, set `label_access` to `production` "
+                "if the live system has that check, or else to `evaluation-only`."
+            )
+            yield case.about(arm.name, "near-leak", cause, remedy, "selector")
 
 
 def _leaks(measurement: Measurement, source: RunSource | None) -> Iterator[str]:
@@ -51,6 +62,41 @@ def _leaks(measurement: Measurement, source: RunSource | None) -> Iterator[str]:
         yield f"`{column}` {how}"
     if weight and (how := leak_in(weight, recording, source, arrangement.direction)):
         yield f"`{weight}` {how}"
+
+
+def _near_leak(measurement: Measurement) -> str | None:
+    """A copy of the label keeps a few exceptions, from regrading or crashes. Only its author can say if it is one."""
+    arrangement, recording = measurement.arrangement, measurement.recording
+    column, attempts = arrangement.column, recording.attempts
+    if not column or arrangement.rule not in ("highest-score", "first-accepted"):
+        return None
+    signal = arrangement.direction * signal_column(column, recording)
+    for system in range(attempts.sizes.shape[1]):
+        rows = ~np.isnan(signal) & (attempts.system == system)
+        passes, fails = signal[rows & (attempts.passed == 1)], signal[rows & (attempts.passed == 0)]
+        if exceptions := _few_exceptions(passes, fails):
+            return (
+                f"`{column}` gives the verdict on all but {exceptions:,} of {len(passes) + len(fails):,} rows"
+            )
+    return None
+
+
+def _few_exceptions(passes: Floats, fails: Floats) -> int | None:
+    """The rows that the best threshold gets wrong, if they are clearly fewer than a good selector's would be."""
+    if min(len(passes), len(fails)) < _LEAST_OF_EACH:
+        return None
+    glance = slice(_GLANCE)
+    if np.quantile(passes[glance], _PLAINLY_MIXED) <= np.quantile(fails[glance], 1 - _PLAINLY_MIXED):
+        return None
+    cuts, below = np.unique(passes, return_counts=True)
+    missed = np.cumsum(below) - below
+    let_in = len(fails) - np.searchsorted(np.sort(fails), cuts)
+    # Each outcome weighs half, or any signal would look good where nearly everything passes.
+    errors = (missed / len(passes) + let_in / len(fails)) / 2
+    best, worth = int(errors.argmin()), 4 / (1 / len(passes) + 1 / len(fails))
+    if Sample(1).proportion(float(errors[best]), worth).high >= _BEST_HONEST_ERROR:
+        return None
+    return int(missed[best] + let_in[best])
 
 
 def _leak_within_pools(measurement: Measurement) -> str | None:

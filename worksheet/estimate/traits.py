@@ -9,12 +9,16 @@ import numpy as np
 from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
 from worksheet.runs import usual
+from worksheet.runs.columns import AMOUNTS, SCORES
 from worksheet.stats.arrays import Floats, Ints
+from worksheet.stats.audit_design import crowds
+from worksheet.stats.correction import Answers
 from worksheet.stats.sample import NOISE
 
 # People like to check what a judge was unsure of, and a judge may skip what is long.
 _TELLING = re.compile(r"passed|output_tokens|.*(confidence|certainty|probability)|(judge|grader).*score")
 _QUARTILES = (0.25, 0.5, 0.75)
+_MOST_KINDS = 60
 
 
 class Trait(NamedTuple):
@@ -24,7 +28,7 @@ class Trait(NamedTuple):
     kinds: Ints
 
 
-def traits(recording: Recording, arms: Mapping[str, Measurement]) -> Iterator[Trait]:
+def traits(recording: Recording, answers: Answers, arms: Mapping[str, Measurement]) -> Iterator[Trait]:
     """Each choice that was made among these candidates, and each telling number that they have."""
     attempts, table = recording.attempts, recording.table
     if attempts.records_choices:
@@ -44,6 +48,51 @@ def traits(recording: Recording, arms: Mapping[str, Measurement]) -> Iterator[Tr
         is_graded_only = recording.graded_sample and np.isnan(values[np.isnan(attempts.passed)]).all()
         if not (is_graded_only or np.isnan(values).all()):
             yield Trait(f"some values of `{column}`", _quartiles(values))
+    yield from _place_in_a_sorted_file(recording, answers)
+
+
+def _place_in_a_sorted_file(recording: Recording, answers: Answers) -> Iterator[Trait]:
+    """The first rows of a shuffled file are a random sample. Those that differ from the rest are not."""
+    attempts, table, counted = recording.attempts, recording.table, answers.chances > 0
+    labelled = ~np.isnan(answers.audited if attempts.table_is_audited else answers.verdicts)[counted]
+    if labelled.all():
+        return
+    places = np.zeros(len(counted), np.int64)
+    for system in np.unique(attempts.system[counted]):
+        own = counted & (attempts.system == system)
+        places[own] = _quartiles(attempts.rows[own].astype(float))
+    systems, units = attempts.system[counted].astype(np.int64), answers.units[counted]
+    if not crowds(labelled, places[counted], systems, units):
+        return
+    repeated = {name for batch in table.batches for name in batch.repeated}
+    for column in (name for name in table.columns if name not in repeated):
+        if (kinds := _kinds_by(column, recording)) is None:
+            continue
+        kinds = kinds[counted]
+        # A column such as `reviewer` only tells which rows have a label.
+        if np.isin(kinds[labelled], kinds[~labelled]).any() and crowds(labelled, kinds, systems, units):
+            heading = table.batches[0].heading(column)
+            yield Trait(f"one part of the file, whose rows differ from the rest in `{heading}`", places)
+            return
+
+
+def _kinds_by(column: str, recording: Recording) -> Ints | None:
+    """Each candidate's kind by a column that could have put the file in order, and that every one has."""
+    attempts, table = recording.attempts, recording.table
+    if column in ("audited", "segment", "attempt", "repeat") or usual.is_by_people(column):
+        return None  # labels that crowd into a segment are weighed back
+    if column == "passed":
+        verdicts = attempts.passed[np.argsort(attempts.rows, kind="stable")]
+        # Each verdict is corrected by its own labels, so an order by verdict alone does no harm.
+        if np.isnan(verdicts).any() or np.count_nonzero(np.diff(verdicts)) <= 1:
+            return None
+        return attempts.passed.astype(np.int64)
+    if column in (*AMOUNTS, *SCORES) and table.is_numeric(column):
+        values = attempts.take(table.parsed(column).values)
+        return None if np.isnan(values).any() else _quartiles(values)
+    codes, names = table.labels(column)
+    kinds: Ints = codes[attempts.rows].astype(np.int64)
+    return kinds if len(names) <= _MOST_KINDS and kinds.min() >= 0 else None
 
 
 def favour(measurement: Measurement) -> Ints:

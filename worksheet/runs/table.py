@@ -27,6 +27,7 @@ from worksheet.runs.labels import (
 )
 from worksheet.runs.numerals import Floats, Parsed
 from worksheet.runs.source_file import SourceFile
+from worksheet.runs.units import in_points
 from worksheet.schema.source import Range, RunSource, Where
 
 _ROUNDING = 1e-9
@@ -240,6 +241,7 @@ class Table:
         values = self._readable(name)
         if name == "passed" and self._pass_at is not None:
             self._refuse_bound_in_points(name, values, float(self._pass_at))
+            self._refuse_share_of_points(values, float(self._pass_at))
             values = np.where(np.isnan(values), np.nan, _reaches(values, self._pass_at))
         if name == "passed" and self.has("status"):
             values = np.where(self._broke_before_grading(values), 0.0, values)
@@ -307,6 +309,13 @@ class Table:
         cause = f"{quoted(self.batches[0].heading(name))} holds percentages, which a rule compares with {bound:g}."
         remedy = f"For {bound:g}%, write {bound / 100:g} in the rule."
         raise WorksheetError(self.finding("bad-value", cause, 0, remedy, name))
+
+    def _refuse_share_of_points(self, scores: Floats, bound: float) -> None:
+        """A `pass_at` of `80%` is 0.8, which nearly every score out of 100 reaches."""
+        if said := in_points(bound, scores):
+            rule = f"pass_when: {{{self.batches[0].heading('passed')}: {{at_least: {bound:g}}}}}"
+            remedy = f"{said[1]} If {bound:g} is meant, write `{rule}` in its place."
+            raise WorksheetError(self.finding("bad-value", f"`pass_at` {said[0]}", 0, remedy, "passed"))
 
     def _among(self, name: str, wanted: list[str]) -> Floats:
         figures = []

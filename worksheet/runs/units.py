@@ -1,11 +1,16 @@
-"""The unit that a column's name states, as in `duration_ms`, `Cost (cents)` or `input_tokens_k`."""
+"""The unit that a column's name states, as in `duration_ms` or `Cost (cents)`, or that its scores show."""
 
 import re
 from fractions import Fraction
 from functools import cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from worksheet.schema.number_grammar import CURRENCY
 
+_TOP_SCORES = (5, 10, 100)
+_FEW_FRACTIONS = 0.1  # the share of such scores that may lie between 0 and 1
 _THOUSANDS = "k|thousands?|000s|1000s"
 # Each unit's spellings, and its size in seconds, tokens or whole units of money.
 _UNITS = {
@@ -41,6 +46,24 @@ _CURRENCY_WORDS = {
 _CURRENCY = re.compile(
     rf"(?:{_BEFORE}|(?<=cost)|(?=[$€£¥]))({'|'.join(_CURRENCY_WORDS)}|{CURRENCY}){_AFTER}", re.IGNORECASE
 )
+
+
+def in_points(bound: float, scores: NDArray[np.float64]) -> tuple[str, str] | None:
+    """A cause and a remedy, if the bound is a share such as `80%` and the scores run to 5, 10 or 100."""
+    if not 0 < bound < 1:
+        return None
+    most = np.nanmax(scores, initial=0)
+    if not 1 < most <= _TOP_SCORES[-1] or np.nanmin(scores) < 0:
+        return None
+    top = next(top for top in _TOP_SCORES if most <= top)
+    above_zero = scores[scores > 0]
+    makes_a_difference = ((above_zero >= bound) & (above_zero < bound * top)).any()
+    if np.mean(above_zero < 1) > _FEW_FRACTIONS or not makes_a_difference:
+        return None
+    return (
+        f"is {bound:g}, or {100 * bound:g}%, but the scores run up to {most:g}.",
+        f"For {100 * bound:g}% of {top}, write {bound * top:g}.",
+    )
 
 
 def unit_size(name: str, quantity: str) -> Fraction:

@@ -28,7 +28,8 @@ ROW_IDS = ("id", "uid", "customid")
 
 VERDICTS = _words("passed pass correct iscorrect resolved solved ispassed ispass isresolved passfail verdict")
 # These may mean only that the call returned.
-MAYBE_VERDICTS = _words("success successful succeeded issuccess ok result outcome")
+EITHER_WAY = ("result", "outcome")  # nor do these say whether 1 is the good end
+MAYBE_VERDICTS = (*_words("success successful succeeded issuccess ok"), *EITHER_WAY)
 SCORES = _words("score reward accuracy acc exactmatch em match ismatch correctness")
 
 MODELS = _words("model modelname modelid llm modelversion")

@@ -17,6 +17,8 @@ from worksheet.schema.worksheet import Worksheet
 _NAMES = {
     "oracle-choice": "the chosen option cannot be deployed",
     "label-leak": "a selector sees the answers",
+    "near-leak": "a selector may see the answers",
+    "threshold-scale": "a threshold’s scale is in doubt",
     "task-count": "task count differs from the plan",
     "incomplete": "worksheet incomplete",
     "claim-differs": "a claim differs from the data",

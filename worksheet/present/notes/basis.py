@@ -132,7 +132,10 @@ def _audit(result: Result, subject: str | None) -> str | None:
     else:
         each = (f"{count} answers by {named(name)}" for name, count in counts.items())
         found = display.listing(each, 3)
-    return f"People checked the grader and found it wrong on {found}; the figures allow for that."
+    return (
+        f"People checked the grader and found it wrong on {found}; the figures allow for that, "
+        "assuming that each was drawn at random and really checked."
+    )
 
 
 def left_out_note(left_out: list[LeftOut], currency: str) -> Note | None:
@@ -165,6 +168,10 @@ def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
     ]
     if missing:
         yield Note(f"{noun.heading} with no record count as failed: {display.listing(missing, _MOST_NAMES)}.")
+    if any(source.graded == "sample" for source in filter(None, map(stated.runs_of, stated.arms.values()))):
+        yield Note(
+            "Only some answers were graded. They are taken as a random sample, and no blank as a failure."
+        )
     if fills := dict.fromkeys(_fills(stated)):
         yield Note(f"{display.listing(fills, _MOST_NAMES)}.", "Assumed where blank:", restated=True)
     if (limit := stated.budget.max_charge_per_task) is not None:

@@ -50,7 +50,10 @@ def read_human_eval(file: SourceFile, records: Records, source: RunSource) -> Lo
         completion = decode(file, text, _Completion, line)
         extra = added_cells(file, decode(file, text, Fields, line), _HUMAN_EVAL_FIELDS)
         attempts.append(Attempt(str(completion.task_id), passed=completion.passed, extra=extra, line=line))
-    return Log([file], [run_named_after(file, attempts)], rule="it passes human-eval's tests")
+    run = run_named_after(file, attempts)
+    if all(attempt.task.startswith("HumanEval/") for attempt in attempts):
+        run.whole = ("HumanEval", 164)
+    return Log([file], [run], rule="it passes human-eval's tests")
 
 
 def read_evalplus(file: SourceFile, document: Fields, source: RunSource) -> Log:

@@ -34,6 +34,20 @@ def note_unfinished(logs: list[Log]) -> None:
             log.doubt(" ".join(causes), log.how_to_finish)
 
 
+def note_parts(logs: list[Log]) -> None:
+    """With no plan in the log, a run that stopped early looks like a chosen part. The page says that it is one."""
+    held: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for run in (run for log in logs for run in log.runs):
+        if run.whole:
+            held[run.whole].update(attempt.task for attempt in run.attempts)
+    for (benchmark, size), tasks in held.items():
+        if len(tasks) < size:
+            cause = (
+                f"The run covers {len(tasks)} of the {size} tasks of {benchmark}, and the rest may be harder."
+            )
+            logs[0].report("part-of-benchmark", cause, "If it was cut short, finish it.")
+
+
 def note_ungraded(log: Log, source: RunSource) -> None:
     """An answer with no verdict counts as a failure, though it may be right."""
     ungraded = sum(is_ungraded(attempt, source) for attempt in log.attempts())

@@ -83,6 +83,7 @@ class Run(Struct):
     identity: object = None  # the same in a retry of this run
     started: str = ""
     planned: int | None = None  # how many attempts there should be
+    whole: tuple[str, int] | None = None  # a published benchmark and its size, where the log has no plan
     unfinished: str | None = None  # how the log says that the run stopped early
     reported: float | None = None  # the harness's own success rate
     departure: str | None = None  # a reason of this format's own for ours to differ

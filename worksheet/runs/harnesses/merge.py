@@ -42,6 +42,7 @@ def merged(logs: list[Log], source: RunSource) -> Batch:
         differences.note_zero_costs(log)
         read_as += log.read_as
     doubts.note_replays(counted)
+    doubts.note_parts(counted)
     scorings = []
     if not source.pass_when:
         scorings = [scoring for log in graded for scoring in _scorings(log)]

@@ -24,6 +24,7 @@ from worksheet.schema.source import RunSource
 
 # tau-bench does not name its domain, and both domains number their tasks from 0.
 _DOMAIN_WORDS = {"airline": b"reservation_id", "retail": b"order_id"}
+_TEST_TASKS = {"airline": 50, "retail": 115}
 _NORMAL_ENDINGS = ("user_stop", "agent_stop", None)
 _BROKE = "infrastructure_error"
 _DISCARDED_FOLDER = "hallucination_discarded"
@@ -149,6 +150,8 @@ def read_tau(file: SourceFile, records: Records, source: RunSource) -> Log:
     run = run_named_after(file, attempts)
     run.benchmark = max(domains, key=domains.__getitem__, default="")
     run.positional = True
+    if run.benchmark:
+        run.whole = (f"tau-bench's {run.benchmark} test set", _TEST_TASKS[run.benchmark])
     # The file is written as the run goes, one trial of every task after another.
     run.planned = len({attempt.task for attempt in attempts}) * len({attempt.order for attempt in attempts})
     return Log([file], [run], "reward")

@@ -21,7 +21,7 @@ from worksheet.runs.naming.tasks import task_columns, task_readings, with_task
 from worksheet.runs.naming.titles import with_title
 from worksheet.runs.naming.tokens import with_logged_usage, with_tokens
 from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
-from worksheet.runs.naming.verdicts import verdict_readings, with_errors, with_verdict
+from worksheet.runs.naming.verdicts import verdict_readings, with_errors, with_sense_stated, with_verdict
 from worksheet.runs.table import Table
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
@@ -61,6 +61,8 @@ def completed(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> Batch
     batch = with_task(mapped(batch, waiting, source), source)
     if batch.is_plain_table or batch.joined:
         batch = with_errors(with_verdict(batch, source))
+        if not source.pass_when and source.pass_at is None:
+            batch = with_sense_stated(batch)
     if absent := _absent(batch, source):
         raise _missing(batch, absent, source)
     return with_audit(batch, source, in_use)

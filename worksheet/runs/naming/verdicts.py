@@ -40,6 +40,7 @@ _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
 _TROUBLE = re.compile(r"error(_message|_msg)?|stderr|traceback|exception|status|(exit|return)_?code")
 _NO_TROUBLE = ("", "0", "0.0", "false", "no", "none", "-")
 _CODES_OF_A_SHELL = {-15, -11, -9, 124, 126, 127, 130, 134, 137, 139, 143, 255}
+_BARE_NUMBERS = {"0", "1", "0.0", "1.0"}
 _BY_CHANCE = 0.05
 _MOST_SUGGESTED = 4
 _MOST_CHECKS = 8
@@ -77,6 +78,15 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
     if "pass_at" in reading:
         return batch  # only the user can say which score is a pass
     return taking(batch, {"passed": names[0]}, source)
+
+
+def with_sense_stated(batch: Batch) -> Batch:
+    """Bare numbers under `result` may be exit codes, and no cell can tell. So the page says how they are read."""
+    name = batch.origins.get("passed", [""])[0]
+    if usual.stem(name) not in usual.EITHER_WAY or not set(_words_in(batch, "passed")) <= _BARE_NUMBERS:
+        return batch
+    text = f"In {quoted(batch.spelt(name))}, 1 is taken as a pass and 0 as a failure. Exit codes mean the opposite."
+    return batch.noting(ReadAs(key="pass_when", text=text))
 
 
 def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
