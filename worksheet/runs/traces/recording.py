@@ -16,7 +16,7 @@ from worksheet.runs.cells import Cells, as_text, from_values
 from worksheet.runs.json_text import misshapen
 from worksheet.runs.json_values import Plain
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.traces.model import Call, Score, SpanColumns, TraceSpan
+from worksheet.runs.traces.model import UNSTATED, Call, Score, SpanColumns, TraceSpan
 from worksheet.runs.traces.positions import Indexes
 from worksheet.runs.traces.stream import Stream
 
@@ -26,6 +26,7 @@ _SPAN_IDS = ("id", "parent")
 _SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": np.int64}
 _CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
 _MOST_LABELS = 200
+_SCORES_AT_ONCE = 200
 NO_ID = hash(None)
 
 
@@ -46,13 +47,32 @@ class Piece(Struct):
     labels: dict[str, Label]
 
 
+class Judgement(NamedTuple):
+    """What a score says, whichever trace it is of. Many scores say the same."""
+
+    name: str
+    value: Plain | None
+    by: str = UNSTATED
+    passed: Plain | None = None
+    parts: tuple[str, ...] | None = None
+
+
+class ScorePiece(NamedTuple):
+    """Some scores of one file: for each its trace, its span and the number of its judgement."""
+
+    traces: Cells
+    spans: NDArray[np.int64]
+    judgements: Indexes
+
+
 class TraceFile(Struct):
     """What one file holds. A trace may go on in another file, and its scores may be in a third."""
 
     file: SourceFile
     findings: list[Finding]
     pieces: list[Piece] = []
-    scores: list[Score] = []
+    scores: list[ScorePiece] = []
+    judgements: dict[tuple[Any, ...], int] = {}  # the fields of each, and its number
     private: set[str] = field(default_factory=set)  # labels that are not to be columns
     labels: set[str] = field(default_factory=set)
 
@@ -62,10 +82,14 @@ def record(stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> 
     recording = TraceFile(stream.file, stream.findings)
     spans: list[TraceSpan] = []
     lines: list[int] = []
+    scores: list[Score] = []
     try:
         for each in found:
             if isinstance(each, Score):
-                recording.scores.append(each)
+                scores.append(each)
+                if len(scores) == _SCORES_AT_ONCE:
+                    recording.scores.append(_score_piece(scores, recording.judgements))
+                    scores = []
             elif isinstance(each, SpanColumns):
                 recording.pieces.append(_piece(each, stream, recording))
             else:
@@ -78,9 +102,18 @@ def record(stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> 
         raise misshapen(stream.file, error, stream.line) from error
     if spans:
         recording.pieces.append(_piece(_columns(spans, lines), stream, recording))
+    if scores:
+        recording.scores.append(_score_piece(scores, recording.judgements))
     if not recording.pieces and not recording.scores:
         raise stream.file.no_rows()
     return recording
+
+
+def _score_piece(scores: list[Score], judgements: dict[tuple[Any, ...], int]) -> ScorePiece:
+    said = map(attrgetter(*Judgement._fields), scores)
+    numbers = np.array([judgements.setdefault(each, len(judgements)) for each in said], np.intp)
+    traces, spans = field_of_each(scores, "trace"), field_of_each(scores, "span")
+    return ScorePiece(text_cells(traces), id_numbers(spans), numbers)
 
 
 def _columns(spans: list[TraceSpan], lines: list[int]) -> SpanColumns:
@@ -97,11 +130,11 @@ def _columns(spans: list[TraceSpan], lines: list[int]) -> SpanColumns:
 
 def _piece(spans: SpanColumns, stream: Stream, recording: TraceFile) -> Piece:
     texts = {name: _coded_texts(spans.fields[name]) for name in _SPAN_TEXTS}
-    numbers = {name: np.array(spans.fields[name], kind) for name, kind in _SPAN_NUMBERS.items()}
+    numbers = {name: np.asarray(spans.fields[name], kind) for name, kind in _SPAN_NUMBERS.items()}
     numbers["line"] = np.array(spans.lines, np.int32)
     numbers |= {name: id_numbers(spans.fields[name]) for name in _SPAN_IDS}
     calls = {name: _coded_texts(spans.calls[name]) for name in _CALL_TEXTS}
-    calls |= {name: np.array(spans.calls[name], float) for name in (*USAGE, "calls")}
+    calls |= {name: np.fromiter(spans.calls[name], float) for name in (*USAGE, "calls")}
     labels = _labels(spans.labels, stream, recording)
     return Piece(texts, numbers, np.array(spans.call_spans, np.intp), calls, labels)
 

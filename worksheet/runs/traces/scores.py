@@ -1,24 +1,24 @@
 """The scores of all the files, as one value for each attempt under each name."""
 
 import re
-from collections import defaultdict
-from itertools import compress
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from worksheet.display import plural
 from worksheet.findings import Finding, finding
 from worksheet.records import replace
-from worksheet.runs.cells import Cells, from_numbers, from_values
+from worksheet.runs.cells import Cells, distinct, from_numbers, from_values
 from worksheet.runs.columns import column_name
 from worksheet.runs.digests import shown_task
 from worksheet.runs.json_values import Plain
 from worksheet.runs.numerals import NO, YES, Floats
 from worksheet.runs.traces.attempts import TracedAttempts
-from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED, Score
+from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED
 from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, first_in_group, marked, taken
-from worksheet.runs.traces.recording import TraceFile, field_of_each, id_numbers, text_cells
+from worksheet.runs.traces.recording import Judgement, ScorePiece, TraceFile, joined_cells
 
 _VERDICT_LABEL = re.compile(r"(.*\.)?(passed|correct|is_correct)")
 _WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
@@ -48,25 +48,49 @@ def gather_scores(
     recordings: list[TraceFile], attempts: TracedAttempts
 ) -> tuple[list[ScoreColumn], list[Finding]]:
     """The scores by name, with people's apart, and a blocker if some belong to no trace that is here."""
-    scores = [score for recording in recordings for score in recording.scores]
+    if not any(recording.scores for recording in recordings):
+        return [], []
+    judgements, scores = _of_all_files(recordings)
     spans = attempts.spans
-    traces = spans.trace.codes_of(text_cells(field_of_each(scores, "trace")))
-    span = spans.find(traces, id_numbers(field_of_each(scores, "span")))
+    traces = spans.trace.codes_of(scores.traces)
+    span = spans.find(traces, scores.spans)
     first_of_trace = first_in_group(len(spans.trace.values), spans.trace.codes[attempts.head], attempts.head)
     attempt = at(attempts.of_span, np.where(span == NONE, at(first_of_trace, traces, NONE), span), NONE)
-    groups: dict[tuple[str, bool], list[int]] = defaultdict(list)
-    for position in np.flatnonzero(attempt != NONE).tolist():
-        groups[scores[position].name, scores[position].by == PERSON].append(position)
+    groups = _by_scorer(judgements, scores.judgements, np.flatnonzero(attempt != NONE))
     spans.files[0].check_shape(len(attempts), len(groups))
     found = []
-    for positions in groups.values():
-        its = [scores[position] for position in positions]
-        found.append(_scored(its, attempt[positions], len(attempts), _who(its, span[positions], attempts)))
+    for positions in groups:
+        said, used = distinct(from_numbers(scores.judgements[positions]))
+        its = [judgements[number] for number in used.to_pylist()]
+        by = _who(its, span[positions], attempts)
+        found.append(_scored(its, said, attempt[positions], len(attempts), by))
     if (attempt != NONE).all():
         return found, []
     cause = f"These files lack the traces of {plural((attempt == NONE).sum(), 'score')}."
     remedy = "Export the traces and the scores of the same period."
     return found, [finding("partial-log", cause, spans.files[0].name, remedy=remedy)]
+
+
+def _of_all_files(recordings: list[TraceFile]) -> tuple[list[Judgement], ScorePiece]:
+    judgements: list[Judgement] = []
+    pieces = []
+    for recording in recordings:
+        pieces += [each._replace(judgements=each.judgements + len(judgements)) for each in recording.scores]
+        judgements += map(Judgement._make, recording.judgements)
+    traces, spans, numbers = zip(*pieces, strict=True)
+    return judgements, ScorePiece(joined_cells(list(traces)), np.concatenate(spans), np.concatenate(numbers))
+
+
+def _by_scorer(judgements: list[Judgement], numbers: Indexes, among: Indexes) -> list[Indexes]:
+    """These scores' positions, in a group for each name. People's are a group of their own."""
+    if not len(among):
+        return []
+    scorers: dict[tuple[str, bool], int] = {}
+    scorer = np.array(
+        [scorers.setdefault((each.name, each.by == PERSON), len(scorers)) for each in judgements]
+    )
+    group, _ = distinct(from_numbers(scorer[numbers[among]]))
+    return np.split(among[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))[:-1])
 
 
 def labelled_verdicts(attempts: TracedAttempts) -> list[ScoreColumn]:
@@ -76,18 +100,23 @@ def labelled_verdicts(attempts: TracedAttempts) -> list[ScoreColumn]:
     for name in filter(_VERDICT_LABEL.fullmatch, spans.labels):
         holders, cells = spans.labels[name]
         stands = spans.stands[holders]
-        scores = [Score("", None, name, value) for value in compress(cells.to_pylist(), stands)]
-        if scores:
-            by = _who(scores, holders[stands], attempts)
-            found.append(
-                replace(_scored(scores, attempts.of_span[holders[stands]], len(attempts), by), column=name)
-            )
+        if stands.any():
+            said, values = distinct(cells.filter(stands))
+            # A blank is NONE, and so takes the last of these.
+            judgements = [Judgement(name, value) for value in (*values.to_pylist(), None)]
+            by = _who(judgements, holders[stands], attempts)
+            scored = _scored(judgements, said, attempts.of_span[holders[stands]], len(attempts), by)
+            found.append(replace(scored, column=name))
     return found
 
 
-def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> ScoreColumn:
-    codes, given = _coded(field_of_each(scores, "value"))
-    own_codes, own_given = _coded(field_of_each(scores, "passed"))
+def _scored(
+    judgements: list[Judgement], said: NDArray[Any], attempt: Indexes, size: int, by: str
+) -> ScoreColumn:
+    """For each score, `said` is its place among the judgements and `attempt` is what it judges."""
+    codes, given = _coded([each.value for each in judgements])
+    own_codes, own_given = _coded([each.passed for each in judgements])
+    codes, own_codes = codes[said], own_codes[said]
     with_value = np.flatnonzero(codes != given.index(None))
     chosen = first_in_group(size, attempt[with_value], with_value)
     differs = codes[with_value] != codes[chosen[attempt[with_value]]]
@@ -101,19 +130,19 @@ def _scored(scores: list[Score], attempt: Indexes, size: int, by: str) -> ScoreC
     else:
         cells = from_numbers(values)
     verdicts = np.where(np.isnan(own), values, own)
-    name = scores[0].name
+    name = judgements[0].name
     column = column_name(f"human.{name}" if by == PERSON else f"score.{name}")
     scored = ScoreColumn(name, column, by, cells, values, verdicts, failed, disputed)
-    if scores[0].parts is not None:
-        scored.parts = list(dict.fromkeys(part for score in scores for part in score.parts or ()))
+    if judgements[0].parts is not None:
+        scored.parts = list(dict.fromkeys(part for each in judgements for part in each.parts or ()))
     return scored
 
 
 def _coded(values: list[Plain | None]) -> tuple[Indexes, list[float | str | None]]:
     """Each value's place among the distinct plain values, and those values."""
     places: dict[float | str | None, int] = {None: 0}
-    code_of = {value: places.setdefault(_plain(value), len(places)) for value in dict.fromkeys(values)}
-    return np.fromiter(map(code_of.__getitem__, values), np.intp, len(values)), list(places)
+    codes = [places.setdefault(_plain(value), len(places)) for value in values]
+    return np.array(codes, np.intp), list(places)
 
 
 def _plain(value: Plain | None) -> float | str | None:
@@ -129,9 +158,9 @@ def _numbers(values: list[float | str | None]) -> Floats:
     return np.array([None if isinstance(value, str) else value for value in values], float)
 
 
-def _who(scores: list[Score], span: Indexes, attempts: TracedAttempts) -> str:
+def _who(judgements: list[Judgement], span: Indexes, attempts: TracedAttempts) -> str:
     """Who gave these scores. Where the format does not say, a scorer that called a model is one."""
-    stated = set(field_of_each(scores, "by"))
+    stated = {each.by for each in judgements}
     for by in (PERSON, MODEL, CODE):
         if by in stated:
             return by

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -10,7 +9,7 @@ import numpy as np
 from msgspec import Raw, Struct
 
 from worksheet.runs.json_text import Amount
-from worksheet.runs.json_values import as_list, plain_fields
+from worksheet.runs.json_values import Plain, as_list, plain_fields
 from worksheet.runs.traces.labels import LabelRules, answer_labels, question_labels
 from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Score, SpanColumns, SpanLabels
 from worksheet.runs.traces.recording import USAGE
@@ -100,9 +99,6 @@ class _Value(Struct, rename="camel", gc=False):
     int_value: int | None = None
     double_value: float | None = None
     bool_value: bool | None = None
-
-
-_NO_VALUE = _Value()
 
 
 class _Attribute(Struct, gc=False):
@@ -350,34 +346,39 @@ def _evaluations(scored: list[_Span] | list[_LogRecord], said: _ByName) -> Itera
 
 def _sorted(each: Iterable[list[_Attribute] | None], rules: LabelRules) -> tuple[_ByName, _ByName]:
     """The attributes that have a meaning, and those that are labels."""
-    by_key: dict[str, dict[int, _Value]] = defaultdict(dict)
-    for position, attributes in enumerate(each):
-        for attribute in attributes or ():
-            by_key[attribute.key][position] = attribute.value or _NO_VALUE
     said: _ByName = defaultdict(dict)
     labels: _ByName = defaultdict(dict)
-    for key, holders in by_key.items():
-        meaning, label = _MEANING_OF.get(key), _label_of(key, rules)
-        if (meaning or label) and (values := _values(holders)):
-            if meaning:
-                said[meaning].update(values)
-            if label:
-                labels[label].update(values)
+    for key, values in _by_key(each, rules).items():
+        if not values:
+            continue
+        if key in _MEANING_OF:
+            said[_MEANING_OF[key]].update(values)
+        if label := _label_of(key, rules):
+            labels[label].update(values)
     return said, labels
 
 
-def _values(holders: dict[int, _Value]) -> dict[int, Any]:
-    """An attribute is nearly always of one kind, so the first kind tried is usually the last."""
-    values: dict[int, Any] = {}
-    first = next(iter(holders.values()))
-    for kind in sorted(_Value.__struct_fields__, key=lambda kind: getattr(first, kind) is None):
-        of_kind = list(map(attrgetter(kind), holders.values()))
-        if None not in of_kind:
-            return dict(zip(holders, of_kind, strict=True))
-        values |= {
-            position: value for position, value in zip(holders, of_kind, strict=True) if value is not None
-        }
-    return values
+def _by_key(each: Iterable[list[_Attribute] | None], rules: LabelRules) -> dict[str, dict[int, Plain] | None]:
+    """Each key's values by position, or None if nothing reads it. This loop runs ten times for each span."""
+    by_key: dict[str, dict[int, Plain] | None] = {}
+    for position, attributes in enumerate(each):
+        for attribute in attributes or ():
+            try:
+                values = by_key[attribute.key]
+            except KeyError:
+                is_read = attribute.key in _MEANING_OF or _label_of(attribute.key, rules)
+                values = by_key[attribute.key] = {} if is_read else None
+            if values is None or (value := attribute.value) is None:
+                continue
+            if value.string_value is not None:
+                values[position] = value.string_value
+            elif value.int_value is not None:
+                values[position] = value.int_value
+            elif value.double_value is not None:
+                values[position] = value.double_value
+            elif value.bool_value is not None:
+                values[position] = value.bool_value
+    return by_key
 
 
 def _label_of(key: str, rules: LabelRules) -> str | None:
