@@ -1,6 +1,6 @@
 """Seeded simulations of a grader that errs and of a production mix, through `worksheet.evaluate`.
 
-For the figures in docs/methods.md: python -m tests.simulations.graders
+For the figures in docs/accuracy.md: python -m tests.simulations.graders
 """
 
 from collections import defaultdict

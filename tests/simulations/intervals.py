@@ -1,6 +1,6 @@
 """Seeded simulations through `worksheet.evaluate`.
 
-For the figures in docs/methods.md: python -m tests.simulations.intervals
+For the figures in docs/accuracy.md: python -m tests.simulations.intervals
 """
 
 import math

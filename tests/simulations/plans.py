@@ -1,6 +1,6 @@
 """Seeded simulations of a plan's promise: run the planned count on made-up tasks, through `worksheet.evaluate`.
 
-For the figures in docs/methods.md: python -m tests.simulations.plans
+For the figures in docs/accuracy.md: python -m tests.simulations.plans
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Intervals under yearly terms. For the figures in docs/methods.md: python -m tests.simulations.terms"""
+"""Intervals under yearly terms. For the figures in docs/accuracy.md: python -m tests.simulations.terms"""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Short runs of tests/simulations/intervals.py. The full runs give the figures in docs/methods.md."""
+"""Short runs of tests/simulations/intervals.py. The full runs give the figures in docs/accuracy.md."""
 
 import numpy as np
 import pytest
