@@ -84,6 +84,24 @@ def test_an_invoices_page_gives_the_all_in_cost_at_the_signed_volume():
     )
 
 
+@pytest.mark.parametrize("each", ["task", "resolution"])
+def test_a_vendors_resolved_is_not_taken_for_the_verdicts_that_a_month_lacks(each):
+    table("runs.csv", "task,passed,resolved", [(t, int(t % 10 < 7), int(t % 10 < 8)) for t in range(400)])
+    sign(("a: {}", "a: {offer: o}"), more=f"offers: {{o: {{lines: [{{each: {each}, price: 1}}]}}}}")
+    table("later.csv", "task,resolved", [(f"m{t}", int(t % 10 < 8)) for t in range(1000)])
+    assert "may be only the vendor's word" in refusal().cause
+    result = recheck(invoice=800)
+    assert (result.status, result.graded_tasks) == ("unclear", 0)
+    assert result.invoice.expected == {"task": 1000, "resolution": 800}[each]
+    assert recheck(columns={"passed": "resolved"}).changes.delivered.now.value == 0.8
+
+
+def test_resolved_is_the_later_verdict_where_it_was_the_signed_one():
+    table("runs.csv", "task,Resolved,cost", [(t, int(t % 10 < 8), 1) for t in range(400)])
+    sign()
+    assert recheck("runs.csv").status == "holds"
+
+
 def test_an_invoices_page_calls_nothing_all_in_without_a_failure_cost():
     sign()
     assert "All-in" not in invoice_page("runs.csv", 400)

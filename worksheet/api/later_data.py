@@ -15,7 +15,7 @@ from worksheet.api.study import Study
 from worksheet.engine.dataset import named_systems
 from worksheet.evidence.differences import changed_data, changed_fields
 from worksheet.evidence.signed import Signed
-from worksheet.findings import WorksheetError
+from worksheet.findings import WorksheetError, finding
 from worksheet.pricing.meters import rows_billed
 from worksheet.records import replace
 from worksheet.runs import Table
@@ -72,6 +72,7 @@ def read_later(
         fitted = later.keys(graded=graded, columns_in=partial(_columns_in, frame))
         reader, table = _read(signed, fitted, frame, progress)
 
+    _refuse_the_vendors_word(signed, table)
     stand_in = _stands_in(signed, named_systems(table))
     sheet = signed.sheet_for(reader.sheet.stated.runs, any_system=bool(stand_in))
     sheet = _counting_resolutions(sheet, table)
@@ -128,6 +129,22 @@ def _columns_in(frame: Any, keys: Keys) -> set[str]:
         return Gatherer(Path(), frames, NOTHING, None).columns(loading.run_source(keys["path"], files))
     except WorksheetError:
         return set()  # the reading that follows says what is wrong
+
+
+def _refuse_the_vendors_word(signed: Signed, table: Table) -> None:
+    """In a month's export, `resolved` is the vendor's word. It is our verdict only if the signed one was too."""
+    column = table.guessed.get("columns", {}).get("passed", "")
+    if "solved" not in column.lower():
+        return
+    as_signed = [each.text.lower() for each in signed.result.read_as if "`passed`" in each.text]
+    if any("solved" in text for text in as_signed):
+        return
+    cause = f"The later data has no `passed`, and `{column}` may be only the vendor's word."
+    remedy = (
+        f"Bring your verdicts with `--join FILE`, or add `--column 'passed={column}'` if these are yours. "
+        "An `--invoice` needs no verdicts."
+    )
+    raise WorksheetError(finding("missing-column", cause, remedy=remedy))
 
 
 def _passes_otherwise(signed: Signed, later: RunSource) -> bool:

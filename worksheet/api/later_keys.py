@@ -113,6 +113,7 @@ def _without_verdicts(keys: Keys) -> Keys:
         "columns": ungraded(keys.get("columns", {})),
         "systems": {name: ungraded(columns) for name, columns in keys.get("systems", {}).items()},
         "fill": keys.get("fill", {}) | {"passed": 0},
+        "pass_when": {"passed": 1},  # with a rule, no other column is taken for the verdict
     }
 
 
