@@ -9,7 +9,7 @@ from pathlib import Path
 import worksheet
 from tests.making import EXAMPLES
 from worksheet.pages.markup import markdown
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 
 FOLDER = Path(__file__).parent / "present" / "snapshots"
 NAMES = sorted(path.parent.name for path in EXAMPLES.glob("*/worksheet.yaml"))

@@ -9,7 +9,7 @@ import pytest
 import worksheet
 from tests.decision.test_sizing import A, B, plan
 from tests.making import ROOT, arms_for, evaluate, systems
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.schema.loading import parse
 
 DEAL = """

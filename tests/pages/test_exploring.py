@@ -9,7 +9,7 @@ from tests.making import evaluate, systems
 from tests.pages.browser import DESKTOP, PHONE, needs_browser
 from worksheet.api.exploring import exploration_of
 from worksheet.present.exploring import controls
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.schema.loading import parse
 
 # All in, a task costs 0.10 + 0.4 × failure with `cheap`, and 1 + 0.1 × failure with `good`. They tie at 3.

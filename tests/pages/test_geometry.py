@@ -23,7 +23,7 @@ from worksheet.pages.geometry import COLUMN, LINE_CHART_HEIGHT, TypeScale
 from worksheet.pages.typeface import labels_for, width_of
 from worksheet.pages.writing import render_page, write_out
 from worksheet.present.content import Bar, BarChart, Curve, LineChart
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.present.kinds.sweep import sweep_page
 from worksheet.schema.result import Change, LockStatus
 

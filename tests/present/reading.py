@@ -1,7 +1,7 @@
 """Read a page back as plain text."""
 
 from worksheet.pages.markup import markdown
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 
 
 def plain(page):

@@ -11,7 +11,7 @@ import worksheet
 from tests.present.reading import plain
 from worksheet.cli.terminal import show_page
 from worksheet.pages.writing import write_out
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.present.kinds.sweep import sweep_page
 from worksheet.schema.loading import parse
 

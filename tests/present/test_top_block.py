@@ -13,7 +13,7 @@ from worksheet.pages.geometry import TypeScale
 from worksheet.pages.markup import bar_chart_html, top_block_html
 from worksheet.pages.writing import render_page
 from worksheet.present.exploring import view_of
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.present.kinds.signoff import top_block, top_chart
 from worksheet.present.kinds.sweep import sweep_page
 from worksheet.schema.loading import parse

@@ -10,7 +10,7 @@ from worksheet.decision.money import money_of
 from worksheet.decision.ranking import rank
 from worksheet.present.sentences.ranking import ranking_of
 from worksheet.records import replace
-from worksheet.results import RankedOffers
+from worksheet.results.other_jobs import RankedOffers
 from worksheet.runs.sources import Progress
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import Amount

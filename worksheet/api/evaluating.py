@@ -12,7 +12,7 @@ from worksheet.decision.conclusion import decide
 from worksheet.decision.money import money_of
 from worksheet.decision.ties import ties_with_the_leader
 from worksheet.decision.turning_points import with_turning_points
-from worksheet.results import Evaluation
+from worksheet.results.evaluation import Evaluation
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet

@@ -4,7 +4,7 @@ from itertools import product
 
 from worksheet.evidence.disclosure import disclosed_result
 from worksheet.present.exploring import Exploration, View, controls, view_of
-from worksheet.results import Evaluation
+from worksheet.results.evaluation import Evaluation
 
 
 def exploration_of(result: Evaluation, prompts: list[str]) -> Exploration | None:

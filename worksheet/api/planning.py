@@ -9,7 +9,7 @@ from worksheet.checks.running import FOR_A_PLAN
 from worksheet.decision.conclusion import decide
 from worksheet.evidence.lock import write_lock
 from worksheet.findings import WorksheetError
-from worksheet.results import EvaluationPlan
+from worksheet.results.other_jobs import EvaluationPlan
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema import loading
 

@@ -27,7 +27,7 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.mix import mix_problems
 from worksheet.evidence.signed import Signed
 from worksheet.findings import Finding, WorksheetError, accepted, finding, gravest_first
-from worksheet.results import RecheckedArm
+from worksheet.results.other_jobs import RecheckedArm
 from worksheet.runs.sources import Progress
 from worksheet.schema.recheck import Recheck
 from worksheet.schema.result import ArmResult

@@ -14,7 +14,8 @@ from worksheet.evidence.disclosure import disclosed_result, quoted_prompts
 from worksheet.evidence.seal import write_sealed
 from worksheet.findings import WorksheetError, finding
 from worksheet.present.content import Form, Kind, Page, Paper
-from worksheet.results import Evaluation, EvaluationPlan, RecheckedArm, SearchResult, SweptArm
+from worksheet.results.evaluation import Evaluation
+from worksheet.results.other_jobs import EvaluationPlan, RecheckedArm, SearchResult, SweptArm
 from worksheet.runs.sources import Progress, Reader
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import Amount

@@ -20,7 +20,7 @@ from worksheet.present.sentences.search import (
     search_summary,
 )
 from worksheet.records import replace
-from worksheet.results import SearchResult
+from worksheet.results.other_jobs import SearchResult
 from worksheet.runs.sources import Progress
 from worksheet.schema.editing import add_to_worksheet
 from worksheet.schema.result import value_of

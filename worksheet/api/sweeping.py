@@ -16,7 +16,7 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.tariffs import tariff_for
 from worksheet.findings import WorksheetError, did_you_mean
 from worksheet.present.sentences.sweep import sweep_of
-from worksheet.results import SweptArm
+from worksheet.results.other_jobs import SweptArm
 from worksheet.runs.sources import Progress
 from worksheet.schema.views import Over, setting_name
 from worksheet.tuning.signals import thresholds_across

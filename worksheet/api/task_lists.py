@@ -4,7 +4,7 @@ from pathlib import Path
 
 from worksheet.evidence.seal import write_sealed, write_sealed_csv
 from worksheet.findings import WorksheetError, finding
-from worksheet.results import Evaluation
+from worksheet.results.evaluation import Evaluation
 from worksheet.runs import safe_csv
 from worksheet.spreadsheet import MOST_ROWS, workbook_bytes
 

@@ -21,7 +21,7 @@ from worksheet.evidence.lock import lock_records
 from worksheet.evidence.reading import damaged_evidence, evidence_in, open_page
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.records import replace
-from worksheet.results import Evaluation
+from worksheet.results.evaluation import Evaluation
 from worksheet.schema import loading
 from worksheet.schema.sheet import Sheet
 from worksheet.schema.what_if import what_if

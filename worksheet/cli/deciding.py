@@ -77,14 +77,16 @@ def compute(
     if as_json:
         print_json(result)
         return
-    from worksheet.cli.terminal import show_result
+    from worksheet.cli.terminal import show_page
+    from worksheet.present.kinds.signoff import sign_off_page
 
     if sheet:
-        show_result(result, result.sheet.stated)
+        show_page(sign_off_page(result.sheet.stated, result))
         print_findings(result.findings)
         return
     say(_how_it_was_read(result), err=True, dim=True)
-    show_result(result.model_copy(update={"read_as": []}), result.sheet.stated)  # that has just been said
+    figures = result.model_copy(update={"read_as": []})  # that has just been said
+    show_page(sign_off_page(result.sheet.stated, figures))
     print_findings(result.findings)
     print_suggestions(result.findings)
     say(f"For a verdict and a page: {_init_command(files, reading, result)}", err=True, dim=True)
@@ -137,7 +139,8 @@ def compare(
     if as_json:
         print_json(ranking)
         return
-    from worksheet.cli.terminal import show_result
+    from worksheet.cli.terminal import show_page
+    from worksheet.present.kinds.offers import offers_page
 
-    show_result(ranking, ranking.sheet.stated)
+    show_page(offers_page(ranking.sheet.stated, ranking))
     print_findings(found for found in ranking.findings if found.code != "incomplete")

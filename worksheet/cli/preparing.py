@@ -1,7 +1,6 @@
 """Commands for before there is a result: plan, import, prices and schema."""
 
 import datetime
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +65,10 @@ def plan(
     if as_json:
         print_json(planned)
         return
-    from worksheet.cli.terminal import show_result
+    from worksheet.cli.terminal import show_page
+    from worksheet.present.kinds.plan import plan_page
 
-    show_result(planned, planned.sheet.stated)
+    show_page(plan_page(planned.sheet.stated, planned))
     print_findings(planned.findings)
     if table:
         say(f"Wrote {table}.", err=True)
@@ -129,4 +129,6 @@ def prices(model: str, date: datetime.datetime | None, batch: bool, as_json: boo
 @reports
 def schema(which: str, as_json: bool) -> None:
     """Print the JSON Schema of the worksheet, or of a command's result."""
+    from importlib.resources import files
+
     say((files("worksheet.schemas") / f"{which}.schema.json").read_text(encoding="utf-8"), nl=False)

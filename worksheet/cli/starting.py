@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,6 +24,8 @@ from worksheet.files import write_whole
 from worksheet.findings import Finding, WorksheetError
 
 if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
+
     from worksheet.starting.starting_point import StartingPoint
 
 
@@ -50,11 +51,15 @@ class _FromTakesMany(click.Command):
         return super().parse_args(ctx, spread)
 
 
+def _examples_folder() -> "Traversable":
+    from importlib.resources import files
+
+    return files("worksheet.examples")
+
+
 def _examples() -> list[str]:
     return sorted(
-        each.name
-        for each in files("worksheet.examples").iterdir()
-        if each.joinpath("worksheet.yaml").is_file()
+        each.name for each in _examples_folder().iterdir() if each.joinpath("worksheet.yaml").is_file()
     )
 
 
@@ -172,7 +177,7 @@ def _choose(question: str, choices: list[str]) -> int:
 
 
 def _example_files(name: str, file: Path) -> dict[Path, bytes]:
-    folder = files("worksheet.examples") / name
+    folder = _examples_folder() / name
     data = {
         file.parent / each.name: each.read_bytes() for each in folder.iterdir() if each.name.endswith(".csv")
     }

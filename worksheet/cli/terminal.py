@@ -5,16 +5,8 @@ from collections.abc import Iterable, Sequence
 from worksheet.cli.common import say
 from worksheet.cli.layout import TextCell, print_notes, print_paragraph, print_table
 from worksheet.present.content import Entry, Note, Page, PageTable, TopBlock, Topic, joined
-from worksheet.present.kinds import page_for
-from worksheet.schema.result import Result
-from worksheet.schema.worksheet import Worksheet
 
 _COLOURS = {"good": "green", "caution": "yellow", "bad": "red"}
-
-
-def show_result(result: Result, stated: Worksheet) -> None:
-    """The sign-off, offers or plan page, whichever the result is for."""
-    show_page(page_for(stated, result))
 
 
 def show_page(page: Page) -> None:

@@ -16,7 +16,8 @@ from worksheet.decision.worth import Challenger, Known, stake_of, worth_of
 from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.rounding import tidy
 from worksheet.schema.result import Worth
-from worksheet.schema.views import Aim, Reach, Spend
+from worksheet.schema.spend import Spend
+from worksheet.schema.views import Aim, Reach
 from worksheet.schema.worksheet import Worksheet
 from worksheet.stats.power import MAX_TASKS
 from worksheet.stats.quantiles import z_quantile

@@ -8,7 +8,7 @@ from worksheet.estimate.rounding import tidy
 from worksheet.pricing.schedule import Schedule
 from worksheet.pricing.statement import Statement, describe
 from worksheet.records import replace
-from worksheet.schema.views import Spend, SpendItem
+from worksheet.schema.spend import Spend, SpendItem
 from worksheet.schema.worksheet import Worksheet
 
 

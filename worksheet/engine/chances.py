@@ -35,8 +35,8 @@ def outcome_chances(tally: Tally, oracle: Floats) -> OutcomeChances:
 
 def _share(part: Floats, whole: Floats) -> Floats:
     overall = part.sum() / whole.sum() if whole.any() else 0.0  # for a group that drew no such pool
-    shares: Floats = np.divide(part, whole, out=np.full(len(part), overall), where=whole > 0).round(13)
-    return shares
+    shares: Floats = part / np.maximum(whole, 1) + overall * (whole == 0)
+    return shares.round(13, out=shares)
 
 
 def exposure(recording: Recording, arrangement: Arrangement, tally: Tally) -> Exposure:
@@ -53,8 +53,12 @@ def exposure(recording: Recording, arrangement: Arrangement, tally: Tally) -> Ex
     opens = reached / sizes
     opens, follows = attempts.for_candidates(opens), attempts.for_candidates(drawn_share - opens)
     as_recorded = reached & (recording.ordered | (attempts.sizes <= wanted))
-    if as_recorded.any():
-        recorded, first = attempts.for_candidates(as_recorded), attempts.position == 0
-        opens = np.where(recorded, first, opens)
-        follows = np.where(recorded, recording.in_play(arrangement) & ~first, follows)
+    if not as_recorded.any():
+        return Exposure(opens, follows, reached.astype(float), drawn_share)
+    first = attempts.position == 0
+    later = recording.in_play(arrangement) & ~first
+    if as_recorded.all():
+        return Exposure(first, later, reached.astype(float), drawn_share)
+    recorded = attempts.for_candidates(as_recorded)
+    opens, follows = np.where(recorded, first, opens), np.where(recorded, later, follows)
     return Exposure(opens, follows, reached.astype(float), drawn_share)

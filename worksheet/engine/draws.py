@@ -39,6 +39,8 @@ class Draws(Struct, frozen=True):
 
 def shapes_of(sizes: Ints) -> list[GroupShape]:
     """Sort the groups by how many attempts each system has."""
+    if (sizes == sizes[0]).all():
+        return [GroupShape(tuple(sizes[0].tolist()), np.arange(len(sizes)))]
     shape: Ints = np.zeros(len(sizes), np.int64)
     for counts in sizes.T:
         shape = ranks(shape * (int(counts.max()) + 1) + counts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -16,22 +17,65 @@ from worksheet.stats.arrays import Bools, Floats, Ints
 Meter = Callable[[Table], Floats]  # a quantity on each row
 
 
-class Amounts(Struct, frozen=True):
+class ByPlace(NamedTuple):
+    """A quantity, which a cache makes depend on a candidate's place."""
+
+    opening: Floats  # when it is its system's first in the pool
+    following: Floats  # when it comes later
+
+
+class PoolWork(NamedTuple):
+    """Per group and system."""
+
+    fixed: Floats  # work for the whole pool
+    selecting: Floats  # the same for selection, which shrinks with the pool
+
+
+class Amounts(Struct, frozen=True, eq=False, dict=True):
     """One quantity (cost, tokens, seconds); NaN where a cell is blank."""
 
-    opening: Floats  # per candidate, when it is its system's first in the pool
-    following: Floats  # per candidate, when it comes later
-    opening_by_cell: Floats  # the same two, summed for each group and system
-    following_by_cell: Floats
-    fixed: Floats  # per group and system: work for the whole pool
-    selecting: Floats  # the same for selection, which shrinks with the pool
+    ledger: "Ledger"
+    meter: Meter
+
+    @cached_property
+    def on_candidates(self) -> ByPlace:
+        """Per candidate. Most bills need only the sums, so these are not kept unless they are asked for."""
+        return self._by_place(lambda amounts: amounts)
+
+    @cached_property
+    def on_cells(self) -> ByPlace:
+        """The same, summed for each group and system."""
+        return self._by_place(self.ledger.recording.attempts.by_cell)
+
+    @cached_property
+    def for_pools(self) -> PoolWork | None:
+        """The work that is for no one candidate, if there is any."""
+        ledger, sizes = self.ledger, self.ledger.recording.attempts.sizes
+        if not len(ledger.fixed.rows) and not len(ledger.selecting.rows):
+            return None
+        per_row = self.meter(ledger.cache.opening if ledger.cache else ledger.recording.table)
+        sums = (links.sums(per_row, sizes.size) for links in (ledger.fixed, ledger.selecting))
+        return PoolWork(*(each.reshape(sizes.shape) for each in sums))
+
+    def _by_place(self, summed: Callable[[Floats], Floats]) -> ByPlace:
+        ledger, recording = self.ledger, self.ledger.recording
+
+        def amounts(per_row: Floats) -> Floats:
+            return summed(ledger.for_candidates.added_to(recording.attempts.take(per_row), per_row))
+
+        if ledger.cache:
+            opening, following = self.meter(ledger.cache.opening), self.meter(ledger.cache.following)
+        else:
+            opening = following = self.meter(recording.table)
+        first = amounts(opening)
+        return ByPlace(first, first if following is opening else amounts(following))
 
 
 class Exposure(Struct, frozen=True):
     """The chances, over all draws, that work is paid for."""
 
-    opens: Floats  # per candidate
-    follows: Floats  # per candidate
+    opens: Floats | Bools  # per candidate
+    follows: Floats | Bools  # per candidate
     reached: Floats  # per group and system
     drawn_share: Floats  # per group and system: the pool's size over the attempts recorded
 
@@ -73,26 +117,7 @@ class Ledger(Remembering, frozen=True):
 
     def amounts(self, key: Hashable, meter: Meter) -> Amounts:
         """A quantity on each candidate and pool. It is read off the table once for each `key`."""
-        return self.once(key, lambda: self._read(meter))
-
-    def _read(self, meter: Meter) -> Amounts:
-        attempts = self.recording.attempts
-        sizes = attempts.sizes
-        per_row = meter(self.cache.opening if self.cache else self.recording.table)
-        opening = following = self._on_candidates(per_row)
-        if self.cache:
-            following = self._on_candidates(meter(self.cache.following))
-        return Amounts(
-            opening,
-            following,
-            attempts.by_cell(opening),
-            attempts.by_cell(following),
-            fixed=self.fixed.sums(per_row, sizes.size).reshape(sizes.shape),
-            selecting=self.selecting.sums(per_row, sizes.size).reshape(sizes.shape),
-        )
-
-    def _on_candidates(self, per_row: Floats) -> Floats:
-        return self.for_candidates.added_to(self.recording.attempts.take(per_row), per_row)
+        return self.once(key, lambda: Amounts(self, meter))
 
 
 class PaidWork(Remembering, frozen=True):
@@ -106,16 +131,19 @@ class PaidWork(Remembering, frozen=True):
         return self.once(key, lambda: self._expected(self.ledger.amounts(key, meter)))
 
     def _expected(self, amounts: Amounts) -> Floats:
-        exposure = self.exposure
-        cells = expected(exposure.reached, amounts.fixed + amounts.selecting * exposure.drawn_share)
-        cells += self._on_cells(exposure.opens, amounts.opening, amounts.opening_by_cell)
-        cells += self._on_cells(exposure.follows, amounts.following, amounts.following_by_cell)
-        return self.ledger.recording.per_task(cells.sum(axis=1))
-
-    def _on_cells(self, chances: Floats, amounts: Floats, by_cell: Floats) -> Floats:
-        if chances.strides == (0,):  # one chance for every candidate
-            return expected(chances[:1], by_cell)
-        return self.ledger.recording.attempts.by_cell(expected(chances, amounts))
+        exposure, recording = self.exposure, self.ledger.recording
+        by_cell = recording.attempts.by_cell
+        if exposure.opens.strides == exposure.follows.strides == (0,):  # one chance for every candidate
+            opening, following = amounts.on_cells
+            cells = expected(exposure.opens[:1], opening) + expected(exposure.follows[:1], following)
+        else:
+            opening, following = amounts.on_candidates
+            cells = by_cell(expected(exposure.opens, opening)) + by_cell(
+                expected(exposure.follows, following)
+            )
+        if work := amounts.for_pools:
+            cells += expected(exposure.reached, work.fixed + work.selecting * exposure.drawn_share)
+        return recording.per_task(np.einsum("ij->i", cells))
 
     def column(self, name: str) -> Floats:
         """The expected sum of a column on each task."""
@@ -140,7 +168,7 @@ class PaidWork(Remembering, frozen=True):
         return np.concatenate(paid) if len(paid) > 1 else paid[0]
 
 
-def expected(chances: Floats, amounts: Floats) -> Floats:
+def expected(chances: Floats | Bools, amounts: Floats) -> Floats:
     """Chance times amount. A blank matters only where it could be paid for."""
     product = chances * amounts
     return np.where(chances > 0, product, 0.0) if np.isnan(product.sum()) else product

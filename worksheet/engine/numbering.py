@@ -7,10 +7,11 @@ from worksheet.stats.arrays import Floats, Ints, ranks
 
 def then_by(keys: Ints, positions: Floats) -> Ints:
     """Keys that sort by `keys` and then by `positions`, which are whole numbers or blank. Blanks go first."""
-    order: Ints = np.where(np.isnan(positions), 0, positions + 1).astype(np.int64)
+    order: Ints = np.fmax(positions, -1).astype(np.int64)
     if order.max(initial=0) > len(order):  # such as seeds, which would overflow the keys
         order = ranks(order)
-    return keys * (int(order.max(initial=0)) + 1) + order
+    order += keys * (int(order.max(initial=0)) + 2) + 1
+    return order
 
 
 def matches(left: list[Floats], right: list[Floats]) -> tuple[Ints, Ints]:

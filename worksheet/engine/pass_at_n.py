@@ -26,14 +26,17 @@ def pass_at_n(recording: Recording, arrangement: Arrangement) -> PassAtN:
     if recording.ordered:
         sizes = np.minimum(sizes, wanted)
         passes = attempts.by_cell(np.where(recording.in_play(arrangement), attempts.passed, 0))
-    unknown = np.where(np.isnan(passes).any(axis=1), np.nan, 0)
-    counts = np.nan_to_num(passes).astype(np.int64)
+    is_unknown = np.isnan(passes)
+    counts = np.where(is_unknown, 0, passes).astype(np.int64)
     none, every = np.ones((2, attempts.groups))
     for system, drawn in enumerate(wanted.tolist()):
         none *= all_among(sizes[:, system] - counts[:, system], sizes[:, system], drawn)
         every *= all_among(counts[:, system], sizes[:, system], drawn)
     # A pool that stopped at its first pass does not show whether the rest would have passed.
-    every[(sizes < wanted).any(axis=1) & (every > 0)] = np.nan
-    first = attempts.passed[attempts.starts[:, 0]]
+    if (is_short := sizes < wanted).any():
+        every[is_short.any(axis=1) & (every > 0)] = np.nan
+    if is_unknown.any():
+        none[is_unknown.any(axis=1)] = every[is_unknown.any(axis=1)] = np.nan
+    first = attempts.passed.take(attempts.starts[:, 0])
     one = first if recording.ordered else passes[:, 0] / sizes[:, 0]
-    return PassAtN(first, one, 1 - none + unknown, every + unknown)
+    return PassAtN(first, one, 1 - none, every)

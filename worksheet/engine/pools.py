@@ -5,6 +5,7 @@ Arrays are shaped (draws, groups), or (attempts, groups) for what is known of th
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,20 +37,26 @@ class Rules(Struct, frozen=True):
 
 
 class Pick(NamedTuple):
-    """The returned attempt, and how much of each pool it stands for: all, none, or its share of a tie."""
+    """An attempt, and the pools that return it, alone or in a tie."""
 
     attempt: Ints  # (draws,) if it is the same in every group
-    share: NDArray[Any]
+    chosen: Bools
+
+
+class Picks(NamedTuple):
+    """What the pools return. Candidates that tie share their pool equally."""
+
+    each: list[Pick]
+    share: Floats | None = None  # of its pool, for each pick; None where there is no tie
 
 
 class Delivery(NamedTuple):
-    """What becomes of a pick."""
+    """What becomes of a pick. Each field marks pools."""
 
     pick: Pick
-    selected: NDArray[Any]  # the share that passes
-    passed: NDArray[Any]  # and is within the limits
+    selected: Bools  # it passes
     in_limits: Bools | bool  # whether a pass would be
-    declined: NDArray[Any] | None  # the share on which the picked candidate gave no answer
+    declined: Bools | None  # the picked candidate gave no answer
 
 
 class _Running:
@@ -57,10 +64,10 @@ class _Running:
 
     def __init__(self, amounts: Amounts, draws: Draws, combine: np.ufunc) -> None:
         self.amounts, self.draws, self.combine = amounts, draws, combine
-        self.opening = amounts.opening[draws.candidates]
-        self.following = self.opening
-        if amounts.following is not amounts.opening:
-            self.following = amounts.following[draws.candidates]
+        opening, following = amounts.on_candidates
+        self.opening = self.following = opening.take(draws.candidates)
+        if following is not opening:
+            self.following = following.take(draws.candidates)
         self.total = np.zeros((draws.places.shape[1], len(draws.groups)))
 
     def add(self, attempt: Ints, opens: bool, made: Bools | bool) -> None:
@@ -70,11 +77,12 @@ class _Running:
     def with_pool_work(
         self, own: Floats, reached: dict[int, Bools | bool], shrink: dict[int, float]
     ) -> Floats:
+        if not self.amounts.for_pools:
+            return own
+        fixed, selecting = self.amounts.for_pools
         for system, paid in reached.items():
             cells = self.draws.groups, system
-            work = self.amounts.fixed[cells] + self.amounts.selecting[cells] * shrink.get(system, 1.0)
-            if work.any():
-                own = own + np.where(paid, work, 0.0)
+            own = own + np.where(paid, fixed[cells] + selecting[cells] * shrink.get(system, 1.0), 0.0)
         return own
 
 
@@ -85,7 +93,7 @@ class Pools:
         self.rules, self.draws = rules, draws
         shape = (draws.places.shape[1], len(draws.groups))
         self.contest = rules.signal.contests(draws.candidates)(shape[0])
-        self.passes = rules.passed[draws.candidates]
+        self.passes = rules.passed.take(draws.candidates)
         self.size = 0
         self.pass_untimed = False  # the time limit could not be applied to some passing answer
         self.held = np.zeros(shape, bool)
@@ -108,7 +116,7 @@ class Pools:
         strength, place = self.contest.enter(attempt, self.size)
         if self.draws.way != "subsets":
             self.leader += (strength > self.best) * (place - self.leader).astype(np.int16)
-        self.best = np.maximum(self.best, strength)
+        np.maximum(self.best, strength, out=self.best)
         for running in (self.seconds, self.charge):
             if running:
                 running.add(attempt, opens, self.made)
@@ -121,35 +129,52 @@ class Pools:
         nothing: Bools = self.best == self.contest.floor
         return nothing & (self.rules.arrangement.selector.otherwise != "last")
 
-    def deliveries(self, n: int) -> Iterator[Delivery]:
-        """What each pool returns. `n` is above `size` where a pool stopped early."""
+    def picks(self) -> Picks:
+        """The attempts that the pools return, as they stand."""
+        places, returned = self.draws.places[: self.size], ~self.abstained
+        if self.size == 1:
+            return Picks([Pick(places[0], returned)])
+        if self.draws.way != "subsets":
+            place = np.where(self.best == self.contest.floor, np.int16(self.size - 1), self.leader)
+            return Picks([Pick(np.take_along_axis(places.T, place, axis=1), returned)])
+        # In a random order each of the strongest is as likely to come first, so one order will do.
+        standings = [self.contest.standing(attempt) for attempt in places]
+        top = reduce(np.maximum, standings)
+        tied = [standing == top for standing in standings]
+        each = [Pick(attempt, returned & ties) for attempt, ties in zip(places, tied, strict=True)]
+        sharing = how_many(tied)
+        return Picks(each, 1 / sharing if sharing.max() > 1 else None)
+
+    def deliveries(self, picks: Picks, n: int) -> Iterator[Delivery]:
+        """What becomes of each pick. `n` is above `size` where a pool stopped early."""
         rules, on_time = self.rules, None
-        for pick in self._picks():
-            selected = pick.share * _at(self.passes, pick.attempt)
+        for pick in picks.each:
             in_limits: Bools | bool = True
             if rules.max_seconds is not None:
                 if on_time is None or self._races:
                     time = self._time_of(pick, n) if self._races else self._waiting_time(n)
                     on_time, untimed = ~(time > rules.max_seconds * ON_THE_LIMIT), np.isnan(time)
                 if untimed.any():
-                    may_pass = pick.share * _at(rules.may_pass[self.draws.candidates], pick.attempt)
-                    self.pass_untimed |= bool((untimed * may_pass).any())
+                    may_pass = pick.chosen & _at(rules.may_pass[self.draws.candidates], pick.attempt)
+                    self.pass_untimed |= bool((untimed & may_pass).any())
                 in_limits = on_time
             if rules.spending and self.charge:
                 charge = self._charge_of_pass(self.charge, rules.spending, pick)
                 in_limits = in_limits & ~(charge > rules.spending.limit * ON_THE_LIMIT)
-            passed = selected if in_limits is True else selected * in_limits
             declined = None
             if rules.declined is not None:
-                declined = pick.share * _at(rules.declined[self.draws.candidates], pick.attempt)
-            yield Delivery(pick, selected, passed, in_limits, declined)
+                declined = pick.chosen & _at(rules.declined[self.draws.candidates], pick.attempt)
+            yield Delivery(pick, pick.chosen & _at(self.passes, pick.attempt), in_limits, declined)
 
-    def times(self, n: int) -> list[tuple[Floats, NDArray[Any] | float]]:
-        """Seconds to delivery, each with its share of the pool."""
+    def times(self, picks: Picks, n: int) -> Iterator[tuple[Floats, Bools, Floats | None]]:
+        """Seconds to delivery, each with the pools that it holds for, and its share of them if not all."""
         if not self._races:
-            return [(self._waiting_time(n), 1.0)]
-        answered = [(self._time_of(pick, n), pick.share) for pick in self._picks()]
-        return [(self._waiting_time(n), self.abstained), *answered]
+            yield self._waiting_time(n), np.ones(self.held.shape, bool), None
+            return
+        if self.abstained.any():
+            yield self._waiting_time(n), self.abstained, None
+        for pick in picks.each:
+            yield self._time_of(pick, n), pick.chosen, picks.share
 
     def measured_time(self, n: int) -> Bools:
         """Where `elapsed` is this very pool's: all of the record was generated, and nothing else."""
@@ -158,22 +183,6 @@ class Pools:
             return np.zeros((1, 1), bool)
         measured: Bools = ~np.isnan(self.rules.elapsed[self.draws.groups])[None] & self.made
         return measured
-
-    def _picks(self) -> Iterator[Pick]:
-        places, returned = self.draws.places[: self.size], ~self.abstained
-        if self.draws.way == "subsets":
-            # In a random order each of the strongest is as likely to come first, so one order will do.
-            standings = [self.contest.standing(attempt) for attempt in places]
-            top = np.maximum.reduce(standings)
-            tied = [standing == top for standing in standings]
-            sharing = np.add.reduce(tied, dtype=np.int16)
-            share = returned / sharing if sharing.max() > 1 else returned
-            yield from (Pick(attempt, share * ties) for attempt, ties in zip(places, tied, strict=True))
-        elif self.size == 1:
-            yield Pick(places[0], returned)
-        else:
-            place = np.where(self.best == self.contest.floor, np.int16(self.size - 1), self.leader)
-            yield Pick(np.take_along_axis(places.T, place, axis=1), returned)
 
     @property
     def _races(self) -> bool:
@@ -187,9 +196,10 @@ class Pools:
         return self._delivered_after(_at(self.seconds.opening, pick.attempt) if self.seconds else None, n)
 
     def _delivered_after(self, candidates: Floats | None, n: int) -> Floats:
-        time = np.full(self.held.shape, np.nan)
         if self.seconds and candidates is not None:
             time = self.seconds.with_pool_work(candidates, self.reached, {})
+        else:
+            time = np.full(self.held.shape, np.nan)
         if self.rules.elapsed is not None:
             time = np.where(self.measured_time(n), self.rules.elapsed[self.draws.groups], time)
         return time
@@ -200,6 +210,14 @@ class Pools:
         answer: Floats = _at(spending.per_answer[self.draws.candidates], pick.attempt)
         flat = spending.per_task + spending.per_pass
         return charge.with_pool_work(charge.total, self.reached, shrink) + answer + flat
+
+
+def how_many(marks: list[Bools]) -> Ints:
+    """For each pool, how many of these mark it."""
+    count = np.zeros(marks[0].shape, np.min_scalar_type(len(marks)))
+    for marked in marks:
+        count += marked.view(np.uint8)
+    return count
 
 
 def _at(values: NDArray[Any], attempt: Ints) -> NDArray[Any]:

@@ -45,7 +45,10 @@ class Signal(Struct, frozen=True):
 
     def contests(self, candidates: Ints) -> Callable[[int], Contest]:
         """Prepare these candidates, for contests of any number of draws."""
-        values = self.values[candidates]
+        if self.values.strides == (0,):  # every candidate is alike
+            values = np.broadcast_to(self.values[0], candidates.shape)
+        else:
+            values = self.values.take(candidates)
         if self.answers is None:
             return lambda draws: _Ranked(values)
         answers = self.answers[candidates]
@@ -56,7 +59,7 @@ def signal_for(arrangement: Arrangement, recording: Recording) -> Signal:
     """Each candidate's strength under the arrangement's rule; minus infinity if it cannot be returned."""
     attempts, column = recording.attempts, arrangement.column
     if not column:
-        return Signal(np.zeros(len(attempts.rows)))
+        return Signal(np.broadcast_to(0.0, len(attempts.rows)))
     if arrangement.rule == "majority":
         return _votes(column, arrangement.selector.weight, recording)
     read = arrangement.direction * signal_column(column, recording)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from worksheet.engine.attempts import Attempts
 from worksheet.engine.draws import (
@@ -19,9 +18,9 @@ from worksheet.engine.draws import (
     shapes_of,
     ways_to_draw,
 )
-from worksheet.engine.pools import Pools, Rules
+from worksheet.engine.pools import Delivery, Pools, Rules, how_many
 from worksheet.engine.times import DeliveryTimes
-from worksheet.stats.arrays import Floats, Ints, sum_by
+from worksheet.stats.arrays import Bools, Floats, Ints, sum_by
 
 SAMPLING_ERROR = 0.003  # sampling goes on until this is four standard errors
 _TIMED_POOLS = 400_000
@@ -46,22 +45,20 @@ class Tally:
         """Add these pools as they stand."""
         draws, groups = pools.draws, pools.draws.groups
         self.draws[groups] += len(pools.held)
-        self.held[groups] += _total(pools.held)
-        self._add_abstentions(pools, pools.abstained)
-        for pick, selected, passed, in_limits, declined in pools.deliveries(self.n):
-            total = _total(selected)
-            self.selected[groups] += total
-            self.passed[groups] += total if passed is selected else _total(passed)
-            answered = pick.share
-            if declined is not None:
-                self._add_abstentions(pools, declined)
-                answered = pick.share * (declined == 0)
-            if len(self.returned):
-                returned = _by_attempt(draws, pick.attempt, answered)
-                self.returned[draws.candidates] += returned
-                if in_limits is not True:
-                    returned = _by_attempt(draws, pick.attempt, answered * in_limits)
-                self.returned_in_limits[draws.candidates] += returned
+        self.held[groups] += _total([pools.held])
+        self._add_abstentions(pools, [pools.abstained], None)
+        picks = pools.picks()
+        deliveries = list(pools.deliveries(picks, self.n))
+        selected = passed = _total([each.selected for each in deliveries], picks.share)
+        if deliveries[0].in_limits is not True:
+            passed = _total([each.selected & each.in_limits for each in deliveries], picks.share)
+        self.selected[groups] += selected
+        self.passed[groups] += passed
+        declined = [each.declined for each in deliveries if each.declined is not None]
+        self._add_abstentions(pools, declined, picks.share)
+        if len(self.returned):
+            for delivery in deliveries:
+                self._add_answers(draws, delivery, picks.share)
         if generated is not None:
             self.opened[draws.candidates] += generated[0]
             self.followed[draws.candidates] += generated[1]
@@ -69,12 +66,24 @@ class Tally:
         self.derived |= draws.way != "recorded"
         self.sampled[groups] = draws.way == "sample"
         if timed_draws and (pools.seconds or pools.rules.elapsed is not None):
-            self.times.record(pools, self.n, timed_draws)
+            self.times.record(pools, picks, self.n, timed_draws)
 
-    def _add_abstentions(self, pools: Pools, shares: NDArray[Any]) -> None:
-        if shares.any():
-            self.abstained[pools.draws.groups] += _total(shares)
-            self.abstained_holding[pools.draws.groups] += _total(shares * pools.held)
+    def _add_abstentions(self, pools: Pools, marks: list[Bools], share: Floats | None) -> None:
+        if any(marked.any() for marked in marks):
+            self.abstained[pools.draws.groups] += _total(marks, share)
+            holding = [marked & pools.held for marked in marks]
+            self.abstained_holding[pools.draws.groups] += _total(holding, share)
+
+    def _add_answers(self, draws: Draws, delivery: Delivery, share: Floats | None) -> None:
+        pick, _, in_limits, declined = delivery
+        answered: Bools | Floats = pick.chosen if declined is None else pick.chosen & ~declined
+        if share is not None:
+            answered = answered * share
+        returned = _by_attempt(draws, pick.attempt, answered)
+        self.returned[draws.candidates] += returned
+        if in_limits is not True:
+            returned = _by_attempt(draws, pick.attempt, answered * in_limits)
+        self.returned_in_limits[draws.candidates] += returned
 
     def precise(self) -> bool:
         """Whether the sample's error in every outcome is small enough."""
@@ -179,6 +188,10 @@ def _by_attempt(draws: Draws, attempt: Ints, weights: Any) -> Floats:
     return sum_by(index.ravel(), np.ravel(weights), draws.candidates.size).reshape(-1, groups)
 
 
-def _total(pools: NDArray[Any]) -> Floats:
-    total: Floats = pools.sum(axis=0, dtype=np.int32 if pools.dtype == bool else float)
+def _total(marks: list[Bools], share: Floats | None = None) -> Floats:
+    """For each group, how many of its pools are marked. A mark counts for `share` of its pool."""
+    if share is None:
+        total: Floats = how_many(marks).sum(axis=0, dtype=np.int32)
+    else:
+        total = np.einsum("dg,dg->g", how_many(marks), share)
     return total

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import Labels, Table
 from worksheet.runs.cells import Cells, from_labels
 from worksheet.runs.digests import shown_task
+from worksheet.runs.labels import Names
 from worksheet.runs.questions import (
     first_other_prompt,
     first_other_question,
@@ -173,7 +173,7 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
         """The label on each task's first candidate, and the first table's candidates that have another."""
         tables = [table for table in self.task_of_row if table.has(column)]
         sorted_labels, label_of_row = _in_common([table.labels(column) for table in tables])
-        names = sorted_labels.to_pylist()
+        names = Names(sorted_labels)
         of_task = np.full(len(self), -1, np.int32)
         for table, labels in zip(tables, label_of_row, strict=True):
             labelled = (labels >= 0) & table.rows_labelled("stage", "generate")
@@ -201,7 +201,8 @@ def _other_question(table: Table, column: str, rows: Ints) -> Finding:
 
 def _in_common(columns: list[Labels]) -> tuple[Cells, list[Ints]]:
     """The sorted names of all these columns, and each column's rows as positions among them."""
-    typed = pa.array(list(chain.from_iterable(column.names for column in columns)), pa.large_string())
+    typed = pa.chunked_array([column.names.cells for column in columns], pa.string()).cast(pa.large_string())
+    typed = typed.combine_chunks()
     positions = pc.rank(typed, tiebreaker="dense").to_numpy().astype(np.int32) - 1
     one_of_each = np.empty(positions.max(initial=-1) + 1, np.intp)
     one_of_each[positions] = np.arange(len(positions))

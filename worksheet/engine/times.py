@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 
 from worksheet.engine.attempts import Attempts
-from worksheet.engine.pools import Pools
-from worksheet.stats.arrays import Floats, Ints
+from worksheet.engine.pools import Picks, Pools
+from worksheet.stats.arrays import Bools, Floats, Ints
 
 
 class DeliveryTimes(Struct):
@@ -16,10 +16,10 @@ class DeliveryTimes(Struct):
     thinned: bool = False  # only a seeded sample of the pools was kept
     unknown: bool = False
     _seconds: list[Floats] = []
-    _shares: list[Floats] = []
+    _shares: list[Floats | Bools] = []
     _groups: list[Ints] = []
 
-    def record(self, pools: Pools, n: int, most_draws: int) -> None:
+    def record(self, pools: Pools, picks: Picks, n: int, most_draws: int) -> None:
         """Keep the times of up to `most_draws` of each group's pools."""
         self.derived |= not pools.measured_time(n).all()
         draws, groups = len(pools.held), pools.draws.groups
@@ -27,11 +27,10 @@ class DeliveryTimes(Struct):
         if most_draws < draws:
             kept = np.random.default_rng(int(groups[0])).choice(draws, most_draws, replace=False)
             self.thinned = True
-        for seconds, share in pools.times(n):
-            shares = np.broadcast_to(share, pools.held.shape)
-            self.unknown |= bool((np.isnan(seconds) & (shares > 0)).any())
+        for seconds, counts, share in pools.times(picks, n):
+            self.unknown |= bool((np.isnan(seconds) & counts).any())
             self._seconds.append(seconds[kept].copy())
-            self._shares.append(shares[kept].astype(float))
+            self._shares.append(counts[kept] if share is None else counts[kept] * share[kept])
             self._groups.append(groups)
 
     def percentiles(self, levels: list[float], task_weights: Floats | None = None) -> list[float] | None:
@@ -46,14 +45,14 @@ class DeliveryTimes(Struct):
         if task_weights is not None:
             scale *= task_weights[self.attempts.task]
         seconds = np.concatenate([times.ravel() for times in self._seconds])
-        weights = np.concatenate([(shares * scale[groups]).ravel() for shares, groups in parts])
-        if not weights.all():
-            seconds, weights = seconds[weights > 0], weights[weights > 0]
-        uneven = weights if weights.min() < weights.max() else None  # even weights need no sort
         just_under = np.multiply(levels, 1 - 1e-10)  # a sum of weights that lands on a level reaches it
-        return [
-            float(time) for time in np.quantile(seconds, just_under, weights=uneven, method="inverted_cdf")
-        ]
+        if scale.min() == scale.max() and all(shares.dtype == bool for shares in self._shares):
+            in_order = np.sort(seconds[np.concatenate([shares.ravel() for shares in self._shares])])
+            reached = np.ceil(just_under * len(in_order)).astype(int) - 1
+            return list(map(float, in_order[reached]))
+        weights = np.concatenate([(shares * scale[groups]).ravel() for shares, groups in parts])
+        seconds, weights = seconds[weights > 0], weights[weights > 0]
+        return list(map(float, np.quantile(seconds, just_under, weights=weights, method="inverted_cdf")))
 
 
 def elapsed_by_group(

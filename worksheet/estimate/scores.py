@@ -39,14 +39,17 @@ class Scores(Struct, frozen=True, dict=True):
         return int(self.counts.min())
 
     @cached_property
-    def _moments(self) -> Floats:
-        sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
-        moments: Floats = self.prior + np.array([self.counts, *sums])
-        return moments
+    def _posterior(self) -> tuple[float, float]:
+        if self.fewest_attempts == self.counts.max():  # far quicker than `reduceat`
+            by_task = self.values.reshape(len(self.starts), -1)
+            sums = [np.einsum("ij->i", by_task), np.einsum("ij,ij->i", by_task, by_task)]
+        else:
+            sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
+        return bayes_at_n(self.weights, *(self.prior + np.array([self.counts, *sums])))
 
     def bayes(self, z: float) -> Bayes:
         """The posterior score, with its credible interval."""
-        mu, sigma = bayes_at_n(self.weights, *self._moments)
+        mu, sigma = self._posterior
         low, high = max(mu - z * sigma, self.weights.min()), min(mu + z * sigma, self.weights.max())
         return Bayes(mu=mu, sigma=sigma, low=low, high=high, attempts=self.fewest_attempts)
 

@@ -3,7 +3,7 @@
 from worksheet.estimate.task_rows import TaskRows
 from worksheet.evidence.attachments import gather, provenance
 from worksheet.pages.writing import whole_page
-from worksheet.present.kinds import subject_for
+from worksheet.present.kinds.choosing import subject_for
 from worksheet.present.workbook.deal import Deal
 from worksheet.present.workbook.details import bill_lines_tab, months_tab, notes_tab
 from worksheet.present.workbook.summary import summary_tab

@@ -12,7 +12,7 @@ from worksheet.pages.geometry import TypeScale
 from worksheet.pages.overflow import overflow
 from worksheet.present.content import Appendix, Form, Page, Paper, joined
 from worksheet.present.exploring import Exploration
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.present.task_rows import TaskTable, task_table
 from worksheet.records import replace
 from worksheet.schema.result import Result

@@ -9,7 +9,7 @@ from worksheet import display
 from worksheet.decision.budget import falls_short
 from worksheet.present.content import BarChart, TopBlock
 from worksheet.present.figures.prices import quotes_a_batch
-from worksheet.present.kinds import page_for
+from worksheet.present.kinds.choosing import page_for
 from worksheet.present.kinds.offers import best_offer
 from worksheet.present.notes.certainty import better_on_paper
 from worksheet.present.nouns import task_noun

@@ -25,15 +25,21 @@ class ChargedRows(Struct, frozen=True):
         """A column's values; NaN for a blank."""
         return self.table.numbers(column)[self.rows]
 
+    def marked(self, of_table: Bools) -> Bools:
+        """A mark on the table's rows, for these. Most marks are on every row or on none."""
+        if of_table.all() or not of_table.any():
+            return np.full(len(self.rows), of_table[0])
+        return of_table.take(self.rows)
+
     def using(self, column: str) -> Bools:
         """The rows that used some of what this column counts."""
         if not self.table.has(column):
             return np.zeros(len(self.rows), bool)
-        return (self.table.numbers(column) > 0).take(self.rows)
+        return self.marked(self.table.numbers(column) > 0)
 
     def labelled(self, column: str, *labels: str) -> Bools:
         """The rows that have one of these labels."""
-        return self.table.rows_labelled(column, *labels)[self.rows]
+        return self.marked(self.table.rows_labelled(column, *labels))
 
     def picked_by(self, lines: Iterable[Line]) -> Bools:
         """The rows that the `where` of any of these lines picks, or might if a blank were filled in."""

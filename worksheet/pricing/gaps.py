@@ -61,7 +61,6 @@ def why_unpriced(
 
 def _negative_meters(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
     for meter in dict.fromkeys(line.meter for line in lines if line.meter):
-        negative = (charged.table.numbers(meter) < 0)[charged.rows]
-        if negative.any():
+        if (negative := charged.marked(charged.table.numbers(meter) < 0)).any():
             cause = f"`{meter}` is negative, and is billed."
             yield charged.finding("bad-value", cause, negative, "Correct it.")

@@ -103,7 +103,7 @@ def zero_costs(lines: list[Line], charged: ChargedRows) -> Iterator[Finding]:
     recorded = [line for line in lines if meter_of(line) == "cost"]
     if not recorded:
         return
-    zero = charged.numbers("cost") == 0
+    zero = charged.marked(charged.table.numbers("cost") == 0)
     if not zero.any():
         return
     # A request that was refused before any output is not billed.

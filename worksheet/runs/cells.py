@@ -76,7 +76,7 @@ def blanks(column: Cells) -> NDArray[np.bool_]:
     if not is_text(column):
         return flags(column.is_null())
     if column.null_count == 0 and _is_all_visible(column):
-        return flags(pc.equal(pc.binary_length(column), 0))
+        return np.asarray(pc.binary_length(column).to_numpy() == 0)
     return flags(pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column)).fill_null(True))
 
 
@@ -105,5 +105,7 @@ def distinct(column: Cells) -> tuple[NDArray[np.int32], Cells]:
     chunks = column.dictionary_encode().chunks
     if not chunks:
         return np.empty(0, np.int32), pa.array([], column.type)
-    codes = np.concatenate([chunk.indices.fill_null(-1).to_numpy() for chunk in chunks])
-    return codes, chunks[-1].dictionary
+    codes = pa.chunked_array([chunk.indices for chunk in chunks])
+    if codes.null_count:
+        codes = codes.fill_null(-1)
+    return codes.to_numpy(), chunks[-1].dictionary

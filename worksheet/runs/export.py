@@ -73,7 +73,8 @@ def _is_figure(table: Table, name: str) -> bool:
 def _exported(table: Table, name: str) -> Cells:
     if _is_figure(table, name):
         return from_numbers(table.numbers(name))
-    codes, names = table.labels(name)
+    codes, typed = table.labels(name)
+    names = list(typed)
     if name == "answer":
         names = [answer if _SHORT_ANSWER.fullmatch(answer) else digest(answer) for answer in names]
     if name in ("task", "cluster"):

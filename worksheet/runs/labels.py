@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -35,11 +37,36 @@ _AWAITING = re.compile(
 _BROKEN = re.compile(r"err|fail|time|crash|limit|exceed|max|length|truncat|refus")
 
 
+class Names(Sequence[str]):
+    """Distinct names. They stay in Arrow until they are gone through, which those of many tasks seldom are."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice):
+            return self.cells[position].to_pylist()
+        return self.cells[position].as_py()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._listed)
+
+    def __contains__(self, name: object) -> bool:
+        return bool(pc.index(self.cells, name).as_py() >= 0)
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        return list(self.cells.to_numpy(zero_copy_only=False))
+
+
 class Labels(NamedTuple):
     """A text column: each row's index into `names`, or -1 for a blank."""
 
     codes: NDArray[np.int32]
-    names: list[str]
+    names: Names
 
 
 def labels_of(column: str, texts: Cells, fill: str | None) -> Labels:
@@ -57,14 +84,13 @@ def labels_of(column: str, texts: Cells, fill: str | None) -> Labels:
     if not names.equals(typed):
         merged, names = distinct(pa.chunked_array([names]))
         codes = np.append(merged, np.int32(-1))[codes]
-    return Labels(codes, names.to_numpy(zero_copy_only=False).tolist())
+    return Labels(codes, Names(names))
 
 
 def labels_of_absent(column: str, rows: int) -> Labels:
     """Every row has the column's usual word, or else is blank. The one code is stored once."""
-    if column in USUAL_WORDS:
-        return Labels(np.broadcast_to(np.int32(0), rows), [USUAL_WORDS[column][0]])
-    return Labels(np.broadcast_to(np.int32(-1), rows), [])
+    names = USUAL_WORDS.get(column, ())[:1]
+    return Labels(np.broadcast_to(np.int32(len(names) - 1), rows), Names(pa.array(names, pa.string())))
 
 
 def folded(column: str, typed: str) -> str:

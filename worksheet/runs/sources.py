@@ -99,4 +99,4 @@ class Reader(Struct):
 
 def reading_key(source: RunSource) -> str:
     """The same for two sources that give the same table."""
-    return source.model_dump_json(exclude={"sampling", "missing"})
+    return repr([value for key, value in source if key not in ("sampling", "missing")])

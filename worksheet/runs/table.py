@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from worksheet.findings import Finding, WorksheetError, finding
@@ -220,8 +219,10 @@ class Table:
     def systems(self) -> list[str]:
         """The systems that have candidates, in order of appearance."""
         codes, names = self.labels("system")
-        in_order = pc.unique(pa.array(codes[self.candidates])).to_pylist()
-        return [names[code] for code in in_order if code >= 0]
+        if not self.has("stage") and "system" not in self._fill:  # the names are in that order already
+            return list(names)
+        present, first_rows = np.unique(codes[self.candidates], return_index=True)
+        return [names[code] for code in present[first_rows.argsort()] if code >= 0]
 
     def batch_at(self, row: int) -> tuple[Batch, int]:
         """The batch that holds this row, and the row's position in it."""

@@ -12,6 +12,9 @@ from worksheet.schema.number_grammar import CURRENCY
 _TOP_SCORES = (5, 10, 100)
 _FEW_FRACTIONS = 0.1  # the share of such scores that may lie between 0 and 1
 _THOUSANDS = "k|thousands?|000s|1000s"
+_PER_THOUSAND = (
+    "(?:dollars?[_/]+)?(?:per_|(?<=/))(?:1k|1,?000|thousand)(?:_(?:tasks|calls|requests|runs|queries))?"
+)
 # Each unit's spellings, and its size in seconds, tokens or whole units of money.
 _UNITS = {
     "seconds": {
@@ -26,7 +29,7 @@ _UNITS = {
         "micros|microdollars?|micro_?usd": Fraction(1, 10**6),
         "millicents?": Fraction(1, 10**5),
         "cents?|ct|¢|pence|p(?=\\))": Fraction(1, 100),
-        "(?:per_|(?<=/))(?:1k|1,?000|thousand)(?:_(?:tasks|calls|requests|runs|queries))?": Fraction(1, 1000),
+        _PER_THOUSAND: Fraction(1, 1000),
         _THOUSANDS: Fraction(1000),
         "dollars?": Fraction(1),
     },
@@ -68,10 +71,10 @@ def in_points(bound: float, scores: NDArray[np.float64]) -> tuple[str, str] | No
 
 def unit_size(name: str, quantity: str) -> Fraction:
     """What one of the column's units is in ours. `quantity` is `seconds`, `cost` or `tokens`."""
-    for pattern, size in _patterns(quantity):
-        if pattern.search(_without_currency(name)):
-            return size
-    return Fraction(1)
+    found = _pattern(quantity).search(_without_currency(name))
+    if not found or not found.lastindex:
+        return Fraction(1)
+    return list(_UNITS[quantity].values())[found.lastindex - 1]
 
 
 def currency_in(name: str) -> str | None:
@@ -86,9 +89,7 @@ def without_unit(name: str, quantity: str) -> str:
     """The name without its unit or currency."""
     if quantity == "cost":
         name = _without_currency(name)
-    for pattern, _ in _patterns(quantity):
-        name = pattern.sub("", name)
-    return name
+    return _pattern(quantity).sub("", name)
 
 
 def _without_currency(name: str) -> str:
@@ -96,6 +97,7 @@ def _without_currency(name: str) -> str:
 
 
 @cache
-def _patterns(quantity: str) -> list[tuple[re.Pattern[str], Fraction]]:
-    units = _UNITS[quantity].items()
-    return [(re.compile(rf"{_BEFORE}(?:{spellings})[)\]]?$"), size) for spellings, size in units]
+def _pattern(quantity: str) -> re.Pattern[str]:
+    """Each unit has a group of its own, in the order of `_UNITS`."""
+    units = "|".join(f"({spellings})" for spellings in _UNITS[quantity])
+    return re.compile(rf"{_BEFORE}(?:{units})[)\]]?$")

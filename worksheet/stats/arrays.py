@@ -15,13 +15,13 @@ def sum_by(groups: Ints, values: Floats | Bools, size: int) -> Floats:
 
 def ranks(keys: Ints | Floats) -> Ints:
     """Each key's position among the distinct keys, ascending."""
-    if not len(keys) or not 0 <= keys.min() <= keys.max() < 8 * len(keys) + 64:
+    if not len(keys) or not (keys.min() >= 0 and (largest := keys.max()) < 8 * len(keys) + 64):
         return np.unique_inverse(keys).inverse_indices
     whole = keys.astype(np.int64, copy=False)
     if keys.dtype.kind == "f" and (whole != keys).any():
         return np.unique_inverse(keys).inverse_indices
     # Small whole numbers are far quicker to tick off than to sort.
-    present = np.zeros(int(whole.max()) + 1, bool)
+    present = np.zeros(int(largest) + 1, bool)
     present[whole] = True
     if present.all():
         return whole

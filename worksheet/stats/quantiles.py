@@ -10,6 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 BEYOND_CHANCE = 3.3  # standard errors: once in a thousand honest runs
+_NODES = 128
 
 
 def z_quantile(confidence: float) -> float:
@@ -32,4 +33,8 @@ def t_quantile(confidence: float, freedom: float) -> float:
 
 @cache
 def _quadrature() -> tuple[np.ndarray, np.ndarray]:
-    return np.polynomial.legendre.leggauss(64)
+    """Fejér's first rule on (-1, 1). Loading numpy's Gauss-Legendre rule takes longer than all its uses."""
+    angles = (np.arange(_NODES) + 0.5) * math.pi / _NODES
+    orders = np.arange(1, _NODES // 2 + 1)[:, None]
+    weights = 1 - 2 * (np.cos(2 * orders * angles) / (4 * orders**2 - 1)).sum(axis=0)
+    return np.cos(angles), weights * 2 / _NODES

@@ -37,7 +37,8 @@ from worksheet.present.nouns import task_noun
 from worksheet.present.phrases import BEST_AT, expected_sum, named, names
 from worksheet.present.rounding import printed_gain
 from worksheet.schema.result import ArmResult, Estimate
-from worksheet.schema.views import Plan, Reach, Spend
+from worksheet.schema.spend import Spend
+from worksheet.schema.views import Plan, Reach
 from worksheet.schema.worksheet import Worksheet
 
 _MOST_ITEMS = 5  # of one kind; more are summed in one line

@@ -7,7 +7,8 @@ from worksheet.present.phrases import expected_sum, named, over_months
 from worksheet.present.rounding import rough_money
 from worksheet.pricing.schedule import Schedule
 from worksheet.schema.result import value_of
-from worksheet.schema.views import Plan, Reach, Spend
+from worksheet.schema.spend import Spend
+from worksheet.schema.views import Plan, Reach
 from worksheet.schema.worksheet import Worksheet
 
 

@@ -31,13 +31,17 @@ def codes_of(table: Table, name: str) -> Codes:
 def combined(columns: Sequence[Codes]) -> Codes:
     """A number from 0, with no gaps, for each combination of these codes."""
     key: Codes = np.zeros(len(columns[0]), np.int64)
+    most = 1
     for codes in columns:
-        if key.max(initial=0) > len(key):  # closing the gaps keeps the keys small
-            key = ranks(key)
+        if most > len(key):  # closing the gaps keeps the keys small
+            key, most = ranks(key), len(key)
         lowest = int(codes.min(initial=0))
-        key *= int(codes.max(initial=0)) + 1 - lowest
+        width = int(codes.max(initial=0)) + 1 - lowest
+        key *= width
         key += codes
-        key -= lowest
+        if lowest:
+            key -= lowest
+        most *= width
     return ranks(key)
 
 

@@ -1,5 +1,6 @@
 """Add another source's columns to the rows that match, and account for every row of both."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -405,7 +406,7 @@ def _keys(runs: Table, other: Table, join: Join) -> list[str]:
     return by
 
 
-def _key_labels(table: Table, name: str) -> tuple[Codes, list[str]]:
+def _key_labels(table: Table, name: str) -> tuple[Codes, Sequence[str]]:
     if name not in POSITIONS:
         return table.labels(name)
     numbers = table.numbers(name)

@@ -33,7 +33,7 @@ def _refuse_second_header(table: Table) -> None:
     if has_own_costs and table.is_numeric("cost"):  # a header would have left a word among them
         return
     headings = {batch.heading("task") for batch in table.batches if batch.is_plain_table}
-    for heading in headings.intersection(table.labels("task").names):
+    for heading in filter(table.labels("task").names.__contains__, headings):
         for row in np.flatnonzero(table.rows_labelled("task", heading))[:_GLANCE].tolist():
             batch, position = table.batch_at(row)
             others = (name for name in batch.columns if name != "task" and name not in batch.repeated)

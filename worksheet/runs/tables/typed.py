@@ -95,7 +95,8 @@ def _plain_columns(name: str, column: Cells) -> Iterator[tuple[str, Cells]]:
     elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         # By way of text, so that a 32-bit 0.1 stays 0.1.
         exact = column if kind == pa.float64() else column.cast(pa.string()).cast(pa.float64())
-        yield name, pc.if_else(pc.is_nan(exact), None, exact)
+        is_nan = pc.is_nan(exact)
+        yield name, pc.if_else(is_nan, None, exact) if pc.any(is_nan).as_py() else exact
     elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         yield name, column
     elif not pa.types.is_nested(kind):

@@ -1,6 +1,6 @@
-"""What the API returns: the result models, tied to the worksheet that they came from."""
+"""What `evaluate` returns, and what the other results share with it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -11,15 +11,15 @@ from worksheet.estimate.estimated_arm import EstimatedArm
 from worksheet.estimate.task_rows import TaskRows, task_rows
 from worksheet.evidence.lock import lock_path, lock_status, plan_changed
 from worksheet.findings import gravest_first
-from worksheet.schema.recheck import Recheck
-from worksheet.schema.result import ArmResult, DataFile, Estimate, Figures, Result
-from worksheet.schema.search import Search
+from worksheet.schema.result import ArmResult, DataFile, Estimate, Result
 from worksheet.schema.sheet import Sheet
-from worksheet.schema.views import Plan, Ranking, Sweep
 from worksheet.schema.what_if import Amount, what_if
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from worksheet.schema.search import Search
+    from worksheet.schema.views import Sweep
 
 _ESTIMATES = ("delivered", "charge_per_pass", "total_cost", "pass_at_1", "oracle")
 _AMOUNTS = ("charge", "charge_per_task", "monthly_bill")
@@ -37,19 +37,19 @@ class _Origin:
     under: Repricing | None = field(compare=False)
 
 
-class _Summarised:
+class Summarised:
     """A result prints as its summary. `model_dump` gives every field."""
 
     def __repr__(self) -> str:
         from worksheet.present.summary import summary
 
-        return summary(cast(Result | Sweep | Search, self))
+        return summary(cast("Result | Sweep | Search", self))
 
     def __str__(self) -> str:
         return repr(self)
 
 
-class Evaluation(_Summarised, Result):
+class Evaluation(Summarised, Result):
     """A result that remembers its worksheet, gives its per-task rows, and shows itself in a notebook."""
 
     _origin: _Origin = PrivateAttr()
@@ -78,7 +78,7 @@ class Evaluation(_Summarised, Result):
     @property
     def inputs(self) -> list[Path]:
         """Every file that it was computed from."""
-        return _input_paths(self.sheet, self.data)
+        return input_paths(self.sheet, self.data)
 
     @property
     def can_be_repriced(self) -> bool:
@@ -107,7 +107,7 @@ class Evaluation(_Summarised, Result):
 
     def table(self) -> "pd.DataFrame":
         """One row for each arm, with a column for each figure and for each end of its interval."""
-        return _figures_table("arm", self.arms)
+        return figures_table("arm", self.arms)
 
     def _repr_html_(self) -> str:
         from worksheet.pages.writing import notebook_html
@@ -115,55 +115,7 @@ class Evaluation(_Summarised, Result):
         return notebook_html(self.sheet, self)
 
 
-class RankedOffers(Evaluation, Ranking):
-    """What `compare` returns."""
-
-
-class EvaluationPlan(Evaluation, Plan):
-    """What `plan` returns."""
-
-
-class _WithInputs(Figures):
-    """A result that knows the files that it came from, so that no output is written over one."""
-
-    _sheet: Sheet = PrivateAttr()
-    _inputs: list[Path] = PrivateAttr()
-
-    @classmethod
-    def of(cls, result: Figures, sheet: Sheet, data: list[DataFile], others: Iterable[Path] = ()) -> Self:
-        """Tie a result to its worksheet, its run data and any other files that were read."""
-        made = cast(Self, cls.model_construct(**dict(result)))
-        made._sheet, made._inputs = sheet, [*others, *_input_paths(sheet, data)]
-        return made
-
-    @property
-    def sheet(self) -> Sheet:
-        """The worksheet that it came from."""
-        return self._sheet
-
-    @property
-    def inputs(self) -> list[Path]:
-        """Every file that it was computed from."""
-        return self._inputs
-
-
-class SweptArm(_Summarised, _WithInputs, Sweep):
-    """What `sweep` returns."""
-
-    def table(self) -> "pd.DataFrame":
-        """One row for each `n` or threshold, with the columns of an evaluation's table."""
-        return _figures_table(self.over, {getattr(point, self.over): point for point in self.points})
-
-
-class SearchResult(_Summarised, _WithInputs, Search):
-    """What `search` returns."""
-
-
-class RecheckedArm(_WithInputs, Recheck):
-    """What `recheck` returns. Its `sheet` is the signed arm's worksheet, on the later data."""
-
-
-def _figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":
+def figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":
     """The columns are the same for every result, and what is unknown is NaN."""
     import pandas as pd
 
@@ -182,5 +134,6 @@ def _figures_table(index: str, arms: Mapping[Any, ArmResult]) -> "pd.DataFrame":
     return table.set_axis(pd.Index(list(arms), name=index)).drop(columns=index, errors="ignore")
 
 
-def _input_paths(sheet: Sheet, data: list[DataFile]) -> list[Path]:
+def input_paths(sheet: Sheet, data: list[DataFile]) -> list[Path]:
+    """The worksheet, its lock and its run data."""
     return [*filter(None, (sheet.path, lock_path(sheet))), *(sheet.folder / file.name for file in data)]

@@ -1,0 +1,1 @@
+"""What the API returns: the result models, tied to the worksheet that they came from."""
