@@ -16,11 +16,11 @@ from worksheet.schema import number_grammar as grammar
 
 # The second line of each is what a spreadsheet in another language saves for its own TRUE or FALSE.
 YES = (
-    *("true", "yes", "y", "t", "pass", "passed", "correct", "success", "✓", "✔", "✅"),
+    *("true", "yes", "y", "t", "pass", "passed", "correct", "success", "✓", "✔", "✅", "✅ pass"),
     *("wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar", "ja", "oui", "sí"),
 )
 NO = (
-    *("false", "no", "n", "f", "fail", "failed", "incorrect", "failure", "✗", "✘", "❌"),
+    *("false", "no", "n", "f", "fail", "failed", "incorrect", "failure", "✗", "✘", "❌", "❌ fail"),
     *("falsch", "faux", "falso", "onwaar", "nein", "non"),
 )
 

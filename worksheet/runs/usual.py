@@ -12,6 +12,8 @@ _WRAPPING = re.compile(
     r"evaluation|stats|usage|timing)\.)+|^annotation_|/value$"
 )
 
+_LEGEND = re.compile(r"\((y/n|yes/no|1/0|0/1|t/f|true/false|p/f|pass/fail)\)$")  # as in `Resolved (Y/N)`
+
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
@@ -56,7 +58,9 @@ CALLS = _words("call callid callindex callnumber step stepid stepindex turn turn
 WEIGHTS = _words("count n weight freq frequency occurrences taskcount ntasks numtasks sampleweight")
 TOTALS = _words("total ntotal outof testsrun totaltests teststotal")
 
-COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost")
+COSTS = _words(
+    "cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost aicost modelcost"
+)
 DURATIONS = _words(
     "latency duration time elapsed elapsedtime runtime walltime totaltime responsetime executiontime "
     "timetaken totalduration totallatency requestduration"
@@ -127,7 +131,7 @@ def stem(name: str) -> str:
     """`feedback.is_correct` and `Is correct?` both have the stem `iscorrect`."""
     if name.startswith("annotation_"):
         name = re.sub(r"_(score|label)$", "", name)
-    return letters(_WRAPPING.sub("", name))
+    return letters(_WRAPPING.sub("", _LEGEND.sub("", name)))
 
 
 def is_of_a_judge(name: str) -> bool:

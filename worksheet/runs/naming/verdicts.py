@@ -28,6 +28,10 @@ from worksheet.schema.source import RunSource
 _NAMES = (*usual.VERDICTS, *usual.MAYBE_VERDICTS, *usual.SCORES)
 SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
 SAYS_JUDGEMENT = re.compile(rf"{SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
+_OF_THE_ANSWER = re.compile(
+    r"(answer|response|output|final|overall|judge|grader)_(is_)?(correct|pass|passed|verdict)"
+)
+_VAGUE_HEADINGS = ("status", "grade", "evaluation", "judgement", "judgment")
 _COUNTS = re.compile(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
 _LIKE_A_PASS = ("ok", "good", "success", "resolved", "solved", "accepted", "match", "right")
 _NO_JUDGEMENT = re.compile(r"confidence|cost|usd|token|latency|duration|time|seconds|_id$")
@@ -61,8 +65,8 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
     names = verdict_columns(batch)
     if source.pass_at is not None and scores:
         names = distinct_readings(batch, scores)
-    if not names and not scores and not _checks(batch) and _status_is_verdict(batch, source):
-        names = ["status"]
+    if not names and not scores:
+        names = _sole_verdict(batch, source)
     if not names or all(_is_an_answer(batch, name) for name in names):
         return batch
     if all(usual.stem(name) in usual.MAYBE_VERDICTS for name in names):
@@ -171,7 +175,17 @@ def _rivals(batch: Batch, name: str) -> list[str]:
         rivals += filter(_BY_A_JUDGE.search, _judged(batch))
     else:
         rivals += [*_judged(batch), *yes_or_no_columns(batch)]
-    return [rival for rival in rivals if not usual.is_by_people(rival)][:_MOST_SUGGESTED]
+    rivals = [rival for rival in rivals if not usual.is_by_people(rival) and not _decides(batch, rival, name)]
+    return rivals[:_MOST_SUGGESTED]
+
+
+def _decides(batch: Batch, score: str, verdict: str) -> bool:
+    """Whether the verdict is this score against a pass mark. Calls that broke would all have one score."""
+    scores, passed = numbers_in(batch, score), batch.numbers(verdict, words=True).values
+    if scores is None or np.isnan(scores).any():
+        return False
+    passes, fails = scores[passed == 1], scores[passed == 0]
+    return len(passes) > 0 and len(np.unique(fails)) > 2 and bool(passes.min() > fails.max())
 
 
 def _is_an_answer(batch: Batch, name: str) -> bool:
@@ -235,11 +249,19 @@ def _words_in(batch: Batch, name: str) -> set[str]:
     return {text.lower() for text in batch.texts(name).unique().to_pylist() if text}
 
 
-def _status_is_verdict(batch: Batch, source: RunSource) -> bool:
+def _sole_verdict(batch: Batch, source: RunSource) -> list[str]:
+    """A column that would be one check among several, or a remark, if anything else could be the verdict."""
+    if checks := _checks(batch):
+        is_alone = len({*checks, *_judged(batch)}) == 1
+        return checks if is_alone and _OF_THE_ANSWER.fullmatch(checks[0]) else []
+    return [name for name in _VAGUE_HEADINGS if _has_pass_words(batch, name, source)]
+
+
+def _has_pass_words(batch: Batch, name: str, source: RunSource) -> bool:
     """`PASS` and `FAIL` are verdicts under any heading, whereas `success` and `failed` may be a call's."""
-    if "status" not in readable(batch) or yes_or_no_share(batch, "status") < 1:
+    if name not in readable(batch) or yes_or_no_share(batch, name) < 1:
         return False
-    words = {word.lower() for word in Table([batch], source).labels("status").names}
+    words = {word.lower() for word in Table([batch], source).labels(name).names}
     return not words.isdisjoint(("pass", "passed", "correct"))
 
 
@@ -273,4 +295,4 @@ def _passing_words(batch: Batch, name: str, source: RunSource) -> list[str]:
     words = Table([batch], source).labels(name).names
     if len(words) > FEW_WORDS:
         return []
-    return [word for word in words if word.lower() in (*YES, *_LIKE_A_PASS)]
+    return [word for word in words if {word.lower(), usual.letters(word).lower()} & {*YES, *_LIKE_A_PASS}]
