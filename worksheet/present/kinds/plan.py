@@ -116,9 +116,7 @@ def _key_figures(stated: Worksheet, plan: Plan, request: Reach) -> Iterator[KeyF
         yield _cost(plan.spend, plan.currency)
     if plan.worth and plan.worth.avoided is not None:
         avoided = expected_sum(plan.worth.avoided, plan.currency).removeprefix("about ")
-        yield KeyFigure(
-            "Expected to save", avoided, f"by a better choice {over_the_term(stated)}, before its own cost"
-        )
+        yield KeyFigure("Expected to save", avoided, f"{over_the_term(stated)}, before its own cost")
     else:
         yield KeyFigure(f"{task_noun(stated).heading} to run", f"{request.tasks:,}")
     if plan.sized_for == "verdict":
