@@ -1,6 +1,5 @@
 """Independent jobs on one table, such as checking each column or measuring each arm."""
 
-import os
 from collections.abc import Callable, Hashable, Iterable
 from threading import Lock
 from typing import TypeVar, cast
@@ -14,7 +13,7 @@ Outcome = TypeVar("Outcome")
 
 # numpy and Arrow let other threads run while they work on a long column. On a short one they barely do.
 _ROWS_WORTH_THREADS = 200_000
-_MOST_THREADS = 4  # each holds its own working arrays
+_THREADS = 4  # each holds its own working arrays, and some only wait for what another is working out
 
 
 def do_each(
@@ -34,7 +33,7 @@ def do_each(
     else:
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(_THREADS) as threads:
             ends = list(threads.map(attempt, jobs))
     outcomes: dict[Job, Outcome] = {}
     errors: list[Finding] = []

@@ -5,6 +5,8 @@ import io
 import os
 import sys
 
+OWN_PROCESS = "own process"  # click's `obj`, when the command is not run inside another program
+
 
 class _WithoutPandas:
     """Only the Python API deals in DataFrames, but pyarrow loads pandas on first use if it can."""
@@ -29,7 +31,7 @@ def run() -> None:
     try:
         from worksheet.cli.app import main
 
-        main(prog_name="worksheet")
+        main(prog_name="worksheet", obj=OWN_PROCESS)
     except KeyboardInterrupt:  # before click is there to catch it
         sys.exit("Aborted!")
     except SystemExit as stop:

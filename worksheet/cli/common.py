@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import worksheet
+from worksheet.cli import OWN_PROCESS
 from worksheet.cli.reading_flags import suggested_commands
 from worksheet.display import printable
 from worksheet.files import user_path
@@ -79,7 +80,23 @@ def paper_option(command: Command) -> Command:
 def page_options(command: Command) -> Command:
     """Add `--output`, `--paper` and `--force`."""
     about = "Also write this as one page: .pdf, .html or .md."
-    return click.option("-o", "--output", type=FILE, help=about)(paper_option(force_option(command)))
+
+    def chosen(ctx: click.Context, param: click.Parameter, output: Path | None) -> Path | None:
+        if output and not ctx.resilient_parsing:
+            prepare_for(output)
+        return output
+
+    output_option = click.option("-o", "--output", type=FILE, help=about, callback=chosen)
+    return output_option(paper_option(force_option(command)))
+
+
+def prepare_for(page: Path) -> None:
+    """If the page is a PDF, start loading the typesetter. A program that hosts the commands keeps to one process."""
+    context = click.get_current_context()
+    if page.suffix.lower() == ".pdf" and context.obj == OWN_PROCESS:
+        from worksheet.pages import press
+
+        context.find_root().with_resource(press.in_second_process())
 
 
 def write_page(result: Any, output: Path | None, paper: Any, force: bool) -> None:

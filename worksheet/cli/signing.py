@@ -12,6 +12,7 @@ from worksheet.cli.common import (
     force_option,
     open_worksheet,
     paper_option,
+    prepare_for,
     print_findings,
     print_json,
     progress_bar,
@@ -88,7 +89,9 @@ def render(
     worksheet render worksheet.yaml -o deal.xlsx
     worksheet render worksheet.yaml -o offers.html --page offers
     """
-    sheet, output = open_worksheet(file), output or file.with_suffix(".pdf")
+    output = output or file.with_suffix(".pdf")
+    prepare_for(output)
+    sheet = open_worksheet(file)
     with progress_bar() as progress:
         shown = worksheet.render(
             sheet,
@@ -135,6 +138,7 @@ def verify(page: Path, file: Path | None, pilot: Path | None, as_json: bool) -> 
     Exit 3: inputs, rates and charges agree; another release or typesetter must check the rest.
     """
     click.get_current_context().meta["folder"] = page.parent
+    prepare_for(page)
     sheet = open_worksheet(file) if file else None
     findings = worksheet.verify(page, sheet, pilot=pilot)
     if not findings:

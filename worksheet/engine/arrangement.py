@@ -37,7 +37,7 @@ class Arrangement:
         choice_recorded: bool = False,
     ) -> "Arrangement":
         """A worksheet's arm with every default filled in. `systems` are its own, as the data spells them."""
-        selector = arm.selector or Selector(rule=_usual_rule(arm.n, choice_recorded))
+        selector = arm.selector or Selector.model_construct(rule=_usual_rule(arm.n, choice_recorded))
         can_stop = selector.rule == "until-pass" or (arm.escalates and selector.rule == "first-accepted")
         sequential = can_stop if arm.timing is None else arm.timing == "sequential"
         if systems is None:

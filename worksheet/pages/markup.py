@@ -14,13 +14,11 @@ from worksheet.pages import geometry
 from worksheet.pages.bars import place_bars
 from worksheet.pages.curves import shapes_of
 from worksheet.pages.fitting import Setting, signature_caption
+from worksheet.pages.fonts import FACES, FONT_SCHEME, font_file
 from worksheet.pages.geometry import TypeScale
-from worksheet.pages.typeface import FACES, font_file
 from worksheet.present.content import Appendix, BarChart, Page, TopBlock
 from worksheet.present.exploring import Exploration
 from worksheet.present.task_rows import TaskTable
-
-FONT_SCHEME = "packaged-font:"
 
 # Everything that Markdown, with GitHub's tables, maths and emoji, could take for markup.
 _MARKDOWN = re.compile(

@@ -9,15 +9,13 @@ import datetime
 import io
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from worksheet import display
-from worksheet.evidence.attachments import WORKSHEET
 from worksheet.findings import WorksheetError, finding
-from worksheet.pages.markup import FONT_SCHEME
-from worksheet.pages.typeface import font_file
+from worksheet.pages.fonts import FONT_SCHEME, font_file
 
 _INSTALL = {
     "darwin": "`brew install pango`",
@@ -32,6 +30,14 @@ _MAC_LIBRARY_PATH = "DYLD_FALLBACK_LIBRARY_PATH"
 _POINTS_PER_PIXEL = 0.75
 _PRINTED = 4
 _EPOCH = datetime.date(1970, 1, 1)
+
+
+class Attached(NamedTuple):
+    """A file inside a PDF."""
+
+    name: str
+    text: str
+    is_source: bool  # the page was made from it
 
 
 def _weasyprint() -> Any:
@@ -119,10 +125,13 @@ def lay_out(html: str) -> Any:
     return source.render(pdf_variant="pdf/a-3a")
 
 
-def write(
-    document: Any, attachments: Mapping[str, str], date: datetime.date | None, approvers: Sequence[str]
-) -> bytes:
-    """A one-page document as PDF, in the same bytes whenever it is written."""
+def one_page(
+    html: str, attachments: Sequence[Attached], date: datetime.date | None, approvers: Sequence[str]
+) -> bytes | None:
+    """The PDF, in the same bytes whenever it is written; None if it would run to more than one page."""
+    document = lay_out(html)
+    if len(document.pages) > 1:
+        return None
     moment = datetime.datetime.combine(date or _EPOCH, datetime.time())
     if date:
         document.metadata.created = document.metadata.modified = f"{date}T00:00:00Z"
@@ -132,10 +141,10 @@ def write(
             name=name,
             created=moment,
             modified=moment,
-            relationship="Source" if name == WORKSHEET else "Data",
+            relationship="Source" if is_source else "Data",
             url_fetcher=_font_fetcher(),
         )
-        for name, text in attachments.items()
+        for name, text, is_source in attachments
     ]
     # fontTools stamps each font that it saves with the time, unless this variable gives it one.
     with _environment("SOURCE_DATE_EPOCH", "0"):

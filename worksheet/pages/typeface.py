@@ -1,26 +1,19 @@
-"""The packaged font, and how much room text takes in it, known without laying a page out."""
+"""How much room text takes in the packaged font, known without laying a page out."""
 
 import math
 import re
 from collections.abc import Collection
 from functools import cache, lru_cache
-from importlib.resources import files
 from io import BytesIO
 from itertools import takewhile
 
 from fontTools.ttLib import TTFont
 
 from worksheet.display import one_line
-
-FACES = {400: "WorksheetSans-Regular", 600: "WorksheetSans-Semibold"}
+from worksheet.pages.fonts import FACES, font_file
 
 # A line may break after a space, and after a hyphen or dash inside a word.
 _PIECES = re.compile(r"[^ ]+?(?:-(?=[^\W\d])|–| |$)")
-
-
-def font_file(name: str) -> bytes:
-    """One of the packaged fonts."""
-    return (files("worksheet.templates") / "fonts" / name).read_bytes()
 
 
 @cache

@@ -4,9 +4,9 @@ import datetime
 from collections.abc import Mapping
 
 from worksheet.estimate.task_rows import TaskRows
-from worksheet.evidence.attachments import gather, provenance
+from worksheet.evidence.attachments import WORKSHEET, gather, provenance
 from worksheet.findings import WorksheetError, finding
-from worksheet.pages import markup, pdf
+from worksheet.pages import markup, pdf, press
 from worksheet.pages.fitting import Setting, settings_that_fit, tightest
 from worksheet.pages.geometry import TypeScale
 from worksheet.pages.overflow import overflow
@@ -46,7 +46,7 @@ def render_page(
         return whole_page(stated, result, footer)
 
     if form == "pdf":
-        evidence.typesetter = pdf.typesetter()
+        evidence.typesetter = press.run(pdf.typesetter)
     rows = None
     if form == "html" and tasks is not None and len(tasks):
         rows = task_table(tasks, result.currency)
@@ -97,9 +97,9 @@ def _typeset(
         if form == "html":
             appendix = _with_what_gave_way(page, setting.page)
             return markup.screen_html(setting, evidence, appendix, tasks, exploration).encode()
-        document = pdf.lay_out(markup.print_html(setting))
-        if len(document.pages) == 1:
-            return pdf.write(document, evidence, date, page.approvers)
+        attached = [pdf.Attached(name, text, name == WORKSHEET) for name, text in evidence.items()]
+        if made := press.run(pdf.one_page, markup.print_html(setting), attached, date, page.approvers):
+            return made
     return None
 
 

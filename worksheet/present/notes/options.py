@@ -35,6 +35,7 @@ _ACCESS = {
     "production": "with the grading check, which the live system also has",
     "evaluation-only": "with the grading check, which the live system will not have",
 }
+_UNSTATED = Arm.model_construct()  # checking it would first build the whole validator
 
 
 def option_heads(stated: Worksheet, options: Mapping[str, ArmResult], chosen: str | None) -> list[Entry]:
@@ -46,7 +47,7 @@ def option_heads(stated: Worksheet, options: Mapping[str, ArmResult], chosen: st
         if name == stated.workflow.today and name.casefold() != "today":
             glosses.append("today")
         if not are_plain:
-            glosses.append(_in_brief(stated.arms.get(name, Arm()), option))
+            glosses.append(_in_brief(stated.arms.get(name, _UNSTATED), option))
         gloss = ", ".join(glosses)
         mark = ""
         if not option.deployable:
@@ -81,8 +82,8 @@ def _end(selector: Selector | None) -> str:
 
 def how_it_works(stated: Worksheet, name: str, option: ArmResult, lead: str) -> Note:
     """N, selector and stopping in full."""
-    arm = stated.arms.get(name, Arm())
-    selector = arm.selector or Selector(rule=option.rule)
+    arm = stated.arms.get(name, _UNSTATED)
+    selector = arm.selector or Selector.model_construct(rule=option.rule)
     if option.n > 1:
         how = f"{_pool(arm, option)}; {_RULES[option.rule].format(end=_end(selector))}{_settings(selector)}."
     elif option.rule in _SCREENS:
@@ -96,7 +97,7 @@ def how_it_works(stated: Worksheet, name: str, option: ArmResult, lead: str) -> 
 def selector_notes(stated: Worksheet, result: Result, chosen: str | None) -> Iterator[Note]:
     """The chosen option in full, and any other whose selector is given the grading check."""
     for name, option in result.arms.items():
-        selector = stated.arms.get(name, Arm()).selector
+        selector = stated.arms.get(name, _UNSTATED).selector
         if name == chosen:
             yield how_it_works(stated, name, option, "How it runs:")
         elif selector and selector.label_access == "production":

@@ -1,6 +1,7 @@
 """Give a file's columns our names: by the keys, and else by a usual name that leaves no doubt."""
 
 import re
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -116,18 +117,17 @@ def _with_usual_names(batch: Batch, source: RunSource) -> Batch:
     """The optional columns. Where two could be one of them, neither is taken."""
     spoken_for = set(mapped_columns(source.columns))
     free = [name for name in readable(batch) if name not in spoken_for]
-    likely = {
-        "model": [name for name in free if usual.stem(name) in usual.MODELS],
-        "system": [name for name in free if usual.stem(name) == "systemname"],
-        "attempt": [name for name in free if usual.stem(name) in usual.ATTEMPTS and _counts(batch, name)],
-        "seconds": [name for name in free if _is_duration(batch, name)],
-    }
     settled = {*batch.columns, *map(column_name, source.columns)}
     if "repeat" in settled:
         settled.add("attempt")
-    sole: Columns = {
-        ours: names[0] for ours, names in likely.items() if len(names) == 1 and ours not in settled
+    could_be: dict[str, Callable[[str], bool]] = {
+        "model": lambda name: usual.stem(name) in usual.MODELS,
+        "system": lambda name: usual.stem(name) == "systemname",
+        "attempt": lambda name: usual.stem(name) in usual.ATTEMPTS and _counts(batch, name),
+        "seconds": lambda name: _is_duration(batch, name),
     }
+    likely = {ours: list(filter(fits, free)) for ours, fits in could_be.items() if ours not in settled}
+    sole: Columns = {ours: names[0] for ours, names in likely.items() if len(names) == 1}
     return taking(batch, sole, source)
 
 

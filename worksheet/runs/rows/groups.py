@@ -20,9 +20,11 @@ def codes_of(table: Table, name: str) -> Codes:
     if name not in POSITIONS or not table.is_numeric(name):
         return table.labels(name).codes
     values = table.numbers(name)
+    if len(values) and 0 <= values.min() <= values.max() <= len(values):  # which no blank is
+        whole = values.astype(np.int32)
+        if (whole == values).all():
+            return whole
     filled = ~np.isnan(values)
-    if filled.all():
-        return ranks(values)
     codes = np.full(len(values), -1)
     codes[filled] = ranks(values[filled])
     return codes
