@@ -1,7 +1,9 @@
 """Commands that give figures: compute and compare."""
 
 import shlex
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,7 +30,10 @@ from worksheet.cli.what_if import what_if_options
 from worksheet.display import listing, plural
 
 if TYPE_CHECKING:
+    from worksheet.results.evaluation import Evaluation
+    from worksheet.runs.sources import Progress
     from worksheet.schema.result import Result
+    from worksheet.schema.sheet import Sheet
 
 
 @click.command()
@@ -67,7 +72,7 @@ def compute(
         )
     with progress_bar() as progress:
         if sheet:
-            result = worksheet.evaluate(sheet, volume=volume, failure_cost=failure_cost, progress=progress)
+            result = _evaluated(sheet, volume, failure_cost, progress)
         else:
             result = worksheet.quick_look(files, progress=progress, **reading)
     if tasks:
@@ -90,6 +95,20 @@ def compute(
     print_findings(result.findings)
     print_suggestions(result.findings)
     say(f"For a verdict and a page: {_init_command(files, reading, result)}", err=True, dim=True)
+
+
+def _evaluated(
+    sheet: "Sheet", volume: int | None, failure_cost: str | None, progress: "Progress"
+) -> "Evaluation":
+    """`worksheet.evaluate`, with its later stages loaded while Arrow is busy with the files."""
+    from worksheet.api.opening import reader_for, trying
+
+    reader = trying(reader_for(sheet, None, progress), volume, failure_cost)
+    Thread(target=import_module, args=["worksheet.api.evaluating"], daemon=True).start()
+    reader.read_ahead()
+    from worksheet.api.evaluating import evaluated_from
+
+    return evaluated_from(reader)
 
 
 def _how_it_was_read(result: "Result") -> str:

@@ -32,12 +32,19 @@ class Reader(Struct):
     progress: Progress | None = None
     tables: dict[str, Table] = {}
     ignores_files: bool = False  # as if no arm's files existed yet
+    _errors: dict[tuple[str, ...], WorksheetError] = {}
 
     def table(self, source: RunSource, *keys: str) -> Table:
         """The table of a source, which stands at `keys` in the worksheet."""
         key = reading_key(source)
+        if (key, *keys) in self._errors:  # a large file with a fault is read once, not once for each arm
+            raise self._errors[key, *keys]
         if key not in self.tables:
-            self.tables[key] = self._read(source, self.sheet.frames, keys)
+            try:
+                self.tables[key] = self._read(source, self.sheet.frames, keys)
+            except WorksheetError as error:
+                self._errors[key, *keys] = error
+                raise
         return self.tables[key]
 
     def for_arm(self, name: str, arm: Arm) -> Table | None:
@@ -66,6 +73,12 @@ class Reader(Struct):
                 listed = DataFile(name=file.name, format=file.format, rows=0, sha256=file.digest())
                 files.setdefault(file.name, listed).rows += file.rows
         return list(files.values())
+
+    def read_ahead(self) -> None:
+        """Read each arm's run data now. An error waits until the arm's table is asked for."""
+        for name, arm in self.sheet.stated.arms.items():
+            with suppress(WorksheetError):
+                self.for_arm(name, arm)
 
     def has_data(self) -> bool:
         """Whether any arm's run data exists yet."""
