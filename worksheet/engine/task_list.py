@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,10 +29,20 @@ from worksheet.stats.arrays import Bools, Ints
 MAX_SEGMENTS = 50
 
 
+class _Sorted(NamedTuple):
+    """Names as they came, and the positions that give each once, in order. Few runs need them sorted."""
+
+    typed: Cells
+    order: Ints
+
+    def names(self) -> Names:
+        return Names(self.typed.take(self.order))
+
+
 class TaskList(Struct, frozen=True, eq=False, dict=True):
     """A task's number is its place in `names`, which are sorted so that the order of rows changes nothing."""
 
-    sorted_names: Cells
+    sorted_names: _Sorted
     task_of_row: dict[Table, Ints]
 
     @classmethod
@@ -41,12 +52,12 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
         return cls(names, dict(zip(tables, numbers, strict=True)))
 
     def __len__(self) -> int:
-        return len(self.sorted_names)
+        return len(self.sorted_names.order)
 
     @cached_property
     def names(self) -> list[str]:
         """Each task's name."""
-        return list(self.sorted_names.to_pylist())
+        return list(self.sorted_names.names())
 
     @property
     def rows(self) -> int:
@@ -173,7 +184,7 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
         """The label on each task's first candidate, and the first table's candidates that have another."""
         tables = [table for table in self.task_of_row if table.has(column)]
         sorted_labels, label_of_row = _in_common([table.labels(column) for table in tables])
-        names = Names(sorted_labels)
+        names = sorted_labels.names()
         of_task = np.full(len(self), -1, np.int32)
         for table, labels in zip(tables, label_of_row, strict=True):
             labelled = (labels >= 0) & table.rows_labelled("stage", "generate")
@@ -199,7 +210,7 @@ def _other_question(table: Table, column: str, rows: Ints) -> Finding:
     return at_rows(table, "task-mismatch", cause, rows, remedy)
 
 
-def _in_common(columns: list[Labels]) -> tuple[Cells, list[Ints]]:
+def _in_common(columns: list[Labels]) -> tuple[_Sorted, list[Ints]]:
     """The sorted names of all these columns, and each column's rows as positions among them."""
     typed = pa.chunked_array([column.names.cells for column in columns], pa.string()).cast(pa.large_string())
     typed = typed.combine_chunks()
@@ -211,4 +222,4 @@ def _in_common(columns: list[Labels]) -> tuple[Cells, list[Ints]]:
     for column, start, end in zip(columns, starts, starts[1:], strict=False):
         position_of_code = np.append(positions[start:end], np.int32(-1))  # a blank stays -1
         renumbered.append(position_of_code.take(column.codes))
-    return typed.take(one_of_each), renumbered
+    return _Sorted(typed, one_of_each), renumbered
