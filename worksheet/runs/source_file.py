@@ -107,7 +107,10 @@ class SourceFile(Struct):
         """The hash of the bytes that `content` gave or, for a file that is streamed, of the file now."""
         if not self.sha256:
             with self.reading(), self.path.open("rb") as stream:
-                self.sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+                hashed = hashlib.sha256()
+                while block := stream.read(2**20):  # large, as a thread waits for its turn after each
+                    hashed.update(block)
+                self.sha256 = hashed.hexdigest()
         return self.sha256
 
     def check_size(self, size: int, most: int = MOST_BYTES) -> None:

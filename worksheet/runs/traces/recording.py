@@ -24,7 +24,7 @@ USAGE = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens",
 _SPAN_TEXTS = ("trace", "name")
 _SPAN_IDS = ("id", "parent")
 _SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, "version": np.int64}
-_CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
+CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
 _MOST_LABELS = 200
 _SCORES_AT_ONCE = 200
 NO_ID = hash(None)
@@ -38,12 +38,11 @@ class Label(NamedTuple):
 
 
 class Piece(Struct):
-    """Some spans of one file. `texts` and `numbers` are by span; `calls` is by each of `call_spans`."""
+    """Some spans of one file. Each field of `Call` is by each of `call_spans`, and any other is by span."""
 
     texts: dict[str, Cells]
     numbers: dict[str, NDArray[Any]]
     call_spans: Indexes
-    calls: dict[str, Any]
     labels: dict[str, Label]
 
 
@@ -133,10 +132,10 @@ def _piece(spans: SpanColumns, stream: Stream, recording: TraceFile) -> Piece:
     numbers = {name: np.asarray(spans.fields[name], kind) for name, kind in _SPAN_NUMBERS.items()}
     numbers["line"] = np.array(spans.lines, np.int32)
     numbers |= {name: id_numbers(spans.fields[name]) for name in _SPAN_IDS}
-    calls = {name: _coded_texts(spans.calls[name]) for name in _CALL_TEXTS}
-    calls |= {name: np.fromiter(spans.calls[name], float) for name in (*USAGE, "calls")}
+    texts |= {name: _coded_texts(spans.calls[name]) for name in CALL_TEXTS}
+    numbers |= {name: np.fromiter(spans.calls[name], float) for name in (*USAGE, "calls")}
     labels = _labels(spans.labels, stream, recording)
-    return Piece(texts, numbers, np.array(spans.call_spans, np.intp), calls, labels)
+    return Piece(texts, numbers, np.array(spans.call_spans, np.intp), labels)
 
 
 def field_of_each(structs: list[Any], name: str) -> list[Any]:

@@ -1,7 +1,7 @@
 """The spans of all the files as one forest, with a number in place of each id."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.jobs import do_each
 from worksheet.runs.cells import Cells, distinct
 from worksheet.runs.numerals import Floats
 from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, marked, taken
-from worksheet.runs.traces.recording import NO_ID, USAGE, Label, Piece, TraceFile, joined_cells
+from worksheet.runs.traces.recording import CALL_TEXTS, NO_ID, USAGE, Label, Piece, TraceFile, joined_cells
 
 
 class Texts:
@@ -50,17 +51,21 @@ class Spans:
             np.concatenate([piece.numbers.pop(name) for piece in pieces])
             for name in ("line", "kind", "start", "end", "failed", "version", "id", "parent")
         )
-        self.trace, self.name = (_texts(pieces, name) for name in ("trace", "name"))
+        texts, _ = do_each(partial(_texts, pieces), list(pieces[0].texts), rows=len(self))
+        self.trace, self.name = texts["trace"], texts["name"]
+        self.of_call = {name: texts[name] for name in CALL_TEXTS}
         self._keep_calls(pieces, starts)
         self._keep_labels(pieces, starts, {name for each in recordings for name in each.private})
 
         # A paged export, or one made twice, has a span more than once.
-        keys = _keys(self.trace.codes, ids)
+        self._room = np.bincount(self.trace.codes) * (np.iinfo(np.int64).max // len(self))
+        self._first_key = np.cumsum(self._room) - self._room
+        keys = self._keys(self.trace.codes, ids)
         if version.any():
             order = np.lexsort((version, keys))
         else:
             order = np.argsort(keys, kind="stable")
-        self._by_key = order[np.append(keys[order][1:] != keys[order][:-1], True)]
+        self._by_key = order[np.append(np.diff(keys[order]) != 0, True)]
         self._sorted_keys = keys[self._by_key]
         self.stands = marked(len(self), self._by_key)
         self._refuse_unlike_copies(ids, version)
@@ -74,7 +79,7 @@ class Spans:
 
     def find(self, traces: NDArray[Any], ids: NDArray[Any]) -> Indexes:
         """The spans with these codes of their traces and `id_numbers`, or NONE."""
-        keys = _keys(traces, ids)
+        keys = self._keys(traces, ids)
         places = np.searchsorted(self._sorted_keys, keys).clip(max=len(self._sorted_keys) - 1)
         is_found = (self._sorted_keys[places] == keys) & (ids != NO_ID) & (traces != NONE)
         return np.where(is_found, self._by_key[places], NONE)
@@ -123,6 +128,13 @@ class Spans:
         """The position of every span."""
         return np.arange(len(self))
 
+    def _keys(self, traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
+        """One number for a trace and an id. Two among a million spans share one once in 18 million files.
+
+        Each trace has a range of numbers to itself, so keys come nearly in order and are quick to sort.
+        """
+        return np.asarray(self._first_key[traces] + ids % self._room[traces])
+
     def _refuse_unlike_copies(self, ids: NDArray[np.int64], version: NDArray[np.int64]) -> None:
         copies = np.flatnonzero(~self.stands)
         originals = self.find(self.trace.codes[copies], ids[copies])
@@ -146,14 +158,11 @@ class Spans:
         self.usage: dict[str, Floats] = {}
         for name in (*USAGE, "calls"):
             self.usage[name] = np.full(len(self), np.nan)
-            self.usage[name][holders] = np.concatenate([piece.calls.pop(name) for piece in pieces])
-        self.of_call: dict[str, Texts] = {}
-        for name in list(pieces[0].calls):
-            texts = Texts(joined_cells([piece.calls.pop(name) for piece in pieces]))
+            self.usage[name][holders] = np.concatenate([piece.numbers.pop(name) for piece in pieces])
+        for texts in self.of_call.values():
             codes = np.full(len(self), NONE, np.int32)
             codes[holders] = texts.codes
             texts.codes = codes
-            self.of_call[name] = texts
 
     def _keep_labels(self, pieces: list[Piece], starts: Indexes, private: set[str]) -> None:
         parts: dict[str, list[Label]] = defaultdict(list)
@@ -166,11 +175,6 @@ class Spans:
             for name, its in parts.items()
             if name not in private
         }
-
-
-def _keys(traces: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.int64]:
-    """One number for a trace and an id. Two among a million spans share one once in 30 million files."""
-    return np.asarray(traces.astype(np.int64) << 32 ^ ids)
 
 
 def _texts(pieces: list[Piece], name: str) -> Texts:

@@ -40,11 +40,11 @@ class Stream:
 
     def records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
         """Each line of JSON Lines, each item of a list, or the file's one object."""
-        return (self.decode(text, shape, strict=strict) for text in self._texts())
+        return (self.decode(text, shape, strict=strict) for text in self.texts())
 
     def paged_records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
         """The same, for a format whose service replies with pages: `{"data": [records]}`."""
-        for text in self._texts():
+        for text in self.texts():
             fields = self.decode(text, Fields)
             page = fields.get("data") or fields.get("events")
             if page is not None and "id" not in fields:
@@ -97,7 +97,8 @@ class Stream:
         """Record a reason why this file's figures cannot be signed."""
         self.findings.append(finding(code, cause, self.file.name, remedy=remedy))
 
-    def _texts(self) -> Iterator[bytes | msgspec.Raw]:
+    def texts(self) -> Iterator[bytes | msgspec.Raw]:
+        """The JSON of each record."""
         lines = ((line, text) for line, text in self._lines() if not text.isspace())
         self.line, first = next(lines)
         if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
 from msgspec import Raw, Struct
 
-from worksheet.runs.json_text import Amount
+from worksheet.findings import WorksheetError
+from worksheet.runs.json_text import NULL, Amount, decode
 from worksheet.runs.json_values import Plain, as_list, plain_fields
 from worksheet.runs.traces.labels import LabelRules, answer_labels, question_labels
 from worksheet.runs.traces.model import CALL, GRADING, STEP, Call, Score, SpanColumns, SpanLabels
@@ -92,6 +93,8 @@ _CALL_SHAPES |= dict.fromkeys(("model", "response_id", "service_tier"), list[str
 
 # The values that spans, events or resources have for each name, by their positions.
 _ByName = dict[str, dict[int, Any]]
+A = TypeVar("A")  # attributes, or their JSON
+_NO_ATTRIBUTES: Any = NULL
 
 
 class _Value(Struct, rename="camel", gc=False):
@@ -115,7 +118,7 @@ class _Status(Struct, gc=False):
     code: int | str = 0
 
 
-class _Span(Struct, rename="camel", gc=False):
+class _Span(Struct, Generic[A], rename="camel", gc=False):
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
@@ -123,7 +126,7 @@ class _Span(Struct, rename="camel", gc=False):
     name: str = ""
     start_time_unix_nano: float = 0.0
     end_time_unix_nano: float = 0.0
-    attributes: list[_Attribute] | None = None
+    attributes: A = _NO_ATTRIBUTES
     events: list[_Event] | None = None
     status: _Status | None = None
 
@@ -132,18 +135,18 @@ class _Scope(Struct, gc=False):
     name: str | None = None
 
 
-class _ScopeSpans(Struct, gc=False):
+class _ScopeSpans(Struct, Generic[A], gc=False):
     scope: _Scope | None = None
-    spans: list[_Span] = []
+    spans: list[_Span[A]] = []
 
 
-class _Resource(Struct, gc=False):
-    attributes: list[_Attribute] = []
+class _Resource(Struct, Generic[A], gc=False):
+    attributes: A = _NO_ATTRIBUTES
 
 
-class _ResourceSpans(Struct, rename="camel", gc=False):
-    resource: _Resource | None = None
-    scope_spans: list[_ScopeSpans] = []
+class _ResourceSpans(Struct, Generic[A], rename="camel", gc=False):
+    resource: _Resource[A] | None = None
+    scope_spans: list[_ScopeSpans[A]] = []
 
 
 class _LogRecord(Struct, rename="camel", gc=False):
@@ -160,52 +163,77 @@ class _ResourceLogs(Struct, rename="camel", gc=False):
     scope_logs: list[_ScopeLogs] = []
 
 
-class _Export(Struct, rename="camel", gc=False, forbid_unknown_fields=True):
-    resource_spans: list[_ResourceSpans] = []
+class _Export(Struct, Generic[A], rename="camel", gc=False, forbid_unknown_fields=True):
+    resource_spans: list[_ResourceSpans[A]] = []
     resource_logs: list[_ResourceLogs] = []
     resource_metrics: Raw = Raw()
 
 
+class _Outline(_Export[Raw]):
+    """An export whose attributes are not decoded yet."""
+
+
+# OTLP writes its 64-bit numbers as strings.
+_decode_attributes = msgspec.json.Decoder(list[_Attribute] | None, strict=False).decode
+
+
+class _Origin(Struct, gc=False):
+    """What holds for all the spans of one scope."""
+
+    line: int
+    recorder: str | None
+    resource: bytes  # the JSON of its attributes
+
+
 class _Waiting(Struct):
-    """Spans that are yet to be made into columns, with what holds for each of them."""
+    """Spans that are yet to be made into columns, and the lines that they are from."""
 
-    spans: list[_Span] = []
-    lines: list[int] = []
-    recorders: list[str | None] = []
-    resources: list[_Resource] = []
+    spans: list[_Span[Raw]] = []
+    origins: list[_Origin] = []
+    texts: list[tuple[int, bytes | Raw]] = []
 
-    def add(self, export: _Export, line: int) -> None:
-        for resource in export.resource_spans:
-            for scope in resource.scope_spans:
+    def add(self, export: _Outline, line: int) -> None:
+        for each in export.resource_spans:
+            resource = bytes(each.resource.attributes if each.resource else NULL)
+            for scope in each.scope_spans:
                 self.spans += scope.spans
-                self.lines += [line] * len(scope.spans)
-                self.recorders += [(scope.scope or _Scope()).name] * len(scope.spans)
-                self.resources += [resource.resource or _Resource()] * len(scope.spans)
+                self.origins += [_Origin(line, scope.scope.name if scope.scope else None, resource)] * len(
+                    scope.spans
+                )
 
 
 def read(stream: Stream) -> Iterator[SpanColumns | Score]:
     """Each line is one export, which holds spans of any traces in any order."""
     waiting = _Waiting()
-    # OTLP writes its 64-bit numbers as strings.
-    for export in stream.records(_Export, strict=False):
-        waiting.add(export, stream.line)
-        for logs in export.resource_logs:
-            records = [record for scope in logs.scope_logs for record in scope.log_records]
-            said, _ = _sorted((record.attributes for record in records), stream.rules)
-            yield from _evaluations(records, said)
-        if stream.is_time_to_keep(len(waiting.spans)) and waiting.spans:
+    try:
+        for text in stream.texts():
+            waiting.texts.append((stream.line, text))
+            export = stream.decode(text, _Outline, strict=False)
+            waiting.add(export, stream.line)
+            for logs in export.resource_logs:
+                records = [record for scope in logs.scope_logs for record in scope.log_records]
+                said, _ = _sorted((record.attributes for record in records), stream.rules)
+                yield from _evaluations(records, said)
+            if stream.is_time_to_keep(len(waiting.spans)):
+                if waiting.spans:
+                    yield from _Chunk(waiting, stream).found()
+                waiting = _Waiting()
+        if waiting.spans:
             yield from _Chunk(waiting, stream).found()
-            waiting = _Waiting()
-    if waiting.spans:
-        yield from _Chunk(waiting, stream).found()
+    except (WorksheetError, msgspec.DecodeError):
+        for line, text in waiting.texts:  # to name the first fault, and its place in the whole export
+            decode(stream.file, text, _Export[list[_Attribute] | None], line, strict=False)
+        raise
 
 
 class _Chunk:
     """A few thousand spans, read one attribute at a time: a file may hold millions of them."""
 
     def __init__(self, waiting: _Waiting, stream: Stream) -> None:
-        self.waiting, self.spans, self.stream = waiting, waiting.spans, stream
-        self.said, self.labels = _sorted([span.attributes for span in self.spans], stream.rules)
+        self.spans, self.origins, self.stream = waiting.spans, waiting.origins, stream
+        # Each span's attributes are decoded, sorted and freed in turn, and so stay in the processor's cache.
+        attributes = map(_decode_attributes, [span.attributes for span in self.spans])
+        self.said, self.labels = _sorted(attributes, stream.rules)
         self.parents = [
             None if span.flags & _PARENT_IS_REMOTE else span.parent_span_id or None for span in self.spans
         ]
@@ -235,13 +263,14 @@ class _Chunk:
         with_call = {position for position, kind in enumerate(self.kinds) if kind == CALL}
         with_call.update(self.said["input_tokens"], self.said["cost"], self.said["langfuse_usage"])
         call_spans = sorted(with_call)
-        yield SpanColumns(self.waiting.lines, fields, call_spans, self._calls(call_spans), self.labels)
+        lines = [origin.line for origin in self.origins]
+        yield SpanColumns(lines, fields, call_spans, self._calls(call_spans), self.labels)
         yield from self._scores()
 
     def _unpacked(self, meaning: str) -> Iterator[tuple[int, Any]]:
         """What an attribute holds as JSON. A fault in it is then reported at its span's line."""
         for position, value in self.said[meaning].items():
-            self.stream.line = self.waiting.lines[position]
+            self.stream.line = self.origins[position].line
             yield position, self.stream.embedded(value)
 
     def _label(self, position: int, labels: SpanLabels) -> None:
@@ -251,7 +280,7 @@ class _Chunk:
     def _label_metadata(self) -> None:
         for values in (values for name, values in self.labels.items() if name.startswith("metadata.")):
             for position, value in values.items():
-                if self.waiting.recorders[position] == "langfuse-sdk":  # it writes metadata as JSON
+                if self.origins[position].recorder == "langfuse-sdk":  # it writes metadata as JSON
                     inner = self.stream.embedded(value)
                     if isinstance(inner, str | int | float):
                         values[position] = inner
@@ -260,10 +289,13 @@ class _Chunk:
 
     def _label_roots(self) -> None:
         """A root has its resource's labels, and the digests of its question and its answer."""
-        resources = [self.waiting.resources[position] for position in self.roots]
-        _, of_resources = _sorted([each.attributes for each in resources], self.stream.rules)
+        roots_of: dict[bytes, list[int]] = defaultdict(list)
+        for position in self.roots:
+            roots_of[self.origins[position].resource].append(position)
+        _, of_resources = _sorted(map(_decode_attributes, roots_of), self.stream.rules)
+        roots = list(roots_of.values())
         for name, values in of_resources.items():
-            of_roots = {self.roots[place]: value for place, value in values.items()}
+            of_roots = {root: value for place, value in values.items() for root in roots[place]}
             self.labels[name] = of_roots | self.labels[name]
         questions, answers = self.said["input"], self.said["output"]
         for position in self.roots:
@@ -288,7 +320,7 @@ class _Chunk:
             if operation in _EMBEDDINGS and said["output_tokens"].get(position) is None:
                 said["output_tokens"][position] = 0.0
         calls = {name: self._checked(name, call_spans) for name in _CALL_SHAPES}
-        calls["recorder"] = [self.waiting.recorders[position] for position in call_spans]
+        calls["recorder"] = [self.origins[position].recorder for position in call_spans]
         calls["calls"] = [1.0] * len(call_spans)
         if said["total_tokens"]:
             self._hold_to_totals(calls, call_spans)
@@ -306,13 +338,15 @@ class _Chunk:
 
     def _checked(self, name: str, call_spans: list[int]) -> list[Any]:
         """One field of each call, as the kind of value that it must be."""
+        if not self.said[name]:
+            return [None] * len(call_spans)
         values = list(map(self.said[name].get, call_spans))
         shape = _CALL_SHAPES.get(name, _AMOUNTS)
         try:
             checked: list[Any] = msgspec.convert(values, shape, strict=False)
         except msgspec.ValidationError:
             for position, value in zip(call_spans, values, strict=True):  # to name its line and its field
-                self.stream.line = self.waiting.lines[position]
+                self.stream.line = self.origins[position].line
                 msgspec.convert({name: value}, Call, strict=False)
                 msgspec.convert([value], shape, strict=False)
             raise
@@ -337,7 +371,7 @@ class _Chunk:
                     yield Score(span.trace_id, span.span_id, str(result["name"]), result.get("value"))
 
 
-def _evaluations(scored: list[_Span] | list[_LogRecord], said: _ByName) -> Iterator[Score]:
+def _evaluations(scored: list[_Span[Raw]] | list[_LogRecord], said: _ByName) -> Iterator[Score]:
     values, labels = said["score_value"], said["score_label"]
     for position, name in said["score_name"].items():
         each, label = scored[position], labels.get(position)
