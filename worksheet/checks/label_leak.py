@@ -70,10 +70,17 @@ def _near_leak(measurement: Measurement) -> str | None:
     column, attempts = arrangement.column, recording.attempts
     if not column or arrangement.rule not in ("highest-score", "first-accepted"):
         return None
-    signal = arrangement.direction * signal_column(column, recording)
+    signal = signal_column(column, recording)
+
+    def by_verdict(system: int, rows: slice) -> tuple[Floats, Floats]:
+        own = ~np.isnan(signal[rows]) & (attempts.system[rows] == system)
+        scores, passed = arrangement.direction * signal[rows][own], attempts.passed[rows][own]
+        return scores[passed == 1], scores[passed == 0]
+
     for system in range(attempts.sizes.shape[1]):
-        rows = ~np.isnan(signal) & (attempts.system == system)
-        passes, fails = signal[rows & (attempts.passed == 1)], signal[rows & (attempts.passed == 0)]
+        if _plainly_overlap(*by_verdict(system, slice(_GLANCE))):
+            continue
+        passes, fails = by_verdict(system, slice(None))
         if exceptions := _few_exceptions(passes, fails):
             return (
                 f"`{column}` gives the verdict on all but {exceptions:,} of {len(passes) + len(fails):,} rows"
@@ -81,12 +88,15 @@ def _near_leak(measurement: Measurement) -> str | None:
     return None
 
 
+def _plainly_overlap(passes: Floats, fails: Floats) -> bool:
+    if min(len(passes), len(fails)) < _LEAST_OF_EACH:
+        return False
+    return bool(np.quantile(passes, _PLAINLY_MIXED) <= np.quantile(fails, 1 - _PLAINLY_MIXED))
+
+
 def _few_exceptions(passes: Floats, fails: Floats) -> int | None:
     """The rows that the best threshold gets wrong, if they are clearly fewer than a good selector's would be."""
     if min(len(passes), len(fails)) < _LEAST_OF_EACH:
-        return None
-    glance = slice(_GLANCE)
-    if np.quantile(passes[glance], _PLAINLY_MIXED) <= np.quantile(fails[glance], 1 - _PLAINLY_MIXED):
         return None
     cuts, below = np.unique(passes, return_counts=True)
     missed = np.cumsum(below) - below
