@@ -33,12 +33,14 @@ def codes_of(table: Table, name: str) -> Codes:
 def combined(columns: Sequence[Codes]) -> Codes:
     """A number from 0, with no gaps, for each combination of these codes."""
     key: Codes = np.zeros(len(columns[0]), np.int64)
+    if not len(key):
+        return key
     most = 1
     for codes in columns:
         if most > len(key):  # closing the gaps keeps the keys small
             key, most = ranks(key), len(key)
-        lowest = int(codes.min(initial=0))
-        width = int(codes.max(initial=0)) + 1 - lowest
+        lowest = int(codes.min())
+        width = int(codes.max()) + 1 - lowest
         key *= width
         key += codes
         if lowest:
