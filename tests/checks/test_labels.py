@@ -25,8 +25,8 @@ def causes(sheet, runs, code):
     return " ".join(found.cause for found in evaluate(sheet, runs).findings if found.code == code)
 
 
-@pytest.mark.parametrize("rate", [0.3, 0.85, 0.92, 0.97, 0.99])
-def test_honest_audits_are_seldom_stopped_at_any_rate(rate):
+@pytest.mark.parametrize("rate", [0.3, 0.6, 0.85])
+def test_honest_audits_are_seldom_stopped_at_usual_rates(rate):
     assert stop_rates("Honest", rate, runs=40).mean() <= 0.01
 
 
@@ -103,3 +103,8 @@ def test_a_small_flawless_sample_is_signed_with_its_assumption():
     runs["passed"] = np.where(runs.index % 20 == 0, 1, np.nan)
     assert "doubted-labels" not in codes(evaluate(SAMPLE, runs))
     assert "if no failure was left blank" in causes(SAMPLE, runs, "no-failures")
+
+
+@pytest.mark.parametrize("rate", [0.8, 0.9])
+def test_ticks_on_checked_answers_cannot_sign_a_perfect_rate(rate):
+    assert stop_rates("Yes means checked", rate, runs=40).mean() >= 0.95

@@ -1,6 +1,6 @@
 """How often `doubted-labels` stops honest audits, and labels that mean something else.
 
-For the figures in docs/methods.md: python -m tests.simulations.labels
+For the figures in docs/accuracy.md: python -m tests.simulations.labels
 """
 
 from itertools import product

@@ -18,8 +18,6 @@ from worksheet.stats.sample import Interval, Sample
 
 _MOST = 0.5
 _LEAST_REVERSED = 3  # fewer could be the grader's only slips
-# A grader is not expected to fail more of the right answers than this, or to pass more of the wrong ones.
-_HARSHEST, _MOST_LENIENT = 0.15, 0.4
 _LEAST_ODDS_RATIO = 5  # that of a grader which is right on 69% of both
 _CONFIDENCE = 0.95
 _FLAWLESS_GRADER = 200  # a model that errs on 2.5% of answers gets so many right under 1% of the time
@@ -108,52 +106,31 @@ def audit_without_blanks(case: Case) -> Iterator[Finding]:
 
 
 def other_meaning(verdicts: Floats, labels: Floats) -> str | None:
-    """What the labels seem to mean, if as verdicts they would show a grader that nobody would have used.
+    """What the labels seem to mean, if they do not show that the grader's passes are better than its fails.
 
-    Where nearly every answer is right, so are most that the grader fails. So that alone is no sign.
+    True labels can look the same where nearly every answer is right. Only their author can tell, so both stop.
     """
     on_passes, on_fails = _known(labels[verdicts == 1]), _known(labels[verdicts == 0])
-    passes, fails = int((verdicts == 1).sum()), int((verdicts == 0).sum())
-    if not (on_passes.any() or on_fails.any()):
-        if not _overturns_too_many(1 - on_passes, passes, fails, _MOST_LENIENT):
-            return None
+    if len(on_passes) >= _LEAST_REVERSED and not (on_passes.any() or on_fails.any()):
         return (
             f"People failed all {len(on_passes):,} checked answers that the grader passed, and passed none, "
             "as if only wrong answers were marked."
         )
-    too_harsh = _overturns_too_many(on_fails, fails, passes, _HARSHEST)
+    if len(on_fails) < _LEAST_REVERSED:
+        return None
     if on_passes.all() and on_fails.all():
-        if not too_harsh:
-            return None
         return (
             f"People passed all {len(on_fails):,} checked answers that the grader failed, and failed none, "
             'as if "yes" meant that an answer was checked, or that they agreed.'
         )
-    # Even a harsh grader's passes are better than its fails.
     log_odds, error = _log_odds_ratio(on_passes, on_fails)
     is_blind = log_odds + z_quantile(_CONFIDENCE) * error < math.log(_LEAST_ODDS_RATIO)
-    if (too_harsh and log_odds < error) or (is_blind and _mostly_yes(on_fails)):
+    if _passed_alike(on_fails, on_passes, least=_MOST) or (is_blind and on_fails.mean() > _MOST):
         return (
             f'People passed {_tally(on_fails)} that the grader failed, as if "yes" meant that they agreed '
             "with the grader, or that an answer is wrong."
         )
     return None
-
-
-def _overturns_too_many(overturned: Floats, given: int, opposite: int, error_rate: float) -> bool:
-    """Whether people overturn more of a verdict than a grader with this rate of error can have got wrong.
-
-    It gave that verdict `given` times, and the other `opposite` times.
-    """
-    if not _mostly_yes(overturned):
-        return False
-    most_errors = opposite * error_rate / (1 - error_rate)
-    share = Sample(len(overturned), _CONFIDENCE, strict=True).proportion(overturned.mean(), len(overturned))
-    return share.low * given > most_errors
-
-
-def _mostly_yes(labels: Floats) -> bool:
-    return len(labels) >= _LEAST_REVERSED and bool(labels.mean() > _MOST)
 
 
 def _log_odds_ratio(on_passes: Floats, on_fails: Floats) -> tuple[float, float]:

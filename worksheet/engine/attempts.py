@@ -9,7 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.display import listing, plural
-from worksheet.engine.numbering import then_by
+from worksheet.engine.numbering import stable_order, then_by
 from worksheet.findings import Finding, WorksheetError, finding
 from worksheet.records import replace
 from worksheet.runs import Table
@@ -201,7 +201,7 @@ def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempt
     if table.has("attempt"):
         pool_order = then_by(pool_order, table.numbers("attempt")[rows])
     if (pool_order[1:] < pool_order[:-1]).any():
-        order = np.argsort(pool_order, kind="stable")
+        order = stable_order(pool_order)
         rows, key = rows[order], key[order]
     opens_group = _differs_from_previous(key)
     cell = (opens_group.cumsum(dtype=np.int32) - 1) * width + system[rows]

@@ -14,13 +14,22 @@ def then_by(keys: Ints, positions: Floats) -> Ints:
     return order
 
 
+def stable_order(keys: Ints) -> Ints:
+    """The positions that sort these keys, none of which is negative. Ties stay in their order."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    # A plain sort is several times quicker than a stable one, so each key carries its position.
+    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & (2**bits - 1)
+
+
 def matches(left: list[Floats], right: list[Floats]) -> tuple[Ints, Ints]:
     """Every pair of a left and a right row that agree in all of these columns of whole numbers."""
     size = len(left[0])
     keys: Ints = np.zeros(size + len(right[0]), np.int64)
     for columns in zip(left, right, strict=True):
         keys = ranks(then_by(keys, np.concatenate(columns)))
-    order = np.argsort(keys[size:], kind="stable")
+    order = stable_order(keys[size:])
     sorted_keys = keys[size:][order]
     starts = np.searchsorted(sorted_keys, keys[:size])
     counts = np.searchsorted(sorted_keys, keys[:size], side="right") - starts

@@ -15,7 +15,7 @@ from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import Labels, Table
 from worksheet.runs.cells import Cells, from_labels
 from worksheet.runs.digests import shown_task
-from worksheet.runs.labels import Names
+from worksheet.runs.labels import Names, labels_of_absent
 from worksheet.runs.questions import (
     first_other_prompt,
     first_other_question,
@@ -183,6 +183,8 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
     def _first_labels(self, column: str) -> tuple[Labels, tuple[Table, Ints] | None]:
         """The label on each task's first candidate, and the first table's candidates that have another."""
         tables = [table for table in self.task_of_row if table.has(column)]
+        if not tables:
+            return labels_of_absent(column, len(self)), None
         sorted_labels, label_of_row = _in_common([table.labels(column) for table in tables])
         names = sorted_labels.names()
         of_task = np.full(len(self), -1, np.int32)
