@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from worksheet.cli import process
+from worksheet import process
 
 OWN_PROCESS = "own process"  # click's `obj`, when the command is not run inside another program
 

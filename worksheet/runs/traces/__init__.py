@@ -6,11 +6,10 @@ counted once (`counting`), a score is chosen as the verdict (`verdicts`), and th
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from worksheet.runs.source_file import SourceFile
-from worksheet.runs.traces.formats import FORMATS, READERS, recognise
+from worksheet.runs.traces.formats import FORMATS, recognise
 from worksheet.schema.source import RunSource
 
 if TYPE_CHECKING:
@@ -21,14 +20,6 @@ __all__ = ["FORMATS", "read_traces", "recognise"]
 
 def read_traces(file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> "TraceFile":
     """The spans and scores of a file in the format `file.format`. `advance` is told the bytes read."""
-    from concurrent.futures import ThreadPoolExecutor
+    from worksheet.runs.traces.parts import read_in_parts
 
-    from worksheet.runs.traces.recording import record
-    from worksheet.runs.traces.stream import Stream
-
-    reader = import_module(f"{__name__}.readers.{READERS[file.format]}")
-    stream = Stream(file, source, advance)
-    file.check_size(file.path.stat().st_size)
-    with ThreadPoolExecutor(1) as beside:  # hashing leaves Python free to parse
-        beside.submit(file.digest)
-        return record(stream, reader.read(stream))
+    return read_in_parts(file, source, advance)

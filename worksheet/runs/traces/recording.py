@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct, field
 from numpy.typing import NDArray
+from xxhash import xxh3_64_digest
 
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, as_text, from_values
@@ -27,7 +28,8 @@ _SPAN_NUMBERS = {"kind": np.int8, "start": float, "end": float, "failed": bool, 
 CALL_TEXTS = ("model", "response_id", "service_tier", "recorder")
 _MOST_LABELS = 200
 _SCORES_AT_ONCE = 200
-NO_ID = hash(None)
+NO_ID = 0
+_NO_HASH = NO_ID.to_bytes(8)
 
 
 class Label(NamedTuple):
@@ -57,28 +59,43 @@ class Judgement(NamedTuple):
 
 
 class ScorePiece(NamedTuple):
-    """Some scores of one file: for each its trace, its span and the number of its judgement."""
+    """Some scores. For each, `said` is its place among the judgements."""
 
     traces: Cells
     spans: NDArray[np.int64]
-    judgements: Indexes
+    said: Indexes
+    judgements: list[Judgement]
 
 
 class TraceFile(Struct):
     """What one file holds. A trace may go on in another file, and its scores may be in a third."""
 
     file: SourceFile
-    findings: list[Finding]
+    findings: list[Finding] = []
     pieces: list[Piece] = []
     scores: list[ScorePiece] = []
-    judgements: dict[tuple[Any, ...], int] = {}  # the fields of each, and its number
     private: set[str] = field(default_factory=set)  # labels that are not to be columns
     labels: set[str] = field(default_factory=set)
+    lines: int = 0
+
+    def has_room_for(self, part: "TraceFile") -> bool:
+        """Whether a part that was read alone has the labels that it would have had if it were read here."""
+        return len(self.labels | part.labels) < _MOST_LABELS
+
+    def extend(self, part: "TraceFile") -> None:
+        """Add the file's next part, which numbers its lines from its own start."""
+        for piece in part.pieces:
+            piece.numbers["line"] += self.lines
+        self.lines += part.lines
+        self.findings += part.findings
+        self.pieces += part.pieces
+        self.scores += part.scores
+        self.private |= part.private
+        self.labels |= part.labels
 
 
-def record(stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> TraceFile:
+def record(recording: TraceFile, stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> None:
     """Keep what a reader finds."""
-    recording = TraceFile(stream.file, stream.findings)
     spans: list[TraceSpan] = []
     lines: list[int] = []
     scores: list[Score] = []
@@ -87,7 +104,7 @@ def record(stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> 
             if isinstance(each, Score):
                 scores.append(each)
                 if len(scores) == _SCORES_AT_ONCE:
-                    recording.scores.append(_score_piece(scores, recording.judgements))
+                    recording.scores.append(_score_piece(scores))
                     scores = []
             elif isinstance(each, SpanColumns):
                 recording.pieces.append(_piece(each, stream, recording))
@@ -102,17 +119,16 @@ def record(stream: Stream, found: Iterable[TraceSpan | SpanColumns | Score]) -> 
     if spans:
         recording.pieces.append(_piece(_columns(spans, lines), stream, recording))
     if scores:
-        recording.scores.append(_score_piece(scores, recording.judgements))
-    if not recording.pieces and not recording.scores:
-        raise stream.file.no_rows()
-    return recording
+        recording.scores.append(_score_piece(scores))
+    recording.findings += stream.findings
+    recording.lines = stream.last_line
 
 
-def _score_piece(scores: list[Score], judgements: dict[tuple[Any, ...], int]) -> ScorePiece:
-    said = map(attrgetter(*Judgement._fields), scores)
-    numbers = np.array([judgements.setdefault(each, len(judgements)) for each in said], np.intp)
-    traces, spans = field_of_each(scores, "trace"), field_of_each(scores, "span")
-    return ScorePiece(text_cells(traces), id_numbers(spans), numbers)
+def _score_piece(scores: list[Score]) -> ScorePiece:
+    places: dict[tuple[Any, ...], int] = {}
+    said = [places.setdefault(each, len(places)) for each in map(attrgetter(*Judgement._fields), scores)]
+    traces, spans = text_cells(field_of_each(scores, "trace")), id_numbers(field_of_each(scores, "span"))
+    return ScorePiece(traces, spans, np.array(said, np.intp), list(map(Judgement._make, places)))
 
 
 def _columns(spans: list[TraceSpan], lines: list[int]) -> SpanColumns:
@@ -144,8 +160,12 @@ def field_of_each(structs: list[Any], name: str) -> list[Any]:
 
 
 def id_numbers(ids: list[str | None]) -> NDArray[np.int64]:
-    """Span ids as 64-bit hashes, which take far less time and memory to match than their text."""
-    return np.fromiter(map(hash, ids), np.int64, len(ids))
+    """Span ids as 64-bit hashes, which take far less time and memory to match than their text.
+
+    Python's own hash would differ from one process to the next.
+    """
+    hashes = [_NO_HASH if each is None else xxh3_64_digest(each.encode()) for each in ids]
+    return np.frombuffer(b"".join(hashes), np.int64)
 
 
 def text_cells(texts: list[str | None]) -> Cells:

@@ -48,20 +48,21 @@ def gather_scores(
     recordings: list[TraceFile], attempts: TracedAttempts
 ) -> tuple[list[ScoreColumn], list[Finding]]:
     """The scores by name, with people's apart, and a blocker if some belong to no trace that is here."""
-    if not any(recording.scores for recording in recordings):
+    pieces = [piece for recording in recordings for piece in recording.scores]
+    if not pieces:
         return [], []
-    judgements, scores = _of_all_files(recordings)
+    scores = _end_to_end(pieces)
     spans = attempts.spans
     traces = spans.trace.codes_of(scores.traces)
     span = spans.find(traces, scores.spans)
     first_of_trace = first_in_group(len(spans.trace.values), spans.trace.codes[attempts.head], attempts.head)
     attempt = at(attempts.of_span, np.where(span == NONE, at(first_of_trace, traces, NONE), span), NONE)
-    groups = _by_scorer(judgements, scores.judgements, np.flatnonzero(attempt != NONE))
+    groups = _by_scorer(scores, np.flatnonzero(attempt != NONE))
     spans.files[0].check_shape(len(attempts), len(groups))
     found = []
     for positions in groups:
-        said, used = distinct(from_numbers(scores.judgements[positions]))
-        its = [judgements[number] for number in used.to_pylist()]
+        said, used = distinct(from_numbers(scores.said[positions]))
+        its = [scores.judgements[place] for place in used.to_pylist()]
         by = _who(its, span[positions], attempts)
         found.append(_scored(its, said, attempt[positions], len(attempts), by))
     if (attempt != NONE).all():
@@ -71,25 +72,24 @@ def gather_scores(
     return found, [finding("partial-log", cause, spans.files[0].name, remedy=remedy)]
 
 
-def _of_all_files(recordings: list[TraceFile]) -> tuple[list[Judgement], ScorePiece]:
+def _end_to_end(pieces: list[ScorePiece]) -> ScorePiece:
     judgements: list[Judgement] = []
-    pieces = []
-    for recording in recordings:
-        pieces += [each._replace(judgements=each.judgements + len(judgements)) for each in recording.scores]
-        judgements += map(Judgement._make, recording.judgements)
-    traces, spans, numbers = zip(*pieces, strict=True)
-    return judgements, ScorePiece(joined_cells(list(traces)), np.concatenate(spans), np.concatenate(numbers))
+    said = []
+    for piece in pieces:
+        said.append(piece.said + len(judgements))
+        judgements += piece.judgements
+    traces = joined_cells([piece.traces for piece in pieces])
+    spans = np.concatenate([piece.spans for piece in pieces])
+    return ScorePiece(traces, spans, np.concatenate(said), judgements)
 
 
-def _by_scorer(judgements: list[Judgement], numbers: Indexes, among: Indexes) -> list[Indexes]:
+def _by_scorer(scores: ScorePiece, among: Indexes) -> list[Indexes]:
     """These scores' positions, in a group for each name. People's are a group of their own."""
     if not len(among):
         return []
     scorers: dict[tuple[str, bool], int] = {}
-    scorer = np.array(
-        [scorers.setdefault((each.name, each.by == PERSON), len(scorers)) for each in judgements]
-    )
-    group, _ = distinct(from_numbers(scorer[numbers[among]]))
+    scorer = [scorers.setdefault((each.name, each.by == PERSON), len(scorers)) for each in scores.judgements]
+    group, _ = distinct(from_numbers(np.array(scorer)[scores.said[among]]))
     return np.split(among[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))[:-1])
 
 

@@ -3,8 +3,10 @@
 import codecs
 import csv
 import gzip
+import os
+import sys
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -24,18 +26,43 @@ _BUFFER_BYTES = 2**20
 _REPORT_EVERY_BYTES = 2**24
 _SPANS_AT_ONCE = 1_000
 _BYTES_AT_ONCE = 2**22
+_PART_BYTES = 2**24
+WHOLE_FILE = range(sys.maxsize)
+
+
+def parts_of(file: SourceFile) -> list[range]:
+    """Ranges of bytes that each hold whole lines. Only JSON Lines that is not packed has more than one."""
+    starts, size = [0], file.path.stat().st_size
+    with file.path.open("rb", buffering=_BUFFER_BYTES) as disk:
+        if size > _PART_BYTES and _is_one_object(disk.readline(_LONGEST_READ).removeprefix(codecs.BOM_UTF8)):
+            while disk.seek(_PART_BYTES, os.SEEK_CUR) < size and disk.readline(_LONGEST_READ):
+                starts.append(disk.tell())
+    return [range(start, stop) for start, stop in pairwise([*starts, WHOLE_FILE.stop])]
+
+
+def _is_one_object(line: bytes) -> bool:
+    return line.lstrip().startswith(b"{") and line.rstrip().endswith(b"}")
 
 
 class Stream:
     """`line` is where the record that was given last starts, and `size` is how many bytes have been read."""
 
-    def __init__(self, file: SourceFile, source: RunSource, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        file: SourceFile,
+        source: RunSource,
+        advance: Callable[[int], None],
+        part: range,
+        lines_before: int,
+    ) -> None:
         self.file = file
         self.rules = LabelRules(source)
         self.line = 1
+        self.last_line = lines_before  # the last that was read, even if it was blank
         self.size = 0
         self.findings: list[Finding] = []
         self._advance = advance
+        self._part = part
         self._kept_size = 0
 
     def records(self, shape: type[T], *, strict: bool = True) -> Iterator[T]:
@@ -55,7 +82,7 @@ class Stream:
     def rows(self) -> Iterator[dict[str, str]]:
         """Each row of a CSV."""
         csv.field_size_limit(_LONGEST_LINE)
-        reader = csv.reader((text.decode() for _, text in self._lines()), strict=True)
+        reader = csv.reader((text.decode() for text in self._lines()), strict=True)
         try:
             header = next(reader)
             self.line = reader.line_num + 1
@@ -99,34 +126,37 @@ class Stream:
 
     def texts(self) -> Iterator[bytes | msgspec.Raw]:
         """The JSON of each record."""
-        lines = ((line, text) for line, text in self._lines() if not text.isspace())
-        self.line, first = next(lines)
-        if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
-            for line, text in chain([(self.line, first)], lines):
-                self.line = line
-                yield text
-            return
+        is_lines = self._part != WHOLE_FILE
+        for text in self._lines():
+            if text.isspace():
+                continue
+            is_lines = is_lines or _is_one_object(text)
+            if not is_lines:
+                yield from self._of_document(is_list=text.lstrip().startswith(b"["))
+                return
+            self.line = self.last_line
+            yield text
+
+    def _of_document(self, *, is_list: bool) -> Iterator[bytes | msgspec.Raw]:
         document = self.file.content()
-        self.line = 1
-        if first.lstrip().startswith(b"["):
+        if is_list:
             yield from self.decode(document, list[msgspec.Raw])
         else:
             yield document
 
-    def _lines(self) -> Iterator[tuple[int, bytes]]:
+    def _lines(self) -> Iterator[bytes]:
         with self.file.path.open("rb", buffering=_BUFFER_BYTES) as disk:
             is_packed = disk.read(2) == b"\x1f\x8b"
-            disk.seek(0)
+            disk.seek(self._part.start)
             stream = gzip.GzipFile(fileobj=disk) if is_packed else disk
-            line = reported = 0
-            text = stream.readline(_LONGEST_READ).removeprefix(codecs.BOM_UTF8)
-            while text:
-                line += 1
+            reported, most = 0, self._part.stop - self._part.start
+            while self.size < most and (text := stream.readline(_LONGEST_READ)):
+                is_first = self._part.start == self.size == 0
+                self.last_line += 1
                 self.size += len(text)
                 if self.size - reported > _REPORT_EVERY_BYTES:
                     self.file.check_size(len(text), _LONGEST_LINE)
                     self.file.check_size(self.size)
                     self._advance(disk.tell())
                     reported = self.size
-                yield line, text
-                text = stream.readline(_LONGEST_READ)
+                yield text.removeprefix(codecs.BOM_UTF8) if is_first else text
