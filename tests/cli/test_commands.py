@@ -199,6 +199,15 @@ def test_quick_commands_do_not_load_pandas(words):
     assert " click\n" in done.stderr and " pandas\n" not in done.stderr
 
 
+def test_a_plain_compute_loads_only_what_it_uses():
+    command = [sys.executable, "-X", "importtime", "-m", "worksheet", "compute"]
+    example = EXAMPLES / "support-replies" / "worksheet.yaml"
+    printed = subprocess.run([*command, example], capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+    unused = {"numpy.ma.core", "pandas.core", "scipy", "jinja2", "multiprocessing", "worksheet.schema.views"}
+    assert "pyarrow" in loaded and not loaded & unused
+
+
 def test_shell_completion():
     completing = {"_WORKSHEET_COMPLETE": "bash_complete", "COMP_WORDS": "worksheet sw", "COMP_CWORD": "1"}
     assert (

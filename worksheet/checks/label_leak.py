@@ -18,7 +18,7 @@ from worksheet.stats.sample import Sample
 _LEAST_OF_EACH, _LEAST_PAIRS = 10, 900
 _LEAST_POOLS = 50
 _BEST_HONEST_ERROR = 0.03  # people and models that grade the same answers seldom agree more closely
-_GLANCE, _PLAINLY_MIXED = 5000, 0.2  # enough to dismiss most signals without sorting them
+_GLANCE, _PLAINLY_MIXED = 5000, 0.2  # enough to dismiss most signals without sorting all their rows
 _ONLY_PASSES_VOTE = "is blank on every attempt that failed, so only passes have a vote"
 
 
@@ -91,7 +91,9 @@ def _near_leak(measurement: Measurement) -> str | None:
 def _plainly_overlap(passes: Floats, fails: Floats) -> bool:
     if min(len(passes), len(fails)) < _LEAST_OF_EACH:
         return False
-    return bool(np.quantile(passes, _PLAINLY_MIXED) <= np.quantile(fails, 1 - _PLAINLY_MIXED))
+    low_pass = np.sort(passes)[int(_PLAINLY_MIXED * len(passes))]
+    high_fail = np.sort(fails)[::-1][int(_PLAINLY_MIXED * len(fails))]
+    return bool(low_pass <= high_fail)
 
 
 def _few_exceptions(passes: Floats, fails: Floats) -> int | None:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from worksheet.engine.attempts import at_rows
 from worksheet.findings import Finding, WorksheetError
 from worksheet.runs import Labels, Table
-from worksheet.runs.cells import Cells, from_labels
+from worksheet.runs.cells import Cells, as_arrow, from_labels
 from worksheet.runs.digests import shown_task
 from worksheet.runs.labels import Names, labels_of_absent
 from worksheet.runs.questions import (
@@ -36,7 +36,7 @@ class _Sorted(NamedTuple):
     order: Ints
 
     def names(self) -> Names:
-        return Names(self.typed.take(self.order))
+        return Names(self.typed.take(as_arrow(self.order)))
 
 
 class TaskList(Struct, frozen=True, eq=False, dict=True):

@@ -16,7 +16,7 @@ from worksheet.display import clipped, listing, printable
 from worksheet.findings import Finding, did_you_mean, finding
 from worksheet.records import replace
 from worksheet.runs import numerals
-from worksheet.runs.cells import FORMULA_START, Cells, as_text, blanks, holds_byte, is_text
+from worksheet.runs.cells import FORMULA_START, Cells, as_arrow, as_text, blanks, holds_byte, is_text
 from worksheet.runs.columns import POSITIONS, column_name
 from worksheet.runs.digests import shown_task
 from worksheet.runs.source_file import TABLE_FORMATS, SourceFile
@@ -127,7 +127,7 @@ class Batch(Struct, frozen=True):
         """Only these rows."""
         if keep.all():
             return self
-        mask = pa.array(keep)
+        mask = as_arrow(keep)
         columns = {name: cells.filter(mask) for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[keep])
 

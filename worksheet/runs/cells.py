@@ -55,10 +55,16 @@ def as_text(column: Cells) -> Cells:
     return column.cast(pa.string())
 
 
+def as_arrow(values: NDArray[Any]) -> Cells:
+    """Numbers or flags as an Arrow array. `pa.array` would load `numpy.ma`, a fiftieth of a small run."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
+
+
 def from_numbers(values: NDArray[Any]) -> Cells:
     """Numbers as a column, in which NaN is a blank."""
     is_blank = np.isnan(values)
-    return pa.chunked_array([pa.array(values, mask=is_blank if is_blank.any() else None)])
+    return pa.chunked_array([pa.array(values, mask=is_blank) if is_blank.any() else as_arrow(values)])
 
 
 def from_labels(codes: NDArray[np.integer], names: Sequence[str]) -> Cells:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from worksheet.runs.cells import Cells, distinct, flags, holds_byte, is_text
+from worksheet.runs.cells import Cells, as_arrow, distinct, flags, holds_byte, is_text
 from worksheet.schema import number_grammar as grammar
 
 # The second line of each is what a spreadsheet in another language saves for its own TRUE or FALSE.
@@ -113,7 +113,7 @@ class _Texts:
         return {mark for mark, proof in proofs.items() if proof.any()}
 
     def values(self, rows: NDArray[np.bool_], mark: str) -> Floats:
-        bare = pc.replace_substring_regex(self.digits.filter(rows), grammar.not_a_digit(mark), "")
+        bare = pc.replace_substring_regex(self.digits.filter(as_arrow(rows)), grammar.not_a_digit(mark), "")
         return _floats(pc.replace_substring(bare, ",", ".")) / np.where(self.percent[rows], 100, 1)
 
 
