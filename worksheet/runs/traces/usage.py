@@ -40,28 +40,45 @@ class _Costs(msgspec.Struct):
     cost: dict[str, Amount | None]
 
 
+class _Layout(msgspec.Struct):
+    """Which of a usage's names tell what."""
+
+    wholes: list[str]  # one for each of `_WHOLES`
+    parts: list[list[str]]  # any number for each of `_WORDS_OF_PARTS`
+    others: list[str]
+    beside: list[str]  # the parts that lie beside their wholes
+
+
 def read_usage(usage: Any, model: str | None) -> tuple[Call, SpanLabels]:
     """The call, and any other usage that it reports, such as searches or audio."""
     if not usage:
         return Call(model), {}
     fields = plain_fields(usage)
     numbers = {name: value for name, value in fields.items() if not isinstance(value, (str, bool))}
-    by_kind: dict[str, dict[str, float]] = defaultdict(dict)
-    for name, count in msgspec.convert({"usage": numbers}, _Counts).usage.items():
-        by_kind[_kind_of(name)][name] = count
-    given_input, given_output, total, cost = [_whole(by_kind, kind) for kind in _WHOLES]
-    cached, written, reasoning = [_part(by_kind.get(kind)) for kind in _WORDS_OF_PARTS]
+    counts = msgspec.convert({"usage": numbers}, _Counts).usage
+    layout = _layout(tuple(counts))
+    given_input, given_output, total, cost = map(counts.get, layout.wholes)
+    cached, written, reasoning = [_part(counts, names) for names in layout.parts]
     call = Call(model, given_input, cached, written, given_output, reasoning, cost)
     call.service_tier = as_name(fields.get("service_tier"))
     if fields.get("speed") == "fast":
         call.service_tier = "fast"
-    parts = {"cache": by_kind["cached"] | by_kind["written"], "reasoning": by_kind["reasoning"]}
-    beside = [part for part, names in parts.items() if _NESTED not in " ".join(names)]
-    others: SpanLabels = {f"usage.{name}": count for name, count in by_kind["other"].items() if count}
-    return call, others | make_whole(call, total, beside)
+    others: SpanLabels = {f"usage.{name}": counts[name] for name in layout.others if counts[name]}
+    return call, others | make_whole(call, total, layout.beside)
 
 
 @lru_cache(1024)
+def _layout(names: tuple[str, ...]) -> _Layout:
+    """A file's calls name their usage in only a few ways, so each way is worked out once."""
+    by_kind: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        by_kind[_kind_of(name)].append(name)
+    wholes = [next((name for name in usual if name in names), usual[0]) for usual in _WHOLES.values()]
+    parts = {"cache": by_kind["cached"] + by_kind["written"], "reasoning": by_kind["reasoning"]}
+    beside = [part for part, its_names in parts.items() if _NESTED not in " ".join(its_names)]
+    return _Layout(wholes, [by_kind[kind] for kind in _WORDS_OF_PARTS], by_kind["other"], beside)
+
+
 def _kind_of(name: str) -> str:
     for kind, names in _WHOLES.items():
         if name in names:
@@ -76,19 +93,12 @@ def _kind_of(name: str) -> str:
     return "other"
 
 
-def _whole(by_kind: dict[str, dict[str, float]], kind: str) -> float | None:
-    for name in _WHOLES[kind]:
-        if name in by_kind[kind]:
-            return by_kind[kind][name]
-    return None
-
-
-def _part(counts: dict[str, float] | None) -> float | None:
+def _part(counts: dict[str, float], names: list[str]) -> float | None:
     """One part of the usage. It may be repeated under several names, or split by how long it is cached."""
-    if not counts:
+    if not names:
         return None
-    split = [count for name, count in counts.items() if name.endswith(("_5m", "_1h"))]
-    return max(*counts.values(), sum(split))
+    split = [counts[name] for name in names if name.endswith(("_5m", "_1h"))]
+    return max(*map(counts.__getitem__, names), sum(split))
 
 
 def make_whole(call: Call, total: float | None, beside: Collection[str] = ()) -> SpanLabels:

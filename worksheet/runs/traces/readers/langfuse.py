@@ -135,10 +135,13 @@ def _labels(record: _Record, stream: Stream) -> SpanLabels:
     metadata = as_mapping(stream.embedded(record.metadata))
     own = {key: value for key, value in metadata.items() if key not in _RAW_METADATA}
     labels = plain_fields(own, "metadata.") | tag_labels(record.tags)
-    labels |= plain_fields({"release": record.release, "version": record.version})
-    for name, value in plain_fields(metadata.get("attributes")).items():
-        if stream.rules.is_named(name):
-            labels[name] = value
+    if record.release is not None:
+        labels["release"] = record.release
+    if record.version is not None:
+        labels["version"] = record.version
+    if stream.rules.named:
+        attributes = plain_fields(metadata.get("attributes"))
+        labels |= {name: value for name, value in attributes.items() if stream.rules.is_named(name)}
     if "metadata.experiment_run_name" in labels:
         labels["system"] = labels["metadata.experiment_run_name"]
     return labels
