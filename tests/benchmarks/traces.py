@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from itertools import islice
 from pathlib import Path
 
@@ -329,11 +330,12 @@ def parsing(path):
 
 
 def measured(*words):
-    """A Python process's seconds of processor time, and its peak megabytes."""
+    """A Python process's seconds on the clock, and the peak megabytes of the largest of it and its workers."""
+    start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert not status, words
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def main(names):

@@ -1,5 +1,6 @@
 """The rules that hold for every format, tried on made-up OTLP."""
 
+import json
 import random
 import tracemalloc
 from itertools import product
@@ -352,3 +353,72 @@ def test_a_system_never_gets_its_judges_list_price(tmp_path):
     assert "gpt-4.1" not in start(**JUDGE)
     both_live = start(grading_when={"span": "none"})
     assert 'where: {model: "gpt-4.1"}' in both_live and 'where: {model: "gpt-4o-mini"}' in both_live
+
+
+def answered_then(*later, passed=None):
+    """A root that ends at 10, the system's call, and these spans."""
+    call = span("a", "call", "root", chat(100, 10), name="chat m", at=(1, 3))
+    return [root("a", passed, at=(0, 10)), call, *later]
+
+
+def second_opinion(name="second_opinion", values=None, at=(4, 8), **keys):
+    asked = span("a", "asked", "step", chat(50, 5), name="chat m", at=at)
+    return [span("a", "step", "root", values, name=name, at=at, **keys), asked]
+
+
+VERDICT = {"scores": {"correct": 1}}
+OWN_VERDICT = {"gen_ai.evaluation.name": "correct", "gen_ai.evaluation.score.value": 1.0}
+LONE_JUDGE = span("a", "step", "root", chat(50, 5) | OWN_VERDICT, name="second_opinion", at=(4, 8))
+
+
+@pytest.mark.parametrize(
+    ("spans", "name", "keys"),
+    [
+        (answered_then(*second_opinion(**VERDICT)), "second_opinion", {}),
+        (answered_then(LONE_JUDGE), "second_opinion", {}),
+        (answered_then(*second_opinion(values={"app.passed": True})), "second_opinion", {}),
+        (answered_then(*second_opinion(values={"stars": 5})), "second_opinion", {"pass_when": {"stars": 5}}),
+        (answered_then(*second_opinion(at=(11, 12)), passed=True), "second_opinion", {}),
+        (answered_then(*second_opinion("Correct"), passed=True), "Correct", {}),
+    ],
+)
+def test_a_judge_with_an_unusual_name_is_suspected_by_what_it_does(spans, name, keys, tmp_path):
+    (found,) = traced(tmp_path, *spans, **keys).findings
+    grading, live = map(json.loads, found.suggested)
+    assert (found.code, grading) == ("unaccounted", {"grading_when": {"span": name}})
+    table = traced(tmp_path, *spans, **keys, **grading)
+    assert numbers(table, "input_tokens", "grade") == [50] and not table.findings
+    assert not traced(tmp_path, *spans, **keys, **live).findings
+
+
+def test_two_judges_in_turn_are_both_named(tmp_path):
+    other = span("a", "other", "root", chat(7, 7), name="third_opinion", at=(8, 9), **VERDICT)
+    (found,) = traced(tmp_path, *answered_then(*second_opinion(**VERDICT), other)).findings
+    assert "{span: [second_opinion, third_opinion]}" in found.remedy
+
+
+def test_a_late_call_named_like_the_systems_own_is_doubted_but_not_named_as_the_remedy(tmp_path):
+    late = span("a", "late", "root", chat(50, 5), name="chat m", at=(11, 12))
+    (found,) = traced(tmp_path, *answered_then(late, passed=True)).findings
+    assert found.code == "unaccounted" and "span: chat m" not in found.remedy and not found.suggested
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        # The last of several steps, scored as a whole.
+        answered_then(*second_opinion(), passed=True),
+        # OpenTelemetry puts a score on the call that it judges.
+        answered_then(
+            span("a", "last", "root", chat(5, 5, model="big"), name="chat big", at=(4, 8), **VERDICT)
+        ),
+        # A scored step that follows only a search.
+        [root("a", None, at=(0, 9)), span("a", "find", "root", chat(9, 0)), *second_opinion(**VERDICT)],
+        # A scored step that other calls follow.
+        answered_then(*second_opinion(**VERDICT), span("a", "last", "root", chat(5, 5), at=(8, 9))),
+        # An answer that is streamed after its root has returned.
+        [root("a"), *second_opinion()],
+    ],
+)
+def test_the_systems_own_last_step_is_not_taken_for_a_judge(spans, tmp_path):
+    assert not traced(tmp_path, *spans).findings

@@ -1,12 +1,9 @@
 """The spans that are the evaluation's own grading: those that the format or `grading_when` marks."""
 
-import re
-
 import numpy as np
 
 from worksheet.display import listing
-from worksheet.findings import Finding, did_you_mean
-from worksheet.runs.asking import suggesting, typed
+from worksheet.findings import did_you_mean
 from worksheet.runs.batch import Batch, quoted
 from worksheet.runs.cells import Cells
 from worksheet.runs.columns import column_name
@@ -14,12 +11,10 @@ from worksheet.runs.source_file import NoGradingSpans
 from worksheet.runs.table import Table
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import GRADING
-from worksheet.runs.traces.positions import NONE, Flags, Indexes, marked, taken
+from worksheet.runs.traces.positions import NONE, Flags, Indexes, taken
 from worksheet.runs.traces.spans import Spans
-from worksheet.runs.usual import is_of_a_judge
 from worksheet.schema.source import RunSource
 
-_SCORING_NAME = re.compile(r"(?<![a-z])(grade[sd]?|eval|evaluat(e|ion)|rubric|scoring)(?![a-z])")
 _NOTHING_GRADES = {"span": ["none"]}
 
 
@@ -67,29 +62,3 @@ def _cells(spans: Spans, name: str, rules: LabelRules) -> Cells | None:
     if name in spans.labels:
         return taken(spans.labels[name].cells, spans.inherited_places(name))
     return None
-
-
-def unmarked_judges(spans: Spans, own_calls: Flags) -> list[Finding]:
-    """A blocker if calls that would be charged lie beneath a span that is named like a judge."""
-    names = spans.name.values.to_pylist()
-    codes = [
-        code for code, name in enumerate(names) if is_of_a_judge(name) or _SCORING_NAME.search(name.lower())
-    ]
-    if not codes:
-        return []
-    is_named = np.isin(spans.name.codes, codes)
-    judge = spans.nearest(is_named)[own_calls]
-    # Spans that hold every call are the whole evaluation, or a judge that is itself being measured.
-    if (judge != NONE).all():
-        judge = spans.nearest(is_named & ~spans.outermost(is_named))[own_calls]
-    if (judge == NONE).all() or (judge != NONE).all():
-        return []
-    first = int(np.argmax(marked(len(spans), judge)))
-    name = spans.name[first]
-    cause = f"The calls of {quoted(name)} may be the evaluation's own grading, but are charged to the system."
-    readings = [{"grading_when": {"span": span}} for span in (name, "none")]
-    remedy = (
-        f"If they are grading, add {typed(readings[0])} under `runs:`. "
-        f"If the live system makes them too, add {typed(readings[1])}."
-    )
-    return [suggesting(spans.finding("unaccounted", cause, first, remedy), readings)]

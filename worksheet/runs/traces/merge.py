@@ -6,11 +6,12 @@ import pyarrow.compute as pc
 from worksheet.display import plural
 from worksheet.findings import Finding
 from worksheet.runs.cells import Cells, blanks, from_numbers
+from worksheet.runs.columns import column_name
 from worksheet.runs.numerals import Floats
 from worksheet.runs.token_counts import NO_CACHE_COUNT
 from worksheet.runs.traces import naming
 from worksheet.runs.traces.attempts import TracedAttempts
-from worksheet.runs.traces.grading import grading_spans, named_as_grading, unmarked_judges
+from worksheet.runs.traces.grading import grading_spans, named_as_grading
 from worksheet.runs.traces.labels import LabelRules
 from worksheet.runs.traces.model import FINGERPRINT, REPLAYED, RUN
 from worksheet.runs.traces.numbering import TraceBatch
@@ -19,6 +20,7 @@ from worksheet.runs.traces.recording import TraceFile
 from worksheet.runs.traces.rows import GENERATE, TraceRows
 from worksheet.runs.traces.scores import ScoreColumn, gather_scores, labelled_verdicts
 from worksheet.runs.traces.spans import Spans
+from worksheet.runs.traces.suspects import unmarked_judges
 from worksheet.runs.traces.verdicts import choose_verdicts
 from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
@@ -59,7 +61,8 @@ def trace_batch(recordings: list[TraceFile], source: RunSource) -> TraceBatch:
     findings += [*attempts.findings, *attempts.cut_short(), *score_findings, *verdicts.findings]
     findings += _replays(attempts)
     if named is None and not (source.grading_when and source.join):  # a join may yet mark the judge
-        findings += unmarked_judges(spans, attempts.calls & attempts.is_own)
+        deciding = [*map(column_name, source.pass_when), *rules.mapped.get("passed", [])]
+        findings += unmarked_judges(attempts, scores, deciding)
     read_as = [*task_read_as, *verdicts.read_as]
     if "input_tokens" in columns and any(file.format == "deepeval" for file in spans.files):
         read_as.append(NO_CACHE_COUNT)

@@ -35,6 +35,7 @@ class ScoreColumn(Struct):
     verdicts: Floats  # the scorer's own pass or fail where it gave one, and otherwise `values`
     failed: Flags  # the scorer ran and gave nothing
     disputed: Flags  # the attempt has two scores of this name, which differ
+    spans: Indexes  # those that the scores are on
     parts: list[str] | None = None  # for the format's own verdict, the scores that it is made from
 
     @property
@@ -63,8 +64,7 @@ def gather_scores(
     for positions in groups:
         said, used = distinct(from_numbers(scores.said[positions]))
         its = [scores.judgements[place] for place in used.to_pylist()]
-        by = _who(its, span[positions], attempts)
-        found.append(_scored(its, said, attempt[positions], len(attempts), by))
+        found.append(_scored(its, said, span[positions], attempt[positions], attempts))
     if (attempt != NONE).all():
         return found, []
     cause = f"These files lack the traces of {plural((attempt == NONE).sum(), 'score')}."
@@ -104,16 +104,16 @@ def labelled_verdicts(attempts: TracedAttempts) -> list[ScoreColumn]:
             said, values = distinct(cells.filter(stands))
             # A blank is NONE, and so takes the last of these.
             judgements = [Judgement(name, value) for value in (*values.to_pylist(), None)]
-            by = _who(judgements, holders[stands], attempts)
-            scored = _scored(judgements, said, attempts.of_span[holders[stands]], len(attempts), by)
+            scored = _scored(judgements, said, holders[stands], attempts.of_span[holders[stands]], attempts)
             found.append(replace(scored, column=name))
     return found
 
 
 def _scored(
-    judgements: list[Judgement], said: NDArray[Any], attempt: Indexes, size: int, by: str
+    judgements: list[Judgement], said: NDArray[Any], span: Indexes, attempt: Indexes, attempts: TracedAttempts
 ) -> ScoreColumn:
-    """For each score, `said` is its place among the judgements and `attempt` is what it judges."""
+    """For each score, `said` is its place among the judgements, and `span` and `attempt` are where it is."""
+    size, by = len(attempts), _who(judgements, span, attempts)
     codes, given = _coded([each.value for each in judgements])
     own_codes, own_given = _coded([each.passed for each in judgements])
     codes, own_codes = codes[said], own_codes[said]
@@ -132,7 +132,7 @@ def _scored(
     verdicts = np.where(np.isnan(own), values, own)
     name = judgements[0].name
     column = column_name(f"human.{name}" if by == PERSON else f"score.{name}")
-    scored = ScoreColumn(name, column, by, cells, values, verdicts, failed, disputed)
+    scored = ScoreColumn(name, column, by, cells, values, verdicts, failed, disputed, span)
     if judgements[0].parts is not None:
         scored.parts = list(dict.fromkeys(part for each in judgements for part in each.parts or ()))
     return scored
