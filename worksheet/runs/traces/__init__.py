@@ -1,8 +1,9 @@
 """Traces of calls. Each format is recognised from the head of its file, and read as a stream.
 
-A reader turns its file into spans and scores (`model`), which are kept as columns (`recording`). The
-recordings of all files are then taken together: spans are grouped into attempts (`attempts`), each call is
-counted once (`counting`), a score is chosen as the verdict (`verdicts`), and the rows are written (`merge`).
+A reader turns its file into spans and scores (`model`), which are kept as columns (`recording`). Several
+processes may share a long file (`parts`, `workers`). The recordings of all files are then taken together: spans
+are grouped into attempts (`attempts`), each call is counted once (`counting`), a score is chosen as the verdict
+(`verdicts`), and the rows are written (`merge`).
 """
 
 from collections.abc import Callable

@@ -21,7 +21,7 @@ def read_in_parts(file: SourceFile, source: RunSource, advance: Callable[[int], 
     file.check_size(file.path.stat().st_size)
     parts = parts_of(file) if file.format in _DIVISIBLE else [WHOLE_FILE]
     recording = TraceFile(file)
-    with working_ahead(partial(_read_alone, file, source), parts) as fetch, ThreadPoolExecutor(1) as beside:
+    with ThreadPoolExecutor(1) as beside, working_ahead(partial(_read_alone, file, source), parts) as fetch:
         beside.submit(file.digest)  # hashing leaves Python free to parse
         for part in parts:
             ready = fetch(part)

@@ -173,7 +173,6 @@ class _Outline(_Export[Raw]):
     """An export whose attributes are not decoded yet."""
 
 
-# OTLP writes its 64-bit numbers as strings.
 _decode_attributes = msgspec.json.Decoder(list[_Attribute] | None, strict=False).decode
 
 
@@ -196,10 +195,9 @@ class _Waiting(Struct):
         for each in export.resource_spans:
             resource = bytes(each.resource.attributes if each.resource else NULL)
             for scope in each.scope_spans:
+                origin = _Origin(line, scope.scope.name if scope.scope else None, resource)
                 self.spans += scope.spans
-                self.origins += [_Origin(line, scope.scope.name if scope.scope else None, resource)] * len(
-                    scope.spans
-                )
+                self.origins += [origin] * len(scope.spans)
 
 
 def read(stream: Stream) -> Iterator[SpanColumns | Score]:
@@ -208,7 +206,7 @@ def read(stream: Stream) -> Iterator[SpanColumns | Score]:
     try:
         for text in stream.texts():
             waiting.texts.append((stream.line, text))
-            export = stream.decode(text, _Outline, strict=False)
+            export = stream.decode(text, _Outline, strict=False)  # OTLP writes its 64-bit numbers as strings
             waiting.add(export, stream.line)
             for logs in export.resource_logs:
                 records = [record for scope in logs.scope_logs for record in scope.log_records]
