@@ -65,7 +65,7 @@ def test_pandas_is_loaded_only_to_return_a_dataframe():
             is_import = isinstance(node, ast.Import | ast.ImportFrom) and "pandas" in ast.unparse(node)
             if (is_import and id(node) not in only_types) or getattr(node, "attr", "") == "to_pandas":
                 importers.add(path.name)
-    assert importers == {"results.py", "export.py", "auditing.py"}
+    assert importers == {"evaluation.py", "export.py", "auditing.py"}
 
 
 def test_the_wheel_holds_every_file_and_renders_from_elsewhere(tmp_path):

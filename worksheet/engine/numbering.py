@@ -20,7 +20,11 @@ def stable_order(keys: Ints) -> Ints:
     if int(keys.max(initial=0)).bit_length() + bits > 63:
         return np.argsort(keys, kind="stable")
     # A plain sort is several times quicker than a stable one, so each key carries its position.
-    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & (2**bits - 1)
+    packed: Ints = keys.astype(np.int64) << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= 2**bits - 1
+    return packed
 
 
 def matches(left: list[Floats], right: list[Floats]) -> tuple[Ints, Ints]:

@@ -57,6 +57,9 @@ class Names(Sequence[str]):
     def __contains__(self, name: object) -> bool:
         return bool(pc.index(self.cells, name).as_py() >= 0)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Names | list) and self._listed == list(other)
+
     @cached_property
     def _listed(self) -> list[str]:
         return list(self.cells.to_numpy(zero_copy_only=False))
