@@ -11,11 +11,11 @@ OWN_PROCESS = "own process"  # click's `obj`, when the command is not run inside
 
 def run() -> None:
     """The `worksheet` command."""
-    process.prepare()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
 
     try:
+        process.prepare()
         from worksheet.cli.app import main
 
         main(prog_name="worksheet", obj=OWN_PROCESS)
