@@ -49,11 +49,9 @@ class Reader(Struct):
 
     def for_arm(self, name: str, arm: Arm) -> Table | None:
         """The arm's table, or None if it has no run data."""
-        default, source = self.sheet.stated.runs, self.sheet.stated.runs_of(arm)
+        source = self.sheet.stated.runs_of(arm)
         keys = ("arms", name, "runs") if arm.runs else ("runs",)
-        own_paths = arm.runs.paths if arm.runs else []
-        has_default_data = not own_paths or (default is not None and own_paths == default.paths)
-        if self.frame is None or not has_default_data:
+        if self.frame is None or not self.sheet.stated.has_default_data(arm):
             return self.table(source, *keys) if source and not self.ignores_files else None
         key = reading_key(source) if source else ""
         if key not in self.tables:

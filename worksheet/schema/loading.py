@@ -68,7 +68,7 @@ def with_runs(sheet: Sheet, *paths: str) -> Sheet:
     default = sheet.stated.runs or RunSource(path=list(paths))
     arms = dict(sheet.stated.arms)
     for name, arm in arms.items():
-        if arm.runs and arm.runs.paths in ([], default.paths) and arm.runs.paths != ["none"]:
+        if arm.runs and sheet.stated.has_default_data(arm) and arm.runs.paths != ["none"]:
             arms[name] = arm.model_copy(update={"runs": arm.runs.at(list(paths))})
     return sheet.with_sections(runs=default.at(list(paths)), arms=arms)
 

@@ -295,6 +295,14 @@ class Worksheet(Section):
             return None
         return source
 
+    def has_default_data(self, arm: Arm) -> bool:
+        """Whether the arm reads the default run data. Beside a default `path`, one that it lacks was forgotten."""
+        if not arm.runs:
+            return True
+        if not self.runs:
+            return not arm.runs.paths
+        return arm.runs.paths == self.runs.paths
+
     def currency_of(self, offer: Offer | None) -> str:
         """The currency of an offer's prices, which is the budget's unless it names its own."""
         if offer and offer.currency:
