@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from worksheet.display import SIGNS, listing
+from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError
 from worksheet.jobs import do_each
 from worksheet.runs.asking import question, suggesting, to_add
@@ -15,6 +15,7 @@ from worksheet.runs.batch import quoted
 from worksheet.runs.columns import AMOUNTS, CACHE, POSITIONS, RUN_COLUMNS
 from worksheet.runs.rows.strays import refuse_strays
 from worksheet.runs.table import Table
+from worksheet.schema.number_grammar import currency_code
 from worksheet.schema.values import LARGEST, names_currency
 
 _FLAG_REMEDIES = {
@@ -53,7 +54,7 @@ def check_currency(table: Table) -> str | None:
     if findings := _one_currency(table):
         raise WorksheetError(*findings)
     currency = next(iter(_currencies(table)), None)
-    if currency and _sign_of(currency) != "$":
+    if currency and currency_code(currency) != "USD":
         _refuse_unnamed_currency(table, currency)
     return currency
 
@@ -69,10 +70,6 @@ def _refuse_unnamed_currency(table: Table, currency: str) -> None:
             raise question(batch, cause, [{"fill": {"currency": currency}}])
 
 
-def _sign_of(currency: str) -> str:
-    return SIGNS.get(currency.upper(), currency.upper().replace("US$", "$"))
-
-
 def _currencies(table: Table) -> dict[str, int]:
     """Each currency of `cost`, as first typed, with a row that has it."""
     if not table.has("cost"):
@@ -83,10 +80,10 @@ def _currencies(table: Table) -> dict[str, int]:
         if len(names) == 1:  # `$` under the header `Cost (CAD)` is that dollar, and no other
             typed = {sign: row for sign, row in typed.items() if not names_currency(sign, names[0].upper())}
         typed |= {name: int(np.argmax(codes == code)) for code, name in enumerate(names[:10])}
-    by_sign: dict[str, tuple[str, int]] = {}
+    by_code: dict[str, tuple[str, int]] = {}
     for name, row in sorted(typed.items(), key=lambda item: item[1]):
-        by_sign.setdefault(_sign_of(name), (name, row))
-    return dict(by_sign.values())
+        by_code.setdefault(currency_code(name), (name, row))
+    return dict(by_code.values())
 
 
 def _repeated_columns(table: Table) -> list[Finding]:

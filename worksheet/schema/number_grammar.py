@@ -1,7 +1,12 @@
 """How people write numbers, in a worksheet or a table. Python and Arrow both read these patterns."""
 
 CODES = "USD|EUR|GBP|JPY|INR|CHF|CAD|AUD|NZD|CNY|HKD|SGD|KRW|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|ILS|AED"
-CURRENCY = rf"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩]|{CODES}"
+CODE_OF_SIGN = {
+    **{"$": "USD", "US$": "USD", "CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD"},
+    **{"HK$": "HKD", "S$": "SGD", "R$": "BRL", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW"},
+    **{"₺": "TRY", "₪": "ILS", "₽": "RUB", "฿": "THB", "₫": "VND", "₦": "NGN", "₱": "PHP", "₴": "UAH"},
+}
+CURRENCY = "|".join([*CODE_OF_SIGN, CODES]).replace("$", r"\$")
 # Those who put these signs first also group thousands with commas.
 GROUPS_WITH_COMMAS = ("$", "£", "¥")
 
@@ -16,6 +21,11 @@ _EXPONENT = r"([eE][+-]?\d{1,3})?"
 WITH_POINT = rf"^[+-]?((\d+|{_LEADING}({_COMMA_GROUPS}|{_SPACED_GROUPS}))(\.\d*)?|\.\d+){_EXPONENT}$"
 WITH_COMMA = rf"^[+-]?((\d+|{_LEADING}({_POINT_GROUPS}|{_SPACED_GROUPS}))(,\d+)?|,\d+){_EXPONENT}$"
 MAY_BE_GROUPED = rf"^[+-]?{_LEADING}\.\d{{3}}$"
+
+
+def currency_code(mark: str) -> str:
+    """The code that a typed sign or code usually means, such as `BRL` for `R$`."""
+    return CODE_OF_SIGN.get(mark.upper(), mark.upper())
 
 
 def not_a_digit(mark: str) -> str:

@@ -13,6 +13,7 @@ from worksheet.schema.number_grammar import (
     MAY_BE_GROUPED,
     WITH_COMMA,
     WITH_POINT,
+    currency_code,
     not_a_digit,
 )
 
@@ -78,7 +79,7 @@ def has_foreign_mark(amount: object, currency: str) -> bool:
 def names_currency(mark: str, currency: str) -> bool:
     """Whether a typed sign or code can mean this currency."""
     shared = (mark == "$" and currency in _DOLLARS) or (mark, currency) == ("¥", "CNY")
-    return shared or mark.upper() in (currency, SIGNS.get(currency))
+    return shared or currency_code(mark) == currency
 
 
 def _rate(typed: object) -> float:

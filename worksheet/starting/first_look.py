@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec import Struct
 
-from worksheet.display import SIGNS, plural
+from worksheet.display import plural
 from worksheet.engine.attempts import Attempts, gather
 from worksheet.engine.dataset import named_systems
 from worksheet.engine.early_stopping import early_stop, reruns_some_failures
@@ -18,6 +18,7 @@ from worksheet.runs.batch import quoted
 from worksheet.runs.digests import shown_task
 from worksheet.runs.sources import Progress, reading_key
 from worksheet.schema.arm import MAX_POOL
+from worksheet.schema.number_grammar import currency_code
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 from worksheet.schema.worksheet import MAX_ARMS
@@ -96,12 +97,11 @@ class FirstLook(Struct, dict=True):
     @property
     def currency(self) -> str:
         """The code of the currency that the costs name, or else USD."""
-        codes = {sign: code for code, sign in SIGNS.items()}
         marks = (system.attempts.table.cost_currency for system in self.systems)
-        mark = next(filter(None, marks), "USD")
-        if mark.isalpha() and len(mark) == 3:
-            return mark.upper()
-        return codes.get(mark, "USD")
+        code = currency_code(next(filter(None, marks), "USD"))
+        if code.isalpha() and len(code) == 3:
+            return code
+        return "USD"
 
     @property
     def guessed(self) -> dict[str, Any]:

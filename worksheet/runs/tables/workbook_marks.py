@@ -22,7 +22,7 @@ _ROW = re.compile(rb'<row r="(\d{1,9})"')
 _FORMULA = re.compile(rb"<(\w+:)?f[\s>/]")
 _BRACKETED_SIGN = re.compile(r"\[\$([^\]-]+)(?:-([0-9A-Fa-f]+))?[^\]]*\]")
 _UNSEEN = re.compile(r'\[[^\]]*\]|[_*].|["\\]')  # colours, locales, padding and quoting
-_SIGN = re.compile(rf"{CURRENCY}|[￥₽₺₪₫฿₴₦₱¢]|zł|Kč|\bkr\b")
+_SIGN = re.compile(rf"{CURRENCY}|[￥¢]|zł|Kč|\bkr\b")
 _CODES_OF_SIGNS = {"￥": "¥", "zł": "PLN", "Kč": "CZK", "₪": "ILS"}
 _KRONER_BY_LOCALE = {0x406: "DKK", 0x414: "NOK", 0x814: "NOK", 0x41D: "SEK"}
 
