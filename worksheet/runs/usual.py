@@ -12,7 +12,8 @@ _WRAPPING = re.compile(
     r"evaluation|stats|usage|timing)\.)+|^annotation_|/value$"
 )
 
-_LEGEND = re.compile(r"\((y/n|yes/no|1/0|0/1|t/f|true/false|p/f|pass/fail)\)$")  # as in `Resolved (Y/N)`
+# As in `Resolved (Y/N)`. Under `Pass/Fail (0/1)`, 0 may be the pass.
+_LEGEND = re.compile(r"_?\((y/n|yes/no|1/0|(?<!fail_\()0/1|t/f|true/false|p/f|pass/fail)\)$")
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -58,9 +59,7 @@ CALLS = _words("call callid callindex callnumber step stepid stepindex turn turn
 WEIGHTS = _words("count n weight freq frequency occurrences taskcount ntasks numtasks sampleweight")
 TOTALS = _words("total ntotal outof testsrun totaltests teststotal")
 
-COSTS = _words(
-    "cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost aicost modelcost"
-)
+COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost aicost")
 DURATIONS = _words(
     "latency duration time elapsed elapsedtime runtime walltime totaltime responsetime executiontime "
     "timetaken totalduration totallatency requestduration"
@@ -126,12 +125,17 @@ def letters(name: str) -> str:
     return re.sub(r"[\W_]+", "", name)
 
 
+def without_legend(name: str) -> str:
+    """The name without a legend such as `(Y/N)`."""
+    return _LEGEND.sub("", name)
+
+
 @lru_cache(4096)
 def stem(name: str) -> str:
     """`feedback.is_correct` and `Is correct?` both have the stem `iscorrect`."""
     if name.startswith("annotation_"):
         name = re.sub(r"_(score|label)$", "", name)
-    return letters(_WRAPPING.sub("", _LEGEND.sub("", name)))
+    return letters(_WRAPPING.sub("", without_legend(name)))
 
 
 def is_of_a_judge(name: str) -> bool:

@@ -22,7 +22,13 @@ from worksheet.runs.naming.tasks import task_columns, task_readings, with_task
 from worksheet.runs.naming.titles import with_title
 from worksheet.runs.naming.tokens import with_logged_usage, with_tokens
 from worksheet.runs.naming.values import holds_amounts, numbers_in, readable
-from worksheet.runs.naming.verdicts import verdict_readings, with_errors, with_sense_stated, with_verdict
+from worksheet.runs.naming.verdicts import (
+    answer_key_hint,
+    verdict_readings,
+    with_errors,
+    with_sense_stated,
+    with_verdict,
+)
 from worksheet.runs.table import Table
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
@@ -125,6 +131,7 @@ def _with_usual_names(batch: Batch, source: RunSource) -> Batch:
         "system": lambda name: usual.stem(name) == "systemname",
         "attempt": lambda name: usual.stem(name) in usual.ATTEMPTS and _counts(batch, name),
         "seconds": lambda name: _is_duration(batch, name),
+        "abstained": lambda name: usual.without_legend(name) == "abstained" and not source.abstain_when,
     }
     likely = {ours: list(filter(fits, free)) for ours, fits in could_be.items() if ours not in settled}
     sole: Columns = {ours: names[0] for ours, names in likely.items() if len(names) == 1}
@@ -164,6 +171,8 @@ def _missing(batch: Batch, absent: list[str], source: RunSource) -> WorksheetErr
     made = {*batch.origins, "currency"} - set(batch.headers)
     own = [name for name in batch.columns if name not in made]
     cause = f"There is no column {names}; the columns found are {batch.sampled(own)}."
+    if "passed" in absent:
+        cause += answer_key_hint(batch)
     if readings := _readings(batch, absent, source):
         return question(batch, cause, readings[:_MOST_READINGS], "missing-column")
     mapping = ", ".join(f"{name}: YOUR_COLUMN" for name in absent)

@@ -82,7 +82,7 @@ def _may_be_audit(batch: Batch, name: str) -> bool:
     if usual.is_by_people(name) and _SAYS_REVIEW.search(name) and _has_few_values(batch, name):
         return True  # on a scale of their own, such as `accept` and `reject`
     is_judgement = usual.is_by_people(name) and SAYS_JUDGEMENT.search(name)
-    if is_judgement or name.startswith("human.") or usual.stem(name) in _AUDIT_NAMES:
+    if is_judgement or name.startswith("human.") or usual.stem(name) in (*_AUDIT_NAMES, "audited"):
         return yes_or_no_share(batch, name) > 0 or holds_amounts(batch, name)
     if 2 * batch.columns[name].null_count < len(batch) or yes_or_no_share(batch, name) < 1:
         return False

@@ -18,7 +18,7 @@ from worksheet.schema.source import RunSource, names_in
 
 _MONEY = re.compile(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
 _NOT_A_CHARGE = re.compile(
-    r"max|limit|budget|per_|rate|ratio|cumulative|running|saving|saved|costume|cent(er|re)"
+    r"max|limit|budget|per_|rate|ratio|cumulative|running|saving|saved|costume|cent(er|re)|%"
 )
 _HALVES = ({"inputcost", "outputcost"}, {"promptcost", "completioncost"})
 _BEYOND_CHANCE = 8  # so many costs are in rising order by luck once in 40,320 times

@@ -21,6 +21,7 @@ _MOST_SUGGESTED = 3
 _MOST_COLUMNS = 50
 _FEW_KINDS = 8
 _AN_ID = re.compile(r"(\w+_)?(id|no\.?|number|idx|index|name|#)|nodeid|filename")  # and not of a nested item
+_ROW_NUMBERS = ("no", "no.", "number", "idx", "index", "#")
 _OF_THE_RUN = re.compile(r"run|request|response|completion|call|trace|span|step|turn|message|row|log|event")
 
 
@@ -58,6 +59,7 @@ def _with_own_id(batch: Batch, table: Table) -> Batch:
     ids = [
         name for name in names if _AN_ID.fullmatch(name) and not _OF_THE_RUN.search(name) and _is_free(name)
     ]
+    ids.sort(key=lambda name: name in _ROW_NUMBERS)
     if not ids or any(
         usual.stem(name) in (*usual.ATTEMPTS, *usual.MAYBE_ATTEMPTS, "repeat") for name in names
     ):
@@ -71,7 +73,13 @@ def _with_own_id(batch: Batch, table: Table) -> Batch:
     others = [name for name in names if name != ids[0] and _is_free(name)]
     if any(_repeats_as_tasks(table, name, len(tasks), is_id=name in ids) for name in others):
         return batch
+    if ids[0] in _ROW_NUMBERS and any(_tells_tasks_apart(table, name, len(tasks)) for name in others):
+        return batch  # another system may have the same tasks in another order
     return taking(batch, {"task": ids[0]}, table.source)
+
+
+def _tells_tasks_apart(table: Table, name: str, tasks: int) -> bool:
+    return len(table.labels(name).names) >= tasks and not table.is_numeric(name)
 
 
 def _is_free(name: str) -> bool:
@@ -81,10 +89,14 @@ def _is_free(name: str) -> bool:
 def _repeats_as_tasks(table: Table, name: str, tasks: int, *, is_id: bool) -> bool:
     """Whether rows share its values as attempts share a task: it is an id, or has many, or each equally often."""
     codes, values = table.labels(name)
-    if not 1 < len(values) < _NEARLY_ALL * tasks or (codes < 0).any():
+    if not 1 < len(values) < tasks or codes[0] < 0:  # a task's name may stand on its first row alone
         return False
-    is_even = len(values) > 2 and np.ptp(np.bincount(codes)) == 0
-    return bool(is_id or is_even or (len(values) > _FEW_KINDS and not table.is_numeric(name)))
+    if table.is_numeric(name) and not is_id:  # measurements are sometimes equal by chance
+        numbers = table.parsed(name).values
+        if len(values) >= _NEARLY_ALL * tasks or (numbers > np.floor(numbers)).any():
+            return False
+    is_even = len(values) > 2 and (codes >= 0).all() and np.ptp(np.bincount(codes)) == 0
+    return bool(is_id or is_even or len(values) > _FEW_KINDS)
 
 
 def task_readings(batch: Batch, source: RunSource) -> list[Keys]:

@@ -1,6 +1,7 @@
 """Find the column that holds the grader's verdict."""
 
 import re
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -31,13 +32,15 @@ SAYS_JUDGEMENT = re.compile(rf"{SAYS_VERDICT.pattern}|label|score|rating|grade|e
 _OF_THE_ANSWER = re.compile(
     r"(answer|response|output|final|overall|judge|grader)_(is_)?(correct|pass|passed|verdict)"
 )
+_OF_QUALITY = re.compile(r"f1|bleu|rouge|similarity|quality")
 _VAGUE_HEADINGS = ("status", "grade", "evaluation", "judgement", "judgment")
 _COUNTS = re.compile(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
 _LIKE_A_PASS = ("ok", "good", "success", "resolved", "solved", "accepted", "match", "right")
 _NO_JUDGEMENT = re.compile(r"confidence|cost|usd|token|latency|duration|time|seconds|_id$")
 _BY_A_JUDGE = re.compile(r"judg|grade|eval|rating")
 _EXPECTED = re.compile(
-    r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|label|target"
+    r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|"
+    r"label|target|truth|actual(_label|_outcome)?"
 )
 _ANSWERS = re.compile(r"(model|llm|predicted)_(answer|label|output|response)|pred|prediction|predicted")
 _OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
@@ -46,6 +49,7 @@ _NO_TROUBLE = ("", "0", "0.0", "false", "no", "none", "-")
 _CODES_OF_A_SHELL = {-15, -11, -9, 124, 126, 127, 130, 134, 137, 139, 143, 255}
 _BARE_NUMBERS = {"0", "1", "0.0", "1.0"}
 _BY_CHANCE = 0.05
+_WIDE_GAP = 1.5  # times the widest other gap between neighbouring scores
 _MOST_SUGGESTED = 4
 _MOST_CHECKS = 8
 FEW_WORDS = 8
@@ -76,6 +80,7 @@ def with_verdict(batch: Batch, source: RunSource) -> Batch:
         raise question(batch, cause, [_reading(batch, name, source) for name in names])
     _refuse_answer_key(batch, names[0])
     _refuse_exit_codes(batch, names[0], source)
+    _refuse_mere_return(batch, names[0], source)
     reading = _reading(batch, names[0], source)
     if "pass_when" in reading and names[0] not in map(column_name, source.abstain_when):
         raise _other_word(batch, names[0], as_spelt(batch, reading))
@@ -102,6 +107,17 @@ def verdict_readings(batch: Batch, source: RunSource) -> list[Keys]:
     if 2 <= len(checks) <= _MOST_CHECKS:
         readings.insert(0, {"pass_when": {name: _passing_answer(name) for name in checks}})
     return readings
+
+
+def answer_key_hint(batch: Batch) -> str:
+    """For a table with no sure verdict: a warning against taking a yes-or-no answer, or its key, for one."""
+    for key, answer in product(_matching(batch, _EXPECTED), yes_or_no_columns(batch)):
+        if key != answer and may_be_verdict(batch, key):
+            return (
+                f" If {quoted(batch.spelt(key))} is the right answer and {quoted(batch.spelt(answer))} is the "
+                "system's, neither is a verdict: add a column `passed` that says whether they agree."
+            )
+    return ""
 
 
 def may_be_verdict(batch: Batch, name: str) -> bool:
@@ -180,20 +196,30 @@ def _rivals(batch: Batch, name: str) -> list[str]:
 
 
 def _decides(batch: Batch, score: str, verdict: str) -> bool:
-    """Whether the verdict is this score against a pass mark. Calls that broke would all have one score."""
+    """Whether the verdict is this score against a pass mark.
+
+    Calls that broke would all have one score, or scores that lie far below the others.
+    """
     scores, passed = numbers_in(batch, score), batch.numbers(verdict, words=True).values
     if scores is None or np.isnan(scores).any():
         return False
     passes, fails = scores[passed == 1], scores[passed == 0]
-    return len(passes) > 0 and len(np.unique(fails)) > 2 and bool(passes.min() > fails.max())
+    if not len(passes) or len(np.unique(fails)) <= 2:
+        return False
+    gap_at_mark = passes.min() - fails.max()
+    other_gaps = np.concatenate([np.diff(np.unique(side)) for side in (passes, fails)])
+    return bool(0 < gap_at_mark < _WIDE_GAP * other_gaps.max())
 
 
 def _is_an_answer(batch: Batch, name: str) -> bool:
     """`result` beside `expected`, or `verdict` beside `expected_verdict`, is what the system said, right or wrong."""
-    expected = [f"{word}_{name}" for word in ("expected", "gold", "true")]
+    expected = _matching(batch, re.compile(f"(expected|gold|true)_{re.escape(usual.without_legend(name))}"))
+    keys = _matching(batch, _EXPECTED)
     if usual.stem(name) in usual.MAYBE_VERDICTS:
-        expected += filter(_EXPECTED.fullmatch, batch.columns)
-    return any(may_be_verdict(batch, other) for other in readable(batch) if other in expected)
+        expected += keys
+    elif usual.stem(name) == "verdict" and not _matching(batch, _ANSWERS):  # as a fact checker gives
+        expected += [key for key in keys if _words_in(batch, key) == _words_in(batch, name)]
+    return any(may_be_verdict(batch, other) for other in expected)
 
 
 def _refuse_answer_key(batch: Batch, name: str) -> None:
@@ -207,6 +233,27 @@ def _refuse_answer_key(batch: Batch, name: str) -> None:
                 "and no verdict. If it is, add a column `passed` that says whether the two agree."
             )
             raise question(batch, cause, [{"columns": {"passed": name}}])
+
+
+def _refuse_mere_return(batch: Batch, name: str, source: RunSource) -> None:
+    """A `success` that is false just where there is no output, or no score, may say only that the call returned."""
+    if usual.stem(name) not in usual.MAYBE_VERDICTS or usual.stem(name) in usual.EITHER_WAY:
+        return
+    failed = batch.numbers(name, words=True).values == 0
+    if not failed.any() or failed.all():
+        return
+    measures = [*yes_or_no_columns(batch), *_judged(batch), *filter(_OF_QUALITY.search, _unspoken_for(batch))]
+    for other in (*measures, *_matching(batch, _OUTPUTS)):
+        if other == name or not np.array_equal(blanks(batch.cells(other)), failed):
+            continue
+        cause = (
+            f"{quoted(batch.spelt(name))} is false just where {quoted(batch.spelt(other))} is blank, "
+            "so it may say only that the call returned."
+        )
+        readings: list[Keys] = [{"columns": {"passed": name}}]
+        if other in measures:
+            readings.append(_reading(batch, other, source) | {"abstain_when": {name: "false"}})
+        raise question(batch, cause, readings)
 
 
 def _refuse_exit_codes(batch: Batch, name: str, source: RunSource) -> None:
@@ -242,7 +289,7 @@ def _sign_of_exit_codes(batch: Batch, codes: Floats) -> str | None:
 
 
 def _matching(batch: Batch, pattern: re.Pattern[str]) -> list[str]:
-    return list(filter(pattern.fullmatch, readable(batch)))
+    return [name for name in readable(batch) if pattern.fullmatch(usual.without_legend(name))]
 
 
 def _words_in(batch: Batch, name: str) -> set[str]:
@@ -251,10 +298,17 @@ def _words_in(batch: Batch, name: str) -> set[str]:
 
 def _sole_verdict(batch: Batch, source: RunSource) -> list[str]:
     """A column that would be one check among several, or a remark, if anything else could be the verdict."""
-    if checks := _checks(batch):
-        is_alone = len({*checks, *_judged(batch)}) == 1
-        return checks if is_alone and _OF_THE_ANSWER.fullmatch(checks[0]) else []
-    return [name for name in _VAGUE_HEADINGS if _has_pass_words(batch, name, source)]
+    checks = _checks(batch)
+    worded = [name for name in _VAGUE_HEADINGS if _has_pass_words(batch, name, source)]
+    if "status" in worded and not checks:
+        return worded
+    names = [*filter(_OF_THE_ANSWER.fullmatch, checks), *worded]
+    # Any other `status` is the call's, and people's verdicts are an audit.
+    others = [*checks, *yes_or_no_columns(batch), *_judged(batch)]
+    others = [name for name in others if name != "status" and not usual.is_by_people(name)]
+    if len({*names, *others}) > 1:
+        return []
+    return names
 
 
 def _has_pass_words(batch: Batch, name: str, source: RunSource) -> bool:
