@@ -77,6 +77,8 @@ class Attempts(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def position(self) -> Ints:
         """Per candidate: its place in its cell, from 0."""
+        if self._even_size:
+            return np.tile(np.arange(self._even_size, dtype=np.int32), self.sizes.size)
         return np.arange(len(self.rows), dtype=np.int32) - self.for_candidates(self.starts.astype(np.int32))
 
     @cached_property
@@ -193,18 +195,20 @@ def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempt
         raise WorksheetError(
             finding("task-mismatch", cause, remedy="Run more tasks, or hold out another share.")
         )
-    key: Ints = task_of_row.take(rows).astype(np.int64)
+    key: Ints = task_of_row.take(rows)
     if table.has("repeat"):
-        key = ranks(then_by(key, table.numbers("repeat")[rows]))
+        key = ranks(then_by(key, table.numbers("repeat").take(rows)))
     width = max(len(systems), 1)
-    pool_order: Ints = key * width + system[rows]
+    pool_order = key
+    if width > 1:
+        pool_order = key.astype(np.int64) * width + system.take(rows)
     if table.has("attempt"):
-        pool_order = then_by(pool_order, table.numbers("attempt")[rows])
+        pool_order = then_by(pool_order, table.numbers("attempt").take(rows))
     if (pool_order[1:] < pool_order[:-1]).any():
         order = stable_order(pool_order)
-        rows, key = rows[order], key[order]
+        rows, key = rows.take(order), key.take(order)
     opens_group = _differs_from_previous(key)
-    cell = (opens_group.cumsum(dtype=np.int32) - 1) * width + system[rows]
+    cell = (opens_group.cumsum(dtype=np.int32) - 1) * width + system.take(rows)
     group_tasks = task_of_row[rows[opens_group]]
     opens_task = _differs_from_previous(group_tasks)
     sizes = np.bincount(cell, minlength=len(group_tasks) * width).reshape(-1, width)

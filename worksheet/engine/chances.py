@@ -62,3 +62,14 @@ def exposure(recording: Recording, arrangement: Arrangement, tally: Tally) -> Ex
     recorded = attempts.for_candidates(as_recorded)
     opens, follows = np.where(recorded, first, opens), np.where(recorded, later, follows)
     return Exposure(opens, follows, reached.astype(float), drawn_share)
+
+
+def generated(recording: Recording, arrangement: Arrangement, exposed: Exposure) -> Floats:
+    """Per group: the mean number of candidates that a pool generates."""
+    attempts = recording.attempts
+    if arrangement.stops:
+        return attempts.by_group(exposed.opens + exposed.follows)
+    counts: Floats = np.einsum(
+        "ij->i", np.minimum(attempts.sizes, recording.wanted(arrangement)), dtype=float
+    )
+    return counts

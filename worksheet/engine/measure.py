@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from worksheet.engine.arrangement import Arrangement
 from worksheet.engine.attempts import at_rows
-from worksheet.engine.chances import exposure, outcome_chances
+from worksheet.engine.chances import exposure, generated, outcome_chances
 from worksheet.engine.dataset import Dataset
 from worksheet.engine.ledger import Ledger, PaidWork
 from worksheet.engine.limits import TaskLimits, spending
@@ -148,7 +148,7 @@ def _per_task(ledger: Ledger, arrangement: Arrangement, tally: Tally) -> Measure
         passed=per_task(chances.passed),
         abstained=per_task(chances.abstained),
         abstained_holding=per_task(chances.abstained_holding),
-        generated=per_task(attempts.by_group(exposed.opens) + attempts.by_group(exposed.follows)),
+        generated=per_task(generated(recording, arrangement, exposed)),
         passed_by_group=chances.passed,
         returned=returned,
         in_limits=in_limits,

@@ -7,10 +7,11 @@ from worksheet.stats.arrays import Floats, Ints, ranks
 
 def then_by(keys: Ints, positions: Floats) -> Ints:
     """Keys that sort by `keys` and then by `positions`, which are whole numbers or blank. Blanks go first."""
-    order: Ints = np.fmax(positions, -1).astype(np.int64)
+    order: Ints = np.fmax(positions, -1, out=np.empty(len(keys), np.int64), casting="unsafe")
     if order.max(initial=0) > len(order):  # such as seeds, which would overflow the keys
         order = ranks(order)
-    order += keys * (int(order.max(initial=0)) + 2) + 1
+    order += np.multiply(keys, int(order.max(initial=0)) + 2, dtype=np.int64)
+    order += 1
     return order
 
 

@@ -37,10 +37,16 @@ def check_cells(table: Table) -> None:
         *(partial(_amount, name) for name in AMOUNTS if table.has(name)),
         *(partial(_position, name) for name in POSITIONS if table.has(name)),
     ]
-    problems, errors = do_each(lambda check: check(table), checks, rows=len(table))
+    problems, errors = do_each(lambda check: check(table), [*checks, _read_systems], rows=len(table))
     refuse_strays(table)  # such a row is the cause of whatever is wrong with its cells
     if findings := [*errors, *chain.from_iterable(problems.values())]:
         raise WorksheetError(*findings)
+
+
+def _read_systems(table: Table) -> list[Finding]:
+    """No check, as any text names a system. This only reads the column beside the others."""
+    table.labels("system")
+    return []
 
 
 def check_tasks(table: Table) -> None:

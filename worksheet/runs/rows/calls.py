@@ -83,6 +83,8 @@ def refuse_calls_as_attempts(table: Table, in_use: InUse) -> None:
     """Read as attempts, three calls would each be charged a third of what the answer cost."""
     if table.source.rows is not None or not table.has("passed"):
         return
+    if not _has_usage(table) and not any(usual.stem(name) in usual.CALLS for name in table.columns):
+        return  # every sign of calls needs one or the other
     rows = np.flatnonzero(table.candidates)
     by_file = () if table.has("system") else (table.file_codes,)
     groups = groups_of(table, ATTEMPT, rows, *by_file)
@@ -109,8 +111,7 @@ def _sign_of_calls(table: Table, rows: Codes, groups: Codes, in_use: InUse) -> s
             and (values_in_each(groups, table.labels(name).codes[rows]) > 1).any()
         ):
             return f"A task has one verdict and several values of {quoted(name)}"
-    has_usage = any(table.has(name) for name in ("cost", "input_tokens", "output_tokens"))
-    if not has_usage or table.has("selected") or table.source.graded == "sample":
+    if not _has_usage(table) or table.has("selected") or table.source.graded == "sample":
         return None
     if several.sum() < 2:
         return None
@@ -125,6 +126,10 @@ def _sign_of_calls(table: Table, rows: Codes, groups: Codes, in_use: InUse) -> s
     if is_beyond_chance and _rows_differ(table, rows, groups):
         return "Each task has the same verdict on all of its rows"
     return None
+
+
+def _has_usage(table: Table) -> bool:
+    return any(map(table.has, ("cost", "input_tokens", "output_tokens")))
 
 
 def _rows_differ(table: Table, rows: Codes, groups: Codes) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
@@ -22,6 +23,7 @@ from worksheet.runs.tables.headers import find_header, title_of
 from worksheet.schema.source import RunSource
 
 _DELIMITERS = ",;\t|"
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
 _HEAD_BYTES = 2**20
 _LONGEST_ROW = 2**26
 
@@ -93,8 +95,8 @@ def _too_long(file: SourceFile, line: int | None = None) -> WorksheetError:
 
 
 def _likeliest_header(file: SourceFile, content: bytes, source: RunSource) -> _Header:
-    raw = content[:_HEAD_BYTES].splitlines(keepends=True)
-    lines = [line.decode() for line in raw[: min(4 * HEADER_ROWS, max(1, len(raw) - 1))]]
+    raw = [line[0] for line in islice(_LINE.finditer(content, 0, _HEAD_BYTES), 4 * HEADER_ROWS + 1)]
+    lines = [line.decode() for line in raw[: max(1, len(raw) - 1)]]
     lines += [line.decode(errors="ignore") for line in raw[len(lines) : len(lines) + 1]]
     if "\0" in lines[0]:
         raise UnicodeError
