@@ -4,8 +4,6 @@ import io
 import os
 import sys
 
-from worksheet import process
-
 OWN_PROCESS = "own process"  # click's `obj`, when the command is not run inside another program
 
 
@@ -15,7 +13,9 @@ def run() -> None:
         sys.stdout.reconfigure(errors="replace")
 
     try:
-        process.prepare()
+        from worksheet.process import prepare
+
+        prepare()
         from worksheet.cli.app import main
 
         main(prog_name="worksheet", obj=OWN_PROCESS)

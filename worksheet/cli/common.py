@@ -6,7 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cache, partial, wraps
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import worksheet
+from worksheet import heap
 from worksheet.cli import OWN_PROCESS
 from worksheet.cli.reading_flags import suggested_commands
 from worksheet.display import printable
@@ -122,7 +123,17 @@ def open_worksheet(path: Path) -> "Sheet":
         raise WorksheetError(
             finding("schema", "This needs a worksheet, not run data.", path.name, remedy=remedy)
         )
-    return read(path)
+    sheet = read(path)
+    sources = filter(None, map(sheet.stated.runs_of, sheet.stated.arms.values()))
+    expect_data({sheet.folder / typed for source in sources for typed in source.paths})
+    return sheet
+
+
+def expect_data(paths: Iterable[Path]) -> None:
+    """Prepare memory for these files. Folders and globs are not known yet, and go without."""
+    if click.get_current_context().obj == OWN_PROCESS:
+        with suppress(OSError, ValueError):
+            heap.make_room_for(sum(path.stat().st_size for path in paths))
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:

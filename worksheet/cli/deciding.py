@@ -12,6 +12,7 @@ import worksheet
 from worksheet.cli.common import (
     FILE,
     USUAL_WORKSHEET,
+    expect_data,
     force_option,
     is_worksheet,
     open_worksheet,
@@ -70,6 +71,8 @@ def compute(
         raise click.UsageError(
             "`--volume` and `--failure-cost` need a worksheet. Start one with `worksheet init`."
         )
+    else:
+        expect_data(files)
     with progress_bar() as progress:
         if sheet:
             result = _evaluated(sheet, volume, failure_cost, progress)
