@@ -8,24 +8,19 @@ from tests.runs.reading import numbers, refusal, table_of, texts, warnings
 @pytest.mark.parametrize(
     ("header", "yes", "no"),
     [
-        ("No.,Correct (1/0)", 1, 0),
-        ("Test #,Resolved (Y/N)", "Y", "N"),
-        ("nodeid,outcome", "passed", "failed"),
-        ("file_name,answer_correct", True, False),
-        ("conversation_id,judge_verdict", "correct", "incorrect"),
-        ("idx,grade", "CORRECT", "INCORRECT"),
-        ("Email ID,Evaluation", "PASS", "FAIL"),
-        ("name,Result", "✅ Pass", "❌ Fail"),
+        ("Correct (1/0)", 1, 0),
+        ("Resolved (Y/N)", "Y", "N"),
+        ("outcome", "passed", "failed"),
+        ("answer_correct", True, False),
+        ("judge_verdict", "correct", "incorrect"),
+        ("grade", "CORRECT", "INCORRECT"),
+        ("Evaluation", "PASS", "FAIL"),
+        ("Result", "✅ Pass", "❌ Fail"),
     ],
 )
 def test_a_table_with_one_reading(tmp_path, header, yes, no):
-    table = table_of(tmp_path, f"{header}\na,{yes}\nb,{no}\nc,{yes}\n")
+    table = table_of(tmp_path, f"task,{header}\na,{yes}\nb,{no}\nc,{yes}\n")
     assert (texts(table, "task"), numbers(table, "passed")) == (list("abc"), [1, 0, 1])
-
-
-def test_an_id_that_each_system_has_once_names_the_task(tmp_path):
-    table = table_of(tmp_path, "invoice_id,model,correct\na,x,1\nb,x,0\na,y,1\nb,y,1\n")
-    assert (texts(table, "task"), table.systems) == (list("abab"), ["x", "y"])
 
 
 @pytest.mark.parametrize(
@@ -35,6 +30,9 @@ def test_an_id_that_each_system_has_once_names_the_task(tmp_path):
         ("idx,model,correct", lambda n: f"{n},m{n % 2},1"),
         ("request_id,correct", lambda n: f"r{n},1"),
         ("invoice_id,correct", lambda n: f"i{n // 3},1"),  # perhaps a row for each field
+        ("No.,Bot,correct", lambda n: f"{n},{'ab'[n % 2]},1"),  # two systems, with a number for each row
+        ("file_name,correct", lambda n: f"q{n // 2}_run{n % 2}.json,1"),
+        ("task,success,f1", lambda n: f"{n},{n > 1},{n * 7 % 20 / 20}"),
         ("task,format_correct", lambda n: f"{n},1"),
         ("task,answer_correct,safety_score", lambda n: f"{n},1,{n}"),
         ("task,success,score", lambda n: f"{n},{n > 3},{(n > 3) * n / 20}"),  # calls that broke score 0
@@ -93,17 +91,12 @@ def test_a_success_that_says_that_the_call_returned_is_asked_about(tmp_path):
     assert numbers(table, "passed").count(1) == 2
 
 
-def test_an_id_comes_before_a_row_number(tmp_path):
-    table = table_of(tmp_path, "No.,invoice_id,correct\n1,b,1\n2,a,0\n")
-    assert texts(table, "task") == ["b", "a"]
-
-
 def test_a_legend_hides_neither_abstentions_nor_an_audit(tmp_path):
     table = table_of(tmp_path, "task,Passed (Y/N),Abstained (Y/N),Audited (Y/N)\na,Y,N,Y\nb,N,Y,N\n")
     assert numbers(table, "abstained") == [0, 1]
     assert "Audited (Y/N)" in warnings(table, "unaccounted")
 
 
-@pytest.mark.parametrize("name", ["Model cost", "Cost (%)"])
+@pytest.mark.parametrize("name", ["Model cost", "AI cost", "Cost (%)"])
 def test_what_may_be_a_price_or_a_share_is_not_charged(tmp_path, name):
     assert not table_of(tmp_path, f"task,passed,{name}\na,1,2.5\nb,0,2.5\n").has("cost")

@@ -59,7 +59,7 @@ CALLS = _words("call callid callindex callnumber step stepid stepindex turn turn
 WEIGHTS = _words("count n weight freq frequency occurrences taskcount ntasks numtasks sampleweight")
 TOTALS = _words("total ntotal outof testsrun totaltests teststotal")
 
-COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost aicost")
+COSTS = _words("cost totalcost costtotal spend charge responsecost estimatedcost apicost llmcost")
 DURATIONS = _words(
     "latency duration time elapsed elapsedtime runtime walltime totaltime responsetime executiontime "
     "timetaken totalduration totallatency requestduration"

@@ -200,7 +200,7 @@ class Spotlight(Struct, frozen=True):
             if cost.all_in:
                 fixed.append("failure cost")
             most = printed_money(cost.whole, currency).high or "no limit"
-            aside = f"{period.words}; {odds} of more, with {display.listing(fixed)} unchanged"
+            aside = f"{period.label_words}; {odds} of more, with {display.listing(fixed)} unchanged"
             return KeyFigure("Cost at worst", most, aside)
         is_about_money = self.stated.budget.effective_goal != "highest-success"
         if is_about_money and charge and charge.high and not is_exact(charge):

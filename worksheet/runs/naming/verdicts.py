@@ -184,9 +184,15 @@ def _judged(batch: Batch) -> list[str]:
     return [name for name in names if holds_amounts(batch, name)]
 
 
+def _of_quality(batch: Batch) -> list[str]:
+    return list(filter(_OF_QUALITY.search, _unspoken_for(batch)))
+
+
 def _rivals(batch: Batch, name: str) -> list[str]:
     """What else could be the verdict, beside a column such as `success` that may say only that a call returned."""
     rivals = [*_scores(batch), *_checks(batch)]
+    if usual.stem(name) not in usual.EITHER_WAY:
+        rivals += [other for other in _of_quality(batch) if holds_amounts(batch, other)]
     if (batch.numbers(name, words=True).values == 0).any():
         rivals += filter(_BY_A_JUDGE.search, _judged(batch))
     else:
@@ -242,7 +248,7 @@ def _refuse_mere_return(batch: Batch, name: str, source: RunSource) -> None:
     failed = batch.numbers(name, words=True).values == 0
     if not failed.any() or failed.all():
         return
-    measures = [*yes_or_no_columns(batch), *_judged(batch), *filter(_OF_QUALITY.search, _unspoken_for(batch))]
+    measures = [*yes_or_no_columns(batch), *_judged(batch), *_of_quality(batch)]
     for other in (*measures, *_matching(batch, _OUTPUTS)):
         if other == name or not np.array_equal(blanks(batch.cells(other)), failed):
             continue
