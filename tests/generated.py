@@ -87,8 +87,10 @@ def reference(schema):
 
 def generated():
     schemas = {name: model.model_json_schema(mode="serialization") for name, model in RESULTS.items()}
-    for schema in schemas.values():  # only some releases of pydantic take a dataclass's docstring
-        finding = schema["$defs"]["Finding"] | {"description": Finding.__doc__}
+    for schema in schemas.values():
+        # Only some releases of pydantic take a dataclass's docstring, or know that its defaults are written too.
+        finding = schema["$defs"]["Finding"]
+        finding |= {"description": Finding.__doc__, "required": list(finding["properties"])}
         schema["$defs"]["Finding"] = dict(sorted(finding.items()))
     schemas["worksheet"] = blanks_allowed(Worksheet.model_json_schema())
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
