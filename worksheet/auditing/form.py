@@ -1,12 +1,12 @@
 """The drawn answers as a form: what a person needs to find and judge each, and nothing of the grader's."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from worksheet.auditing.drawing import Deliverable
 from worksheet.display import file_and_line, printable
+from worksheet.patterns import regex
 from worksheet.runs import Table
 from worksheet.runs.digests import is_digest, shown_task
 from worksheet.spreadsheet import Cell, Tab, workbook_bytes
@@ -15,7 +15,7 @@ from worksheet.stats.arrays import Ints
 Form = dict[str, list[str]]  # each column's cells
 
 # Only columns that are known to hold the exchange, or to point to it, are shown. Any other may hint at the verdict.
-_WORTH_READING = re.compile(
+_WORTH_READING = regex(
     r"((metadata|inputs?|outputs?|vars|data)\.)?"
     r"(id|url|link|(trace|response|request|conversation|session|ticket|run)_(id|url)|question|problem|prompt|query|"
     r"input|context|((model|final|generated)_)?(answer|response|output)(_text)?|completion|reply|prediction|"

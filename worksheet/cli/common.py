@@ -130,10 +130,11 @@ def open_worksheet(path: Path) -> "Sheet":
 
 
 def expect_data(paths: Iterable[Path]) -> None:
-    """Prepare memory for these files. Folders and globs are not known yet, and go without."""
+    """Prepare memory for those of these files that are tables. Logs are streamed, and globs are not known yet."""
+    tables = [path for path in paths if path.suffix.lower() in (".csv", ".tsv", ".parquet")]
     if click.get_current_context().obj == OWN_PROCESS:
         with suppress(OSError, ValueError):
-            heap.make_room_for(sum(path.stat().st_size for path in paths))
+            heap.make_room_for(sum(path.stat().st_size for path in tables))
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:

@@ -107,11 +107,16 @@ def _evaluated(
     from worksheet.api.opening import reader_for, trying
 
     reader = trying(reader_for(sheet, None, progress), volume, failure_cost)
-    Thread(target=import_module, args=["worksheet.api.evaluating"], daemon=True).start()
+    Thread(target=_load_later_stages, daemon=True).start()
     reader.read_ahead()
     from worksheet.api.evaluating import evaluated_from
 
     return evaluated_from(reader)
+
+
+def _load_later_stages() -> None:
+    for name in ("api.evaluating", "present.kinds.signoff", "cli.terminal"):
+        import_module(f"worksheet.{name}")
 
 
 def _how_it_was_read(result: "Result") -> str:

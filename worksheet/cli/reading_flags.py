@@ -14,12 +14,13 @@ from click.core import ParameterSource
 
 from worksheet.display import printable
 from worksheet.findings import Finding, WorksheetError
+from worksheet.patterns import regex
 
 Keys = dict[str, Any]  # as they would be written under `runs:`
 
 _MOST_COMMANDS = 8
 _BOUNDS = {">=": "at_least", ">": "above", "<=": "up_to"}
-_ASSIGNMENT = re.compile(r"(?P<name>.+?)\s*(?P<sign>>=|<=|>|=)\s*(?P<value>.*)", re.DOTALL)
+_ASSIGNMENT = regex(r"(?P<name>.+?)\s*(?P<sign>>=|<=|>|=)\s*(?P<value>.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,14 @@ from worksheet.engine.arrangement import Arrangement
 from worksheet.engine.attempts import Attempts, at_rows
 from worksheet.engine.recording import Recording
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.schema.arm import MAX_POOL
 from worksheet.stats.arrays import Bools, Floats, Ints, ranks
 
 Strengths = NDArray[Any]
 _PLACE_BITS = MAX_POOL.bit_length()
 _LAST_PLACE = 2**_PLACE_BITS - 1
-_NUMBER = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_NUMBER = regex(r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 
 
 class Contest(Protocol):

@@ -1,6 +1,5 @@
 """What whoever chose the answers to check may have gone by, in place of drawing them at random."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from worksheet.engine.measure import Measurement
 from worksheet.engine.recording import Recording
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.columns import AMOUNTS, SCORES
 from worksheet.stats.arrays import Floats, Ints
@@ -16,7 +16,7 @@ from worksheet.stats.correction import Answers
 from worksheet.stats.sample import NOISE
 
 # People like to check what a judge was unsure of, and a judge may skip what is long.
-_TELLING = re.compile(r"passed|output_tokens|.*(confidence|certainty|probability)|(judge|grader).*score")
+_TELLING = regex(r"passed|output_tokens|.*(confidence|certainty|probability)|(judge|grader).*score")
 _QUARTILES = (0.25, 0.5, 0.75)
 _MOST_KINDS = 60
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from worksheet import display
 from worksheet.evidence.disclosure import disclosed_worksheet, file_name
+from worksheet.patterns import regex
 from worksheet.present.content import Kind, Paper
 from worksheet.schema.fields import flatten, with_used_offers
 from worksheet.schema.result import DataFile, Result
@@ -20,7 +20,7 @@ from worksheet.version import VERSION
 
 EVIDENCE_VERSION = 1
 MANIFEST, RESULT, WORKSHEET = "evidence.json", "result.json", "worksheet.yaml"
-_COPY_NUMBER = re.compile(r" \(\d+\)$")
+_COPY_NUMBER = regex(r" \(\d+\)$")
 
 
 class Manifest(BaseModel):

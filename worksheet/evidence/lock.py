@@ -1,7 +1,6 @@
 """A record of the plan beside the worksheet, and what has changed since."""
 
 import datetime
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 from worksheet.display import clipped, listing
 from worksheet.files import write_whole
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.patterns import regex
 from worksheet.schema.fields import changes, flatten, used_offers, with_offers
 from worksheet.schema.result import Change, Figures, LockStatus
 from worksheet.schema.sheet import Sheet
@@ -18,10 +18,10 @@ from worksheet.schema.worksheet import Worksheet
 LOCK_VERSION = 1
 # These keys of `runs` say how the files are laid out, which a plan cannot know.
 _LAYOUT = ("format", "encoding", "rows", "by")
-_COLUMN_NAME = re.compile(
+_COLUMN_NAME = regex(
     r"(runs|arms\..*\.runs|uncertainty\.prior)\.((sources|join)\.\d+\.)*(columns|systems)\..*"
 )
-_NAME_IN_THE_DATA = re.compile(r"arms\..*\.(system|selector\.column)")
+_NAME_IN_THE_DATA = regex(r"arms\..*\.(system|selector\.column)")
 
 
 class Record(Figures):

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import logging
-import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
 from io import BytesIO
@@ -18,10 +17,11 @@ from pypdf.generic import StreamObject
 from worksheet.evidence.attachments import EVIDENCE_VERSION, MANIFEST, RESULT, WORKSHEET, Evidence
 from worksheet.evidence.seal import SEAL
 from worksheet.findings import WorksheetError, finding
+from worksheet.patterns import regex
 
 MAX_BYTES = 100_000_000
-_EVIDENCE = re.compile(r'(?<=<script type="application/json" id="evidence">)[^<]*(?=</script>)')
-_SEAL_COMMENT = re.compile(rf"<!-- {SEAL.pattern.decode()} -->\s*\Z")
+_EVIDENCE = regex(r'(?<=<script type="application/json" id="evidence">)[^<]*(?=</script>)')
+_SEAL_COMMENT = regex(rf"<!-- {SEAL.pattern.decode()} -->\s*\Z")
 _DRAWING_KEYS = ("/Contents", "/Resources", "/MediaBox", "/CropBox", "/Rotate", "/UserUnit", "/Group")
 # Scripts, layers, forms and portfolios, with which a viewer shows something other than the drawing.
 _ACTIVE_KEYS = ("/AA", "/OpenAction", "/JavaScript", "/OCProperties", "/XFA", "/Collection")

@@ -5,7 +5,6 @@ Signing, annotating or editing a page breaks its seal. The seal guards against a
 
 import hashlib
 import os
-import re
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,12 +12,13 @@ from io import BytesIO
 from pathlib import Path
 
 from worksheet.files import user_path, write_whole
+from worksheet.patterns import regex
 
 _LABEL = b"worksheet-seal:"
 _DIGITS = 16
 _MOST_PAGE_BYTES = 100_000_000
 _BLANK = _LABEL + b"0" * _DIGITS
-SEAL = re.compile(rb"%b[0-9a-f]{%d}" % (_LABEL, _DIGITS))
+SEAL = regex(rb"%b[0-9a-f]{%d}" % (_LABEL, _DIGITS))
 
 
 def write_sealed(path: Path, page: bytes, form: str, *, inputs: Iterable[Path], force: bool) -> None:

@@ -16,14 +16,13 @@ from worksheet.pages.curves import shapes_of
 from worksheet.pages.fitting import Setting, signature_caption
 from worksheet.pages.fonts import FACES, FONT_SCHEME, font_file
 from worksheet.pages.geometry import TypeScale
+from worksheet.patterns import regex
 from worksheet.present.content import Appendix, BarChart, Page, TopBlock
 from worksheet.present.exploring import Exploration
 from worksheet.present.task_rows import TaskTable
 
 # Everything that Markdown, with GitHub's tables, maths and emoji, could take for markup.
-_MARKDOWN = re.compile(
-    r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\w+:)|^[-+](?=[ -]|$)|(?<=\d)[.)](?= |$)"
-)
+_MARKDOWN = regex(r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\w+:)|^[-+](?=[ -]|$)|(?<=\d)[.)](?= |$)")
 
 
 def _as_html(value: object) -> object:

@@ -1,7 +1,6 @@
 """How much room text takes in the packaged font, known without laying a page out."""
 
 import math
-import re
 from collections.abc import Collection
 from functools import cache, lru_cache
 from io import BytesIO
@@ -11,9 +10,10 @@ from fontTools.ttLib import TTFont
 
 from worksheet.display import one_line
 from worksheet.pages.fonts import FACES, font_file
+from worksheet.patterns import regex
 
 # A line may break after a space, and after a hyphen or dash inside a word.
-_PIECES = re.compile(r"[^ ]+?(?:-(?=[^\W\d])|–| |$)")
+_PIECES = regex(r"[^ ]+?(?:-(?=[^\W\d])|–| |$)")
 
 
 @cache

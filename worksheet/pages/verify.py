@@ -3,7 +3,6 @@
 The page is made again and the two are compared whole, so nothing here knows how a page is laid out.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -12,10 +11,11 @@ from worksheet.evidence.attachments import Evidence
 from worksheet.evidence.differences import MOST_LISTED, RENDER_AGAIN, quoted
 from worksheet.evidence.reading import HtmlPage, PdfPage, evidence_in
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.patterns import regex
 from worksheet.version import VERSION
 
 Opened = HtmlPage | PdfPage
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NUMBER = regex(r"\d+(?:[.,]\d+)*")
 _MOST_WORDS_ALIGNED = 20_000
 
 

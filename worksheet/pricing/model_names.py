@@ -3,8 +3,10 @@
 import re
 from collections.abc import Collection
 
-_SNAPSHOT = re.compile(r"[-@]\d{4}-?\d\d-?\d\d$")
-_API = re.compile(r"^(chat|completions?|responses|messages|converse|embeddings?|models)[:/]")
+from worksheet.patterns import regex
+
+_SNAPSHOT = regex(r"[-@]\d{4}-?\d\d-?\d\d$")
+_API = regex(r"^(chat|completions?|responses|messages|converse|embeddings?|models)[:/]")
 # Other people's names for the providers of the price list.
 _PROVIDERS = {
     "azure_ai": "azure",

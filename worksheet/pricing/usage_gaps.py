@@ -1,12 +1,12 @@
 """Usage that an offer's lines would leave free, price twice, or price at the wrong rate."""
 
-import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from worksheet.display import listing, plural
 from worksheet.findings import Finding
+from worksheet.patterns import regex
 from worksheet.pricing.charged import TOKEN_KINDS, TOKEN_METERS, ChargedRows, columns_of, meter_of
 from worksheet.pricing.model_names import is_one_model
 from worksheet.runs import column_name
@@ -14,10 +14,8 @@ from worksheet.schema.offer import Line, Offer
 from worksheet.schema.source import Range
 from worksheet.stats.arrays import Bools
 
-_CALL_COUNT = re.compile(
-    r"(.*\.)?(n_|num_|total_)?((api|llm|model)_)?(calls|requests|call_count|request_count)"
-)
-_TURN_COUNT = re.compile(r"(.*\.)?(n_|num_|total_)?(turns|steps|turn_count|step_count)")
+_CALL_COUNT = regex(r"(.*\.)?(n_|num_|total_)?((api|llm|model)_)?(calls|requests|call_count|request_count)")
+_TURN_COUNT = regex(r"(.*\.)?(n_|num_|total_)?(turns|steps|turn_count|step_count)")
 # Each part is also counted in its whole.
 _PARTS = (("cached_tokens", "input_tokens"), ("reasoning_tokens", "output_tokens"))
 STANDARD_TIERS = {"default", "standard", "auto"}  # providers' names for the tier at list price

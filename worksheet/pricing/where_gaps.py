@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from worksheet.display import listing
 from worksheet.findings import Finding
+from worksheet.patterns import regex
 from worksheet.pricing.charged import ChargedRows, columns_of
 from worksheet.pricing.meters import is_our_verdict, ways_to_resolve
 from worksheet.runs import Table, column_name
@@ -20,9 +21,9 @@ _USUAL_VALUES = {
 _YES_OR_NO = {"true", "false", "yes", "no"}
 _NEAR_MISS = 0.8
 _MOST_OUTCOMES = 12  # a column with more holds free text
-_RESOLVED = re.compile("solv|resolution", re.IGNORECASE)
-_AFFIRMED = re.compile(r"(yes|true|[1-9])\b", re.IGNORECASE)
-_NEGATED = re.compile(r"^(un|no|fail)|\bnot\b|_not_", re.IGNORECASE)
+_RESOLVED = regex("solv|resolution", re.IGNORECASE)
+_AFFIRMED = regex(r"(yes|true|[1-9])\b", re.IGNORECASE)
+_NEGATED = regex(r"^(un|no|fail)|\bnot\b|_not_", re.IGNORECASE)
 
 
 def unmatched_values(lines: list[Line], charged: ChargedRows, others: Sequence[Table]) -> Iterator[Finding]:

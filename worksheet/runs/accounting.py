@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from worksheet.findings import Finding, finding
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import to_add
 from worksheet.runs.batch import Batch
@@ -15,9 +16,9 @@ from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
 
 _TELLING = (*FLAGS, *AMOUNTS, *POSITIONS, "stage", "total_tokens")
-_SUMMARY_FILE = re.compile(r"summary|totals?|metrics|stats|config|settings|leaderboard|prices", re.IGNORECASE)
-_SUMMARY_COLUMN = re.compile(r"(^|[._])(accuracy|rate|mean|avg|average|median|n|count|tasks)($|[._])|@")
-_JSON_KEY = re.compile(r'"([^"\n]{1,40})"\s*:\s*(?:true|false|\d)')
+_SUMMARY_FILE = regex(r"summary|totals?|metrics|stats|config|settings|leaderboard|prices", re.IGNORECASE)
+_SUMMARY_COLUMN = regex(r"(^|[._])(accuracy|rate|mean|avg|average|median|n|count|tasks)($|[._])|@")
+_JSON_KEY = regex(r'"([^"\n]{1,40})"\s*:\s*(?:true|false|\d)')
 _HEAD_BYTES = 2**16
 _HEAD_LINES = 10
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from worksheet.patterns import regex
 from worksheet.runs.carried import carried_columns
 from worksheet.runs.cells import FORMULA_START, Cells, from_labels, from_numbers, holds_byte, repeated
 from worksheet.runs.columns import AMOUNTS, CANNOT_PASS, POSITIONS, RUN_COLUMNS, SCORES, TOKENS, is_id
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # A number, a letter or one word is kept. Anything longer may be a completion.
-_SHORT_ANSWER = re.compile(r"[\w.+\-/]{1,16}")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_SHORT_ANSWER = regex(r"[\w.+\-/]{1,16}")
+_CONTROL = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # Without these, a table would be priced or paired otherwise than the data that it came from.
 _ALSO_KEPT = ("calls", "service_tier", "benchmark", "fingerprint", CANNOT_PASS)
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"

@@ -2,10 +2,10 @@
 
 import codecs
 import gzip
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from worksheet.patterns import regex
 from worksheet.runs import traces
 from worksheet.runs.batch import Batch
 from worksheet.runs.carried import with_carried
@@ -35,7 +35,7 @@ FORMATS = (*TABLE_FORMATS, *HARNESS_FORMATS, *traces.FORMATS)
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 2**20
-_JSON_START = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{\]]|$))')
+_JSON_START = regex(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{\]]|$))')
 
 
 def read_file(

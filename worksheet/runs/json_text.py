@@ -11,6 +11,7 @@ import msgspec
 
 from worksheet.display import printable
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.values import LARGEST
 
@@ -21,8 +22,8 @@ Fields = dict[str, msgspec.Raw]  # an object whose values are not decoded yet
 NULL = msgspec.Raw(b"null")
 
 # Python and JavaScript write these, though JSON has no place for them.
-_NOT_FINITE = re.compile(rb"(?<=[:,\[\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
-_HALF_CHARACTER = re.compile(
+_NOT_FINITE = regex(rb"(?<=[:,\[\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
+_HALF_CHARACTER = regex(
     rb"(\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w",
     re.IGNORECASE,
 )

@@ -1,6 +1,5 @@
 """A column of text as names. Those that look the same, or mean the same, are one name."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from worksheet.patterns import regex
 from worksheet.runs.cells import Cells, distinct
 
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_INVISIBLE = regex("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_ODD_SPACES = regex("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _JOINERS = "\u200c\u200d"  # part of the spelling inside a Persian word or an emoji, and stray at an end
 # What a blank cell means, then other words for the same.
 USUAL_WORDS = {
@@ -31,10 +31,10 @@ USUAL_WORDS = {
         "200",
     ),
 }
-_AWAITING = re.compile(
+_AWAITING = regex(
     r"pending|awaiting|queued|running|progress|review|to.?do|tbd|(un|not.(yet.)?)(graded|scored|checked|run|started)"
 )
-_BROKEN = re.compile(r"err|fail|time|crash|limit|exceed|max|length|truncat|refus")
+_BROKEN = regex(r"err|fail|time|crash|limit|exceed|max|length|truncat|refus")
 
 
 class Names(Sequence[str]):

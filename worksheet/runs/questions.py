@@ -1,11 +1,11 @@
 """Questions that a table spells out, which show whether one id means the same task in two places."""
 
-import re
 from collections import Counter
 
 import numpy as np
 import pyarrow.compute as pc
 
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.cells import Cells
 from worksheet.runs.table import Table
@@ -17,8 +17,7 @@ _SAMPLED_PROMPTS = 100
 _FEW = 0.1  # two prompts for one question may share no word of its own by chance
 _LEAST_UNRELATED = 3
 _SHORTEST = 3  # an `input` of fewer words is a count or a name
-# Chinese and Japanese have no spaces. Such ranges are slow to compile, so that waits for their first use.
-_WORD = r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+"
+_WORD = regex(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+")  # Chinese and Japanese have no spaces
 
 
 def question_column(table: Table, tasks: int) -> str | None:
@@ -67,7 +66,7 @@ def first_other_prompt(ours: list[str], theirs: list[str]) -> int | None:
     Each system may wrap a question in its own instructions. So only the words that a prompt has, and its
     system's other prompts lack, say what it asks.
     """
-    first, second = ([set(re.findall(_WORD, text.casefold())) for text in side] for side in (ours, theirs))
+    first, second = ([set(_WORD.findall(text.casefold())) for text in side] for side in (ours, theirs))
     compared, unrelated = 0, []
     for position, (one, other) in enumerate(zip(_own_words(first), _own_words(second), strict=True)):
         if one and other:

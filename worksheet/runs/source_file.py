@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import hashlib
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from worksheet.findings import WorksheetError, finding
+from worksheet.patterns import regex
 
 TABLE_FORMATS = ("csv", "tsv", "excel", "parquet", "json", "jsonl")
 MOST_BYTES = 4 * 2**30
@@ -21,7 +21,7 @@ ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MOST_COLUMNS = 20_000
 MOST_CELLS = 500_000_000
 
-_TEXT_MARKS = re.compile(rb"[\n\r,;\t]")
+_TEXT_MARKS = regex(rb"[\n\r,;\t]")
 
 
 class NoRunData(WorksheetError):

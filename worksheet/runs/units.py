@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from worksheet.patterns import regex
 from worksheet.schema.number_grammar import CURRENCY
 
 _TOP_SCORES = (5, 10, 100)
@@ -46,7 +47,7 @@ _CURRENCY_WORDS = {
     "yuan": "CNY",
     "rupees": "INR",
 }
-_CURRENCY = re.compile(
+_CURRENCY = regex(
     rf"(?:{_BEFORE}|(?<=cost)|(?=[$€£¥]))({'|'.join(_CURRENCY_WORDS)}|{CURRENCY}){_AFTER}", re.IGNORECASE
 )
 

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from worksheet.patterns import regex
 from worksheet.runs.units import without_unit
 
 # What tools put round a name: `feedback.correct`, `annotation_correct_score`, `correct/value`.
-_WRAPPING = re.compile(
+_WRAPPING = regex(
     r"^((metadata|meta|inputs?|vars|data|doc|item|sample|app|feedback|scores?|metrics|results?|eval|"
     r"evaluation|stats|usage|timing)\.)+|^annotation_|/value$"
 )
 
 # As in `Resolved (Y/N)`. Under `Pass/Fail (0/1)`, 0 may be the pass.
-_LEGEND = re.compile(r"_?\((y/n|yes/no|1/0|(?<!fail_\()0/1|t/f|true/false|p/f|pass/fail)\)$")
+_LEGEND = regex(r"_?\((y/n|yes/no|1/0|(?<!fail_\()0/1|t/f|true/false|p/f|pass/fail)\)$")
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -65,21 +66,21 @@ DURATIONS = _words(
     "timetaken totalduration totallatency requestduration"
 )
 
-_SYSTEM = re.compile(
+_SYSTEM = regex(
     r"(^|[\W_])(gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku|baseline)",
     re.IGNORECASE,
 )
-_DATE_SUFFIX = re.compile(r"[-@](\d{4}-?\d\d-?\d\d|\d{4})$")
-_PEOPLE = re.compile(r"(^|[._])(human|manual|expert|annotator|sme|people)|(human|manual|expert)$")
-_FAILURE = re.compile(
+_DATE_SUFFIX = regex(r"[-@](\d{4}-?\d\d-?\d\d|\d{4})$")
+_PEOPLE = regex(r"(^|[._])(human|manual|expert|annotator|sme|people)|(human|manual|expert)$")
+_FAILURE = regex(
     r"(^|[._])(not_|fail|error|wrong|incorrect|invalid|unsafe|unresolved|unsolved|unsuccessful|toxic|harmful|"
     r"hallucinat|refus|reject|escalat|handed|timed?_?out|crash|violat|flagged|(exit|return)_?(code|status))"
 )
-_NO_FAILURE = re.compile(
+_NO_FAILURE = regex(
     r"(^|[._])(no|non|not|without)_(?!correct|pass|ok|success|resolved|solved)|_free$|pass.?fail"
 )
 # `cost_per_1k` is more often the price of a thousand tokens than of a thousand tasks.
-_PER_THOUSAND = re.compile(r"(per_|/)(1k|1,?000|thousand)\)?$")
+_PER_THOUSAND = regex(r"(per_|/)(1k|1,?000|thousand)\)?$")
 
 _TOKENS = {
     "input_tokens": _words(
@@ -107,8 +108,8 @@ _TOKENS = {
     "total_tokens": _words("totaltokens totaltokencount tokenstotal"),
 }
 _TOKEN_KIND = {name: kind for kind, names in _TOKENS.items() for name in names}
-_HARM = re.compile(r"hallucinat|toxic|bias|harmful|unsafe|refus|leak|error|violat|jailbr|inject|pii")
-_OTHER_WORKER = re.compile(r"judge|grader|grading|evaluator|scorer")
+_HARM = regex(r"hallucinat|toxic|bias|harmful|unsafe|refus|leak|error|violat|jailbr|inject|pii")
+_OTHER_WORKER = regex(r"judge|grader|grading|evaluator|scorer")
 
 _MEANINGS = {
     "task": (*TASK_IDS, *QUESTIONS, *PROMPTS, *ROW_IDS),

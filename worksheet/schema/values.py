@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSche
 
 from worksheet.display import SIGNS
 from worksheet.findings import did_you_mean
+from worksheet.patterns import regex
 from worksheet.schema.number_grammar import (
     GROUPS_WITH_COMMAS,
     MAY_BE_GROUPED,
@@ -21,7 +22,7 @@ LARGEST = 10**15
 SMALLEST = Decimal("1e-15")
 
 _DOLLARS = {"USD", "AUD", "CAD", "HKD", "MXN", "NZD", "SGD"}
-CURRENCY_MARK = re.compile(
+CURRENCY_MARK = regex(
     rf"^(?:[{''.join(SIGNS.values())}]|[A-Z]{{3}})|(?:[{''.join(SIGNS.values())}]|[A-Z]{{3}})$"
 )
 

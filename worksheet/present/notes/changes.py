@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 from worksheet import display
+from worksheet.patterns import regex
 from worksheet.present.content import Note, Topic, joined, topic
 from worksheet.schema.result import Change, LockStatus
 from worksheet.schema.worksheet import Worksheet
@@ -54,7 +55,7 @@ _SUMS = (
     *("failure_cost", "abstention_cost", "max_charge_per_pass", "max_charge_per_task"),
     *("price", "minimum", "yearly_minimum", "input", "cached", "output"),
 )
-_OWNED = re.compile(r"(arms|offers)\.(.+?)\.([a-z_]+(?:\..*)?)", re.DOTALL)
+_OWNED = regex(r"(arms|offers)\.(.+?)\.([a-z_]+(?:\..*)?)", re.DOTALL)
 _OWNERS = {"arms": "option", "offers": "offer"}
 _GIST_LENGTH, _LONGEST_VALUE, _CONTEXT = 850, 80, 20  # characters
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from worksheet.display import plural
+from worksheet.patterns import regex
 from worksheet.runs.archive import Archive
 from worksheet.runs.batch import quoted
 from worksheet.runs.harnesses.fields import field_of, telling_settings
@@ -22,8 +23,8 @@ from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
-_SAMPLE_ENTRY = re.compile(r"(samples/.*_epoch_\d+)(?:/sample)?\.json", re.DOTALL)
-_EVENT_CHUNK = re.compile(r"(samples/.*_epoch_\d+)/events/(\d{1,12})\.json", re.DOTALL)
+_SAMPLE_ENTRY = regex(r"(samples/.*_epoch_\d+)(?:/sample)?\.json", re.DOTALL)
+_EVENT_CHUNK = regex(r"(samples/.*_epoch_\d+)/events/(\d{1,12})\.json", re.DOTALL)
 _LIMITS = (
     *("message_limit", "token_limit", "token_limit_type", "turn_limit"),
     *("time_limit", "working_limit", "cost_limit"),

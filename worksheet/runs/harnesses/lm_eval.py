@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from worksheet.patterns import regex
 from worksheet.runs.batch import quoted
 from worksheet.runs.harnesses.fields import (
     Records,
@@ -25,8 +26,8 @@ from worksheet.runs.json_values import as_list, as_mapping
 from worksheet.runs.source_file import SourceFile
 from worksheet.schema.source import RunSource
 
-_FILE_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)(?: ?\(\d+\)| copy)?\.jsonl?(\.gz)?")
-_PASS_AT = re.compile(r"pass(?:@|_at_)(\d{1,9})")
+_FILE_NAME = regex(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)(?: ?\(\d+\)| copy)?\.jsonl?(\.gz)?")
+_PASS_AT = regex(r"pass(?:@|_at_)(\d{1,9})")
 _NOT_METRICS = ("doc_id", "target", "filter", "doc_hash", "prompt_hash", "target_hash")
 _VERDICTS = ("exact_match", "acc", "acc_norm", "prompt_level_strict_acc", "pass@1", "pass_at_1", "em")
 _QUESTION_FIELDS = ("question", "Question", "problem")

@@ -1,12 +1,12 @@
 """SWE-bench: maps of instances, the harness's run report and folders, and the leaderboard's lists of ids."""
 
-import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
 from worksheet.display import count, percent, plural
+from worksheet.patterns import regex
 from worksheet.runs.harnesses.fields import added_cells, field_of
 from worksheet.runs.harnesses.log import Attempt, Log, Run, choose_scorer, run_named_after
 from worksheet.runs.harnesses.usage import LoggedUsage
@@ -15,7 +15,7 @@ from worksheet.runs.source_file import SourceFile
 from worksheet.schema.result import LeftOut
 from worksheet.schema.source import RunSource
 
-_INSTANCE_ID = re.compile(r"([\w.-]{1,100})__([\w.-]{1,100})-\d+")
+_INSTANCE_ID = regex(r"([\w.-]{1,100})__([\w.-]{1,100})-\d+")
 _RULE = "SWE-bench finds the instance resolved"
 
 

@@ -1,6 +1,5 @@
 """Give a file's columns our names: by the keys, and else by a usual name that leaves no doubt."""
 
-import re
 from collections.abc import Callable
 from itertools import product
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError, did_you_mean
+from worksheet.patterns import regex
 from worksheet.runs import traces, usual
 from worksheet.runs.asking import question
 from worksheet.runs.batch import Batch, Keys, quoted
@@ -36,7 +36,7 @@ from worksheet.schema.source import Columns, RunSource
 _MOST_READINGS = 6
 _USAGE_ADDED_BY_USERS = ("human-eval", "swe-bench")  # these logs count no tokens of their own
 _GLANCE = 20
-_INSTRUCTIONS = re.compile(r"^You are |^(\S+\s+){5}.*[.!?]$|^(\S+\s+){20}")
+_INSTRUCTIONS = regex(r"^You are |^(\S+\s+){5}.*[.!?]$|^(\S+\s+){20}")
 
 
 def named(batch: Batch, source: RunSource, in_use: InUse = NOTHING) -> list[Batch]:

@@ -1,10 +1,9 @@
 """Find the column that holds people's verdicts, and see that none is passed over."""
 
-import re
-
 import numpy as np
 
 from worksheet.findings import Finding
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import asking
 from worksheet.runs.batch import Batch, Keys, quoted
@@ -22,8 +21,8 @@ from worksheet.runs.naming.values import (
 from worksheet.runs.naming.verdicts import FEW_WORDS, SAYS_JUDGEMENT, SAYS_VERDICT, verdict_columns
 from worksheet.schema.source import RunSource
 
-_SAYS_REVIEW = re.compile(rf"{SAYS_JUDGEMENT.pattern}|review(?!er)|check|audit(?!or)|assess")
-_AGREES = re.compile(r"agree|concur|overrid|overturn|(judge|grader)_(is_|was_)?(correct|right|wrong)")
+_SAYS_REVIEW = regex(rf"{SAYS_JUDGEMENT.pattern}|review(?!er)|check|audit(?!or)|assess")
+_AGREES = regex(r"agree|concur|overrid|overturn|(judge|grader)_(is_|was_)?(correct|right|wrong)")
 _AUDIT_NAMES = ("audit", "human", "humanaudit")
 
 

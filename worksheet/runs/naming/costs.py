@@ -1,10 +1,9 @@
 """Find the column that holds the cost, and see that no other cost is dropped."""
 
-import re
-
 import numpy as np
 
 from worksheet.findings import Finding
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import asking, question
 from worksheet.runs.batch import Batch, Keys, quoted
@@ -16,8 +15,8 @@ from worksheet.runs.numerals import Floats
 from worksheet.runs.units import currency_in, unit_size, without_unit
 from worksheet.schema.source import RunSource, names_in
 
-_MONEY = re.compile(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
-_NOT_A_CHARGE = re.compile(
+_MONEY = regex(r"cost|(^|[._])(spend|charges?|fees?|usd|billed)($|[._(])")
+_NOT_A_CHARGE = regex(
     r"max|limit|budget|per_|rate|ratio|cumulative|running|saving|saved|costume|cent(er|re)|%"
 )
 _HALVES = ({"inputcost", "outputcost"}, {"promptcost", "completioncost"})

@@ -4,6 +4,7 @@ import re
 
 from worksheet.display import listing
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.records import replace
 from worksheet.runs import usual
 from worksheet.runs.asking import question
@@ -18,17 +19,17 @@ from worksheet.schema.result import ReadAs
 from worksheet.schema.source import Columns, RunSource
 
 _VERDICT = "(?:is[ _]?)?(?:passed|pass|correct|success|resolved|solved|verdict|result|ok)"
-_PREFIXED = re.compile(rf"(.+?)[ ._:(-]+{_VERDICT}[?)]?", re.IGNORECASE)
-_SUFFIXED = re.compile(rf"{_VERDICT}\??[ ._:(-]+(.+?)\)?", re.IGNORECASE)
+_PREFIXED = regex(rf"(.+?)[ ._:(-]+{_VERDICT}[?)]?", re.IGNORECASE)
+_SUFFIXED = regex(rf"{_VERDICT}\??[ ._:(-]+(.+?)\)?", re.IGNORECASE)
 # `retrieval_cost` beside `answer_cost` is two steps to one answer, and `run_1_cost` is an attempt's.
-_NO_SYSTEM = re.compile(
+_NO_SYSTEM = regex(
     r"(is|all|any|n|num|total|overall|final|answers?|format|syntax|schema|json|tests?|unit_tests?|compiles?|"
     r"build|lint|tools?|tool_calls?|safety|style|tone|citations?|retrieval|exact|strict|loose|plus|cached|"
     r"retried|llm|auto|public|private|hidden|(run|trial|attempt|try|sample|at|step)?_?\d+)"
 )
 # With `gpt_verdict` and `claude_verdict`, or one `response` on a row, the models may be its judges.
-_TWO_JUDGES = re.compile(r"verdict|^(response|output|prediction|completion)$")
-_LETTERED = re.compile(r"((system|model|vendor|supplier|arm|variant)_?[a-z\d]|[a-z]|v\d+)")
+_TWO_JUDGES = regex(r"verdict|^(response|output|prediction|completion)$")
+_LETTERED = regex(r"((system|model|vendor|supplier|arm|variant)_?[a-z\d]|[a-z]|v\d+)")
 _ONE_SYSTEMS_OWN = ("cost", "output_tokens", "seconds")
 
 

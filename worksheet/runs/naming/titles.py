@@ -3,6 +3,7 @@
 import re
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs.asking import question
 from worksheet.runs.batch import Batch, Keys, quoted
 from worksheet.runs.cells import repeated
@@ -18,7 +19,7 @@ _OPENINGS = {
     r"|\bcurrency[\s:,;]+|(?:^|[(,;] ?)in ",
     "seconds": rf"\b(?:times?|timings?|latency|latencies|durations?){_THEN}",
 }
-_WORD = re.compile(r"per (?:1k|1000|thousand) \w+|[^\s,.;:()]+")
+_WORD = regex(r"per (?:1k|1000|thousand) \w+|[^\s,.;:()]+")
 _MOST_WORDS = 4
 
 

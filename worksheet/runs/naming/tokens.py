@@ -4,13 +4,12 @@ The rule of `token_counts` is applied to whole columns. A table's format has no 
 columns stand in for one, and rows that show the answer settle it for the rest.
 """
 
-import re
-
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from worksheet.display import listing
+from worksheet.patterns import regex
 from worksheet.records import replace
 from worksheet.runs import usual
 from worksheet.runs.asking import typed
@@ -29,17 +28,17 @@ Rows = NDArray[np.bool_]
 
 _REASONING, _TOTAL = "reasoning_tokens", "total_tokens"
 _RARE = 0.1
-_ANTHROPIC_CACHE = re.compile(r"cache(read|creation|write)inputtoken")  # Bedrock's too
-_INSIDE_INPUT = re.compile(r"details|cached|cachehit|cachewritetokens$")
-_USAGE = re.compile(r"token|(^|[._])(\w+_requests|searches|images|audio_seconds|characters|credits|units)$")
+_ANTHROPIC_CACHE = regex(r"cache(read|creation|write)inputtoken")  # Bedrock's too
+_INSIDE_INPUT = regex(r"details|cached|cachehit|cachewritetokens$")
+_USAGE = regex(r"token|(^|[._])(\w+_requests|searches|images|audio_seconds|characters|credits|units)$")
 _LOGGED_USAGE = ("usage.", "gen_ai.usage.", "llm.token_count.")
-_NOT_USAGE = re.compile(
+_NOT_USAGE = regex(
     r"max|limit|budget|per_?(s|token)|rate|logprob|first_?token|price|cost|tokenizer|_ids?$|ratio"
 )
 # These cost more, so they are no mere copy even where every cache write is one of them.
-_LONG_WRITES = re.compile(r"_1hr?(_|$)")
+_LONG_WRITES = regex(r"_1hr?(_|$)")
 # Subdivisions of the input or output that are billed at its price.
-_SUBDIVISIONS = re.compile(r"(prediction|text|details\.image|cache_miss|ephemeral_5m_input)_?tokens$")
+_SUBDIVISIONS = regex(r"(prediction|text|details\.image|cache_miss|ephemeral_5m_input)_?tokens$")
 
 
 class _Part(Struct, frozen=True):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import as_spelt, question, suggesting, to_add
 from worksheet.runs.batch import Batch, Keys, quoted
@@ -27,24 +28,24 @@ from worksheet.schema.result import ReadAs
 from worksheet.schema.source import RunSource
 
 _NAMES = (*usual.VERDICTS, *usual.MAYBE_VERDICTS, *usual.SCORES)
-SAYS_VERDICT = re.compile(r"pass|correct|success|verdict|resolved|[._]ok$")
-SAYS_JUDGEMENT = re.compile(rf"{SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
-_OF_THE_ANSWER = re.compile(
+SAYS_VERDICT = regex(r"pass|correct|success|verdict|resolved|[._]ok$")
+SAYS_JUDGEMENT = regex(rf"{SAYS_VERDICT.pattern}|label|score|rating|grade|eval|judg")
+_OF_THE_ANSWER = regex(
     r"(answer|response|output|final|overall|judge|grader)_(is_)?(correct|pass|passed|verdict)"
 )
-_OF_QUALITY = re.compile(r"f1|bleu|rouge|similarity|quality")
+_OF_QUALITY = regex(r"f1|bleu|rouge|similarity|quality")
 _VAGUE_HEADINGS = ("status", "grade", "evaluation", "judgement", "judgment")
-_COUNTS = re.compile(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
+_COUNTS = regex(r"(^|[._])(n|num|count|attempts?|tries|retries|steps|calls|errors|fails)($|[._])")
 _LIKE_A_PASS = ("ok", "good", "success", "resolved", "solved", "accepted", "match", "right")
-_NO_JUDGEMENT = re.compile(r"confidence|cost|usd|token|latency|duration|time|seconds|_id$")
-_BY_A_JUDGE = re.compile(r"judg|grade|eval|rating")
-_EXPECTED = re.compile(
+_NO_JUDGEMENT = regex(r"confidence|cost|usd|token|latency|duration|time|seconds|_id$")
+_BY_A_JUDGE = regex(r"judg|grade|eval|rating")
+_EXPECTED = regex(
     r"(expected|gold|true|ground_truth)(_(answer|label|result|outcome|output))?|"
     r"label|target|truth|actual(_label|_outcome)?"
 )
-_ANSWERS = re.compile(r"(model|llm|predicted)_(answer|label|output|response)|pred|prediction|predicted")
-_OUTPUTS = re.compile(r"(outputs?|response|completion|answer)(\..*)?")
-_TROUBLE = re.compile(r"error(_message|_msg)?|stderr|traceback|exception|status|(exit|return)_?code")
+_ANSWERS = regex(r"(model|llm|predicted)_(answer|label|output|response)|pred|prediction|predicted")
+_OUTPUTS = regex(r"(outputs?|response|completion|answer)(\..*)?")
+_TROUBLE = regex(r"error(_message|_msg)?|stderr|traceback|exception|status|(exit|return)_?code")
 _NO_TROUBLE = ("", "0", "0.0", "false", "no", "none", "-")
 _CODES_OF_A_SHELL = {-15, -11, -9, 124, 126, 127, 130, 134, 137, 139, 143, 255}
 _BARE_NUMBERS = {"0", "1", "0.0", "1.0"}

@@ -4,13 +4,13 @@ Such a column is a system or an attempt number. Passed over, it would pool unlik
 """
 
 import math
-import re
 from collections.abc import Callable
 
 import numpy as np
 from msgspec import Struct
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import question
 from worksheet.runs.batch import Keys
@@ -38,7 +38,7 @@ _MOST_SUGGESTED = 4
 _BY_CHANCE = 0.01
 _TASKS_FOR_EACH_VALUE = 5
 _NEARLY_ALL = 0.75
-_BOOKKEEPING = re.compile(
+_BOOKKEEPING = regex(
     r"(^|[._])(time|timestamp|date|day|at|run|file|log|batch|job|shard|worker|rank|key)($|[._])"
 )
 

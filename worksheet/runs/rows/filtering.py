@@ -1,13 +1,13 @@
 """Apply `where:`, list what it leaves out, and notice when it chooses rows by how they turned out."""
 
 import math
-import re
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worksheet.display import listing, plural
 from worksheet.findings import Finding, WorksheetError, finding
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import FLAGS, IDS, POSITIONS, SCORES, column_name
@@ -20,7 +20,7 @@ from worksheet.schema.source import Where
 Rows = NDArray[np.bool_]
 
 _OUR_OUTCOMES = (*FLAGS, *SCORES, "status", "answer", "cost", "seconds", "elapsed", "output_tokens")
-_OUTCOME_NAMES = re.compile(
+_OUTCOME_NAMES = regex(
     r"(^|[._])(errors?|errored|exception|timeout|timed_out|finish_reason|stop_reason|termination_reason|"
     r"exit_code|exit_status|status|refused|refusal|truncated|crashed|failed|safe|unsafe|parsed|completed|"
     r"finished|answered|escalated|final|best|chosen|confidence)$|^(score|human|feedback)\."

@@ -1,10 +1,9 @@
 """Whether the columns `task` and `attempt` of a table mean what we mean by them."""
 
-import re
-
 import numpy as np
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import asking, question
 from worksheet.runs.batch import Batch, Keys, quoted
@@ -13,7 +12,7 @@ from worksheet.runs.questions import first_other_prompt, prompt_column, prompts_
 from worksheet.runs.rows.groups import ATTEMPT, POOL, groups_of, values_in_each
 from worksheet.runs.table import Table
 
-_ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
+_ROUNDED_ID = regex(r"\d([.,]\d{1,5})?E\+\d\d")
 _SAMPLED_TASKS = 20
 _MANY_ROWS = 10
 _GLANCE = 2000

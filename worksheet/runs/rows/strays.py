@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs.batch import Batch
 from worksheet.runs.numerals import Floats
 from worksheet.runs.table import Table
 
-_TOTAL = re.compile(
+_TOTAL = regex(
     r"((grand|sub) ?)?totals?:?|summe|gesamt|overall|(?-i:All|Mean|Average|AVERAGE)", re.IGNORECASE
 )
 _SUMMED = ("cost", "input_tokens", "output_tokens")

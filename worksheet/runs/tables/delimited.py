@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
@@ -14,6 +13,7 @@ import pyarrow.csv
 from msgspec import Struct
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.records import replace
 from worksheet.runs.batch import Batch, line_finder
 from worksheet.runs.cells import holds_byte
@@ -23,7 +23,7 @@ from worksheet.runs.tables.headers import find_header, title_of
 from worksheet.schema.source import RunSource
 
 _DELIMITERS = ",;\t|"
-_LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = regex(rb"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
 _HEAD_BYTES = 2**20
 _LONGEST_ROW = 2**26
 

@@ -16,6 +16,7 @@ from python_calamine import (
 
 from worksheet.display import listing
 from worksheet.findings import Finding, WorksheetError, did_you_mean, finding
+from worksheet.patterns import regex
 from worksheet.records import replace
 from worksheet.runs.accounting import may_be_runs
 from worksheet.runs.asking import typed
@@ -29,7 +30,7 @@ from worksheet.runs.tables.workbook_marks import Mark
 from worksheet.schema.result import LeftOut, ReadAs
 from worksheet.schema.source import RunSource, names_in
 
-_SUMMARY = re.compile(r"summary|total|overview|dashboard|pivot", re.IGNORECASE)
+_SUMMARY = regex(r"summary|total|overview|dashboard|pivot", re.IGNORECASE)
 
 
 class _Sheet(Struct, frozen=True, eq=False):

@@ -1,7 +1,6 @@
 """Where the rows are in a JSON document: a list inside a report, or records keyed by task or system."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -10,6 +9,7 @@ from msgspec import Struct
 
 from worksheet.display import listing, plural
 from worksheet.findings import Finding, finding
+from worksheet.patterns import regex
 from worksheet.runs.asking import typed
 from worksheet.runs.batch import quoted
 from worksheet.runs.columns import TOKENS, column_name, meant_for, named_columns
@@ -26,17 +26,17 @@ _MOST_KEY_LEVELS = 3
 _MOST_WRAPPERS = 4
 _ROUNDING = 0.01
 
-_HOLDS_ROWS = re.compile(
+_HOLDS_ROWS = regex(
     r"(\w+_)?(results|rows|data|records|samples|details|items|cases|evals|evaluations|examples|tests|"
     r"tasks|questions|predictions|outputs|entries|runs|attempts|trials)"
 )
-_ATTEMPTS = re.compile(r"attempts|trials|repeats|repetitions|rollouts|candidates|generations|completions")
+_ATTEMPTS = regex(r"attempts|trials|repeats|repetitions|rollouts|candidates|generations|completions")
 _PARTS_OF_A_TASK = {"tests", "test_results", "test_cases", "details", "tool_results", "check_results"}
-_ABOUT_THE_RUN = re.compile(
+_ABOUT_THE_RUN = regex(
     r"_.*|(\w+_)?(summary|meta|metadata|config|configuration|settings|args|info|totals?|overall|stats|"
     r"statistics|aggregates?|averages?|metrics)"
 )
-_LOST_ROWS = re.compile(r"error|fail|skip|time_?out|timed_out|crash")
+_LOST_ROWS = regex(r"error|fail|skip|time_?out|timed_out|crash")
 _COUNTS = {"total", "count", "n", "num_samples", "n_samples", "failed", "incorrect", "pass_rate"}
 _OF_EVERY_ROW = ("model", "system", "currency")
 

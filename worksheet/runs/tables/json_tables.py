@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from worksheet.display import listing
+from worksheet.patterns import regex
 from worksheet.records import replace
 from worksheet.runs.batch import Batch, line_finder, quoted
 from worksheet.runs.columns import column_name, known_names, meant_for, named_columns
@@ -23,11 +24,11 @@ from worksheet.schema.source import RunSource
 LineOf = Callable[[int], int | None]
 
 _SAMPLE_LINES = 1000
-_BETWEEN_RECORDS = re.compile(r"[\s,]*")
+_BETWEEN_RECORDS = regex(r"[\s,]*")
 # Past this many fields, those that hardly any row has are data used as keys, such as the ids of calls.
 _MANY_FIELDS = 200
 _RARE_SHARE = 0.02
-_USAGE = re.compile(r"token|cost", re.IGNORECASE)
+_USAGE = regex(r"token|cost", re.IGNORECASE)
 
 
 def read_json_lines(file: SourceFile, content: bytes, source: RunSource) -> Batch:

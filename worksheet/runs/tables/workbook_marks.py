@@ -2,7 +2,6 @@
 
 import io
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from xml.etree import ElementTree
 
 from msgspec import Struct
 
+from worksheet.patterns import regex
 from worksheet.runs.archive import Archive
 from worksheet.schema.number_grammar import CURRENCY
 
@@ -17,12 +17,12 @@ MOST_CELLS = 50_000_000
 
 Element = ElementTree.Element
 
-_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^/>]*>')
-_ROW = re.compile(rb'<row r="(\d{1,9})"')
-_FORMULA = re.compile(rb"<(\w+:)?f[\s>/]")
-_BRACKETED_SIGN = re.compile(r"\[\$([^\]-]+)(?:-([0-9A-Fa-f]+))?[^\]]*\]")
-_UNSEEN = re.compile(r'\[[^\]]*\]|[_*].|["\\]')  # colours, locales, padding and quoting
-_SIGN = re.compile(rf"{CURRENCY}|[￥¢]|zł|Kč|\bkr\b")
+_FAR_CELL = regex(rb'<c r="([A-Z]{2,3})\d+"[^/>]*>')
+_ROW = regex(rb'<row r="(\d{1,9})"')
+_FORMULA = regex(rb"<(\w+:)?f[\s>/]")
+_BRACKETED_SIGN = regex(r"\[\$([^\]-]+)(?:-([0-9A-Fa-f]+))?[^\]]*\]")
+_UNSEEN = regex(r'\[[^\]]*\]|[_*].|["\\]')  # colours, locales, padding and quoting
+_SIGN = regex(rf"{CURRENCY}|[￥¢]|zł|Kč|\bkr\b")
 _CODES_OF_SIGNS = {"￥": "¥", "zł": "PLN", "Kč": "CZK", "₪": "ILS"}
 _KRONER_BY_LOCALE = {0x406: "DKK", 0x414: "NOK", 0x814: "NOK", 0x41D: "SEK"}
 

@@ -1,6 +1,6 @@
 """The trace formats, each known by keys that its first record has."""
 
-import re
+from worksheet.patterns import regex
 
 # Each format's module in `readers`.
 READERS = {
@@ -49,8 +49,8 @@ _MARKS = (
     ("openai-batch", "custom_id", "method", "url", "body"),
     ("anthropic-batch", "custom_id", "params.messages"),
 )
-_STARTS_WITH_OBJECT = re.compile(rb"\s*(\[\s*)?\{")
-_TOKEN = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|[{}]')
+_STARTS_WITH_OBJECT = regex(rb"\s*(\[\s*)?\{")
+_TOKEN = regex(rb'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|[{}]')
 _MLFLOW_COLUMNS = {b"trace_id", b"trace", b"request_time", b"assessments"}
 
 

@@ -1,10 +1,10 @@
 """Which of the values that users attach to spans become columns. Prompts, keys and addresses do not."""
 
-import re
 from typing import Any
 
 import msgspec
 
+from worksheet.patterns import regex
 from worksheet.runs.columns import AMOUNTS, column_name
 from worksheet.runs.digests import digest, shown_task
 from worksheet.runs.json_values import Plain, as_list, as_mapping
@@ -14,12 +14,12 @@ from worksheet.schema.source import RunSource, names_in
 # Columns that are worked out from the spans. A label with such a name is kept as `attribute.NAME`.
 _WORKED_OUT = {*Call.__struct_fields__, *AMOUNTS, "currency"}
 _WORKED_OUT |= {"stage", "status", "span", "trace_id", "span_id"}
-_PRIVATE_NAME = re.compile(
+_PRIVATE_NAME = regex(
     r"(?:^|[._])(?:(?:api_?)?key|secret|password|token|auth|authorization|credentials?|cookie|e?mail|phone"
     r"|address|ip|host|url|uri|path|user|username|user_?id|customer_?name"
     r"|prompt|messages?|content|text|body|query|question|input|output|response|completion|answer)$"
 )
-_PRIVATE_VALUE = re.compile(r"\S@\S|://|^\d{1,3}(?:\.\d{1,3}){3}|^(?:[sp]k-|Bearer |eyJ|AKIA|AIza)|^[\[{]")
+_PRIVATE_VALUE = regex(r"\S@\S|://|^\d{1,3}(?:\.\d{1,3}){3}|^(?:[sp]k-|Bearer |eyJ|AKIA|AIza)|^[\[{]")
 # Arguments of a traced function that describe the system, and not the question.
 _SETTINGS = {"model", "model_name", "system", "system_prompt", "instructions", "variant", "temperature"}
 _MOST_REMEMBERED = 50_000

@@ -1,11 +1,11 @@
 """The task, system and model of each attempt, as far as the traces themselves name them."""
 
-import re
 from collections import Counter, defaultdict
 
 import numpy as np
 
 from worksheet.findings import WorksheetError
+from worksheet.patterns import regex
 from worksheet.runs.batch import quoted
 from worksheet.runs.cells import Cells, as_text, distinct
 from worksheet.runs.traces.attempts import TracedAttempts
@@ -17,7 +17,7 @@ from worksheet.runs.traces.spans import Spans
 from worksheet.runs.usual import undated
 from worksheet.schema.result import ReadAs
 
-_TASK_LABEL = re.compile(r"(.*\.)?(task|(task|case|test_case|example|question|sample)_?id)")
+_TASK_LABEL = regex(r"(.*\.)?(task|(task|case|test_case|example|question|sample)_?id)")
 
 
 def attempt_labels(rules: LabelRules) -> list[str]:

@@ -1,6 +1,5 @@
 """The scores of all the files, as one value for each attempt under each name."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from worksheet.display import plural
 from worksheet.findings import Finding, finding
+from worksheet.patterns import regex
 from worksheet.records import replace
 from worksheet.runs.cells import Cells, distinct, from_numbers, from_values
 from worksheet.runs.columns import column_name
@@ -20,7 +20,7 @@ from worksheet.runs.traces.model import CODE, MODEL, PERSON, UNSTATED
 from worksheet.runs.traces.positions import NONE, Flags, Indexes, at, first_in_group, marked, taken
 from worksheet.runs.traces.recording import Judgement, ScorePiece, TraceFile, joined_cells
 
-_VERDICT_LABEL = re.compile(r"(.*\.)?(passed|correct|is_correct)")
+_VERDICT_LABEL = regex(r"(.*\.)?(passed|correct|is_correct)")
 _WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 
 

@@ -1,12 +1,12 @@
 """Calls that nothing marks as grading, but that look like a judge's. Only the user can say, so each blocks."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
 
 from worksheet.display import listing
 from worksheet.findings import Finding
+from worksheet.patterns import regex
 from worksheet.runs.asking import suggesting, typed
 from worksheet.runs.batch import Keys, quoted
 from worksheet.runs.columns import column_name
@@ -17,9 +17,9 @@ from worksheet.runs.traces.scores import ScoreColumn
 from worksheet.runs.traces.spans import Spans
 from worksheet.runs.usual import is_of_a_judge
 
-_SCORING_NAME = re.compile(r"(?<![a-z])(grade[sd]?|eval|evaluat(e|ion)|rubric|scoring)(?![a-z])")
+_SCORING_NAME = regex(r"(?<![a-z])(grade[sd]?|eval|evaluat(e|ion)|rubric|scoring)(?![a-z])")
 # OpenTelemetry names a call so, and puts a score on the call that it judges.
-_NAME_OF_A_CALL = re.compile(r"(chat|text_completion|generate_content)( |$)")
+_NAME_OF_A_CALL = regex(r"(chat|text_completion|generate_content)( |$)")
 _MOST_NAMES = 5
 
 

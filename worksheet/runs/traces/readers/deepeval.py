@@ -1,12 +1,12 @@
 """A DeepEval test run. Its `evaluationCost` and `runDuration` are the judge's, and not the system's."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 
+from worksheet.patterns import regex
 from worksheet.runs.digests import digest
 from worksheet.runs.json_text import Amount
 from worksheet.runs.json_values import as_name, plain_fields
@@ -27,7 +27,7 @@ from worksheet.runs.traces.model import (
 )
 from worksheet.runs.traces.stream import Stream
 
-_POSITIONAL_NAME = re.compile(r"(conversational_)?test_case_\d+")
+_POSITIONAL_NAME = regex(r"(conversational_)?test_case_\d+")
 _ROOT = "case"
 
 

@@ -1,11 +1,11 @@
 """A pydantic-evals report, as `EvaluationReportAdapter.dump_json` writes it."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
+from worksheet.patterns import regex
 from worksheet.runs.json_text import Amount
 from worksheet.runs.json_values import plain_fields
 from worksheet.runs.traces.labels import answer_labels, question_labels
@@ -23,7 +23,7 @@ from worksheet.runs.traces.model import (
 )
 from worksheet.runs.traces.stream import Stream
 
-_POSITIONAL_NAME = re.compile(r"Case \d+")
+_POSITIONAL_NAME = regex(r"Case \d+")
 _EVALUATORS = dict.fromkeys(("Equals", "EqualsExpected", "Contains", "IsInstance", "MaxDuration"), CODE)
 _EVALUATORS |= {"HasMatchingSpan": CODE, "LLMJudge": MODEL, "GEval": MODEL}
 _USAGE_WORDS = ("cache", "reasoning", "input_tokens", "output_tokens", "cost", "requests")
