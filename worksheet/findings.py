@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Literal
 
 Level = Literal["error", "blocker", "warning"]
@@ -164,6 +163,8 @@ def _gravity(found: Finding) -> tuple[bool, int, int]:
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no choice is near."""
+    from difflib import get_close_matches
+
     spelt = {choice.lower(): choice for choice in choices}
     near = get_close_matches(word.lower()[:200], list(spelt), n=1)
     return f" Did you mean `{spelt[near[0]]}`?" if near else ""

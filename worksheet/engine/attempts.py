@@ -1,6 +1,7 @@
 """A run table's candidates, grouped by task and repeat and put in pool order."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TypeVar
 
@@ -215,7 +216,7 @@ def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempt
     attempts = Attempts(
         table, systems, task_of_row, rows, cell, sizes, group_tasks[opens_task], opens_task.cumsum() - 1
     )
-    if problems := _misnumbered(attempts):
+    if problems := list(_misnumbered(attempts)):
         raise WorksheetError(*problems)
     return attempts
 
@@ -232,36 +233,28 @@ def _differs_from_previous(values: Ints) -> Bools:
     return differs
 
 
-def _misnumbered(attempts: Attempts) -> list[Finding]:
-    table, rows = attempts.table, attempts.rows
-    number, repeat = attempts.numbers("attempt"), attempts.numbers("repeat")
-    blank, no_repeat, file = np.isnan(number), np.isnan(repeat), attempts.take(table.file_codes)
-    same_cell = attempts.cell[1:] == attempts.cell[:-1]
-    same_task = np.diff(attempts.take(attempts.task_of_row)) == 0
-    unlabelled = blank[1:] & no_repeat[1:] & (not attempts.systems)
-    files = listing(source.name for source in table.files)
-    checks = [
-        (
-            "duplicate-attempt",
-            same_cell & (number[1:] == number[:-1]),
-            "Task {task} has this `attempt` number twice.",
-            "Remove the copy, or tell the rows apart with `attempt`, `repeat`, `system` or `stage`.",
-        ),
-        (
-            "bad-value",
-            (same_cell & (blank[1:] != blank[:-1])) | (same_task & (no_repeat[1:] != no_repeat[:-1])),
-            "Task {task} has an `attempt` or `repeat` here but not on all of its candidates.",
-            "Number them all.",
-        ),
-        (
-            "mixed-systems",
-            same_cell & (file[1:] != file[:-1]) & unlabelled,
-            f"Task {{task}} is in more than one of {files}, and nothing says how the rows relate.",
-            "Give each arm its own `runs`, or add a `system`, `attempt` or `repeat` column.",
-        ),
-    ]
-    return [
-        at_rows(table, code, cause, rows[1:][wrong], remedy)
-        for code, wrong, cause, remedy in checks
-        if wrong.any()
-    ]
+def _misnumbered(attempts: Attempts) -> Iterator[Finding]:
+    table, rows = attempts.table, attempts.rows[1:]
+    number, same_cell = attempts.numbers("attempt"), attempts.cell[1:] == attempts.cell[:-1]
+    if (twice := same_cell & (number[1:] == number[:-1])).any():
+        cause = "Task {task} has this `attempt` number twice."
+        remedy = "Remove the copy, or tell the rows apart with `attempt`, `repeat`, `system` or `stage`."
+        yield at_rows(table, "duplicate-attempt", cause, rows[twice], remedy)
+    unnumbered = np.isnan(number)
+    partly = same_cell & (unnumbered[1:] != unnumbered[:-1])
+    if table.has("repeat"):
+        no_repeat = np.isnan(attempts.numbers("repeat"))
+        same_task = np.diff(attempts.take(attempts.task_of_row)) == 0
+        partly |= same_task & (no_repeat[1:] != no_repeat[:-1])
+        unnumbered &= no_repeat
+    if partly.any():
+        cause = "Task {task} has an `attempt` or `repeat` here but not on all of its candidates."
+        yield at_rows(table, "bad-value", cause, rows[partly], "Number them all.")
+    if attempts.systems or len(table.files) < 2:
+        return
+    file = attempts.take(table.file_codes)
+    if (unrelated := same_cell & (file[1:] != file[:-1]) & unnumbered[1:]).any():
+        files = listing(source.name for source in table.files)
+        cause = f"Task {{task}} is in more than one of {files}, and nothing says how the rows relate."
+        remedy = "Give each arm its own `runs`, or add a `system`, `attempt` or `repeat` column."
+        yield at_rows(table, "mixed-systems", cause, rows[unrelated], remedy)

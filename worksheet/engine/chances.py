@@ -22,7 +22,8 @@ class OutcomeChances(NamedTuple):
 
 def outcome_chances(tally: Tally, oracle: Floats) -> OutcomeChances:
     """Weigh pools with and without a pass by their exact chances, so that no sample can beat the oracle."""
-    oracle = np.where(np.isnan(oracle), tally.held / tally.draws, oracle)
+    if np.isnan(oracle).any():
+        oracle = np.where(np.isnan(oracle), tally.held / tally.draws, oracle)
     selected = passed = oracle * _share(tally.selected, tally.held)
     if not np.array_equal(tally.passed, tally.selected):
         passed = oracle * _share(tally.passed, tally.held)

@@ -45,7 +45,8 @@ class Scores(Struct, frozen=True, dict=True):
             sums = [np.einsum("ij->i", by_task), np.einsum("ij,ij->i", by_task, by_task)]
         else:
             sums = [np.add.reduceat(values, self.starts) for values in (self.values, self.values**2)]
-        return bayes_at_n(self.weights, *(self.prior + np.array([self.counts, *sums])))
+        counts, scores, squares = map(np.add, self.prior, [self.counts, *sums])
+        return bayes_at_n(self.weights, counts, scores, squares)
 
     def bayes(self, z: float) -> Bayes:
         """The posterior score, with its credible interval."""

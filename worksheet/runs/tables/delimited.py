@@ -133,7 +133,10 @@ def _parse(content: bytes, header: _Header, has_quotes: bool) -> Any:
                 delimiter=header.delimiter, newlines_in_values=has_quotes, invalid_row_handler=handler
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=not content.isascii(),
             ),
         )
 
