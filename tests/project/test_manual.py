@@ -84,7 +84,7 @@ def test_every_page_command_and_example_is_listed():
     assert [page.name for page in DOCS if f"(docs/{page.name})" not in text(README)] == []
     listed = set(re.findall(r"(?m)^\| \[?`([\w-]+)`", text(ROOT / "docs" / "commands.md")))
     examples = {path.parent.name for path in EXAMPLES.glob("*/worksheet.yaml")}
-    assert listed == {*main.commands, *examples, "NAME"}
+    assert listed == {*main.list_commands(None), *examples, "NAME"}
 
 
 @pytest.mark.parametrize("level", CODES)

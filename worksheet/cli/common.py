@@ -6,7 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from functools import cache, partial, wraps
 from pathlib import Path
@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import worksheet
-from worksheet import heap
-from worksheet.cli import OWN_PROCESS
+from worksheet.cli import overlapping
 from worksheet.cli.reading_flags import suggested_commands
 from worksheet.display import printable
 from worksheet.files import user_path
@@ -84,20 +83,11 @@ def page_options(command: Command) -> Command:
 
     def chosen(ctx: click.Context, param: click.Parameter, output: Path | None) -> Path | None:
         if output and not ctx.resilient_parsing:
-            prepare_for(output)
+            overlapping.start_typesetter_for(output)
         return output
 
     output_option = click.option("-o", "--output", type=FILE, help=about, callback=chosen)
     return output_option(paper_option(force_option(command)))
-
-
-def prepare_for(page: Path) -> None:
-    """If the page is a PDF, start loading the typesetter. A program that hosts the commands keeps to one process."""
-    context = click.get_current_context()
-    if page.suffix.lower() == ".pdf" and context.obj == OWN_PROCESS:
-        from worksheet.pages import press
-
-        context.find_root().with_resource(press.in_second_process())
 
 
 def write_page(result: Any, output: Path | None, paper: Any, force: bool) -> None:
@@ -124,17 +114,8 @@ def open_worksheet(path: Path) -> "Sheet":
             finding("schema", "This needs a worksheet, not run data.", path.name, remedy=remedy)
         )
     sheet = read(path)
-    sources = filter(None, map(sheet.stated.runs_of, sheet.stated.arms.values()))
-    expect_data({sheet.folder / typed for source in sources for typed in source.paths})
+    overlapping.prepare_memory_for(overlapping.named_files(sheet))
     return sheet
-
-
-def expect_data(paths: Iterable[Path]) -> None:
-    """Prepare memory for those of these files that are tables. Logs are streamed, and globs are not known yet."""
-    tables = [path for path in paths if path.suffix.lower() in (".csv", ".tsv", ".parquet")]
-    if click.get_current_context().obj == OWN_PROCESS:
-        with suppress(OSError, ValueError):
-            heap.make_room_for(sum(path.stat().st_size for path in tables))
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:

@@ -1,18 +1,16 @@
 """Commands that give figures: compute and compare."""
 
 import shlex
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import worksheet
+from worksheet.cli import overlapping
 from worksheet.cli.common import (
     FILE,
     USUAL_WORKSHEET,
-    expect_data,
     force_option,
     is_worksheet,
     open_worksheet,
@@ -72,7 +70,7 @@ def compute(
             "`--volume` and `--failure-cost` need a worksheet. Start one with `worksheet init`."
         )
     else:
-        expect_data(files)
+        overlapping.prepare_memory_for(files)
     with progress_bar() as progress:
         if sheet:
             result = _evaluated(sheet, volume, failure_cost, progress)
@@ -107,16 +105,11 @@ def _evaluated(
     from worksheet.api.opening import reader_for, trying
 
     reader = trying(reader_for(sheet, None, progress), volume, failure_cost)
-    Thread(target=_load_later_stages, daemon=True).start()
+    overlapping.load_later_stages_beside(overlapping.named_files(sheet))
     reader.read_ahead()
     from worksheet.api.evaluating import evaluated_from
 
     return evaluated_from(reader)
-
-
-def _load_later_stages() -> None:
-    for name in ("api.evaluating", "present.kinds.signoff", "cli.terminal"):
-        import_module(f"worksheet.{name}")
 
 
 def _how_it_was_read(result: "Result") -> str:

@@ -12,7 +12,6 @@ from worksheet.cli.common import (
     force_option,
     open_worksheet,
     paper_option,
-    prepare_for,
     print_findings,
     print_json,
     progress_bar,
@@ -20,6 +19,7 @@ from worksheet.cli.common import (
     say,
     worksheet_argument,
 )
+from worksheet.cli.overlapping import start_typesetter_for
 from worksheet.cli.what_if import what_if_options
 from worksheet.display import plural
 
@@ -90,7 +90,7 @@ def render(
     worksheet render worksheet.yaml -o offers.html --page offers
     """
     output = output or file.with_suffix(".pdf")
-    prepare_for(output)
+    start_typesetter_for(output)
     sheet = open_worksheet(file)
     with progress_bar() as progress:
         shown = worksheet.render(
@@ -138,7 +138,7 @@ def verify(page: Path, file: Path | None, pilot: Path | None, as_json: bool) -> 
     Exit 3: inputs, rates and charges agree; another release or typesetter must check the rest.
     """
     click.get_current_context().meta["folder"] = page.parent
-    prepare_for(page)
+    start_typesetter_for(page)
     sheet = open_worksheet(file) if file else None
     findings = worksheet.verify(page, sheet, pilot=pilot)
     if not findings:

@@ -100,8 +100,10 @@ def _likeliest_header(file: SourceFile, content: bytes, source: RunSource) -> _H
     lines += [line.decode(errors="ignore") for line in raw[len(lines) : len(lines) + 1]]
     if "\0" in lines[0]:
         raise UnicodeError
-    candidates = []
+    candidates: list[_Header] = []
     for delimiter in _DELIMITERS:
+        if candidates and not any(delimiter in line for line in lines):
+            continue
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         rows = [(cells, reader.line_num) for cells in islice(reader, HEADER_ROWS)]
         position, names = find_header([cells for cells, _ in rows], source)

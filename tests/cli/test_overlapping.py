@@ -1,5 +1,6 @@
-"""The command typesets a PDF in a second process, which must change nothing but the time."""
+"""What the command does on a second core must change nothing but the time."""
 
+import json
 import os
 import re
 import signal
@@ -50,3 +51,13 @@ def test_a_stopped_command_leaves_no_process_and_no_traceback(send, number):
         getattr(os, send)(command.pid, getattr(signal, number))
         _, printed = command.communicate(timeout=120)  # ends when every process has let go of the stream
     assert printed.strip() in (b"Aborted!", b"")
+
+
+def test_a_large_table_gives_the_same_result_as_from_python():
+    """It is large enough for the heap to be grown, and for modules to be imported on a thread."""
+    rows = (f"a-made-up-task-{row // 2},{row % 2 + 1},{int(row % 5 < 3)},0.25\n" for row in range(200_000))
+    Path("large.csv").write_text("task,attempt,passed,cost\n" + "".join(rows))
+    Path("large.yaml").write_text("runs: large.csv\narms: {a: {n: 1}}")
+    printed = json.loads(process("compute large.yaml --json", stdout=subprocess.PIPE).stdout)
+    assert printed == worksheet.evaluate("large.yaml").model_dump(mode="json")
+    assert printed["arms"]["a"]["charge_per_pass"]["value"] == pytest.approx(0.25 / 0.6)
