@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -123,3 +124,28 @@ def test_an_interrupt_leaves_no_worker_and_no_file(tmp_path, small_parts, monkey
         read(tmp_path / "runs", name)
     assert [process.poll() is not None for process in started] == [True, True]
     assert list(tmp_path.iterdir()) == [tmp_path / "runs"]
+
+
+KILLED_WHILE_READING = """
+import os, signal, sys, time
+from worksheet.runs.traces.workers import working_ahead
+
+os.cpu_count = lambda: 2
+with working_ahead(len, [range(n, n + 1) for n in range(5)]) as fetch:
+    while not fetch(range(4, 5)):
+        time.sleep(0.01)
+    os.killpg(0, getattr(signal, sys.argv[1]))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_reader_that_is_killed_leaves_no_file(name, tmp_path):
+    command, environment = [sys.executable, "-c", KILLED_WHILE_READING, name], {"TMPDIR": str(tmp_path)}
+    done = subprocess.run(command, env=os.environ | environment, start_new_session=True, timeout=120)
+    assert done.returncode == -getattr(signal, name)
+    for _ in range(6_000):
+        if not any(tmp_path.iterdir()):
+            return
+        time.sleep(0.01)
+    pytest.fail("The worker's folder is still there.")

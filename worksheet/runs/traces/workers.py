@@ -6,12 +6,14 @@ meets a fault changes only the time. `multiprocessing` would run the caller's sc
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import Any, TypeVar
 
 from worksheet.version import VERSION
@@ -58,8 +60,9 @@ def _worker(job: Any) -> Iterator[Path]:
     with TemporaryDirectory(prefix="worksheet-", ignore_cleanup_errors=True) as folder:
         Path(folder, _JOB).write_bytes(pickle.dumps(job))
         command = [sys.executable, "-P", "-c", _START, folder]
+        # In a group of its own, the worker outlasts a signal that ends this process, and can tidy up.
         with subprocess.Popen(
-            command, stdin=silent, stdout=silent, stderr=silent, env=environment
+            command, stdin=subprocess.PIPE, stdout=silent, stderr=silent, env=environment, process_group=0
         ) as process:
             try:
                 yield Path(folder)
@@ -68,10 +71,22 @@ def _worker(job: Any) -> Iterator[Path]:
 
 
 def serve() -> None:
-    """What a worker does. An outcome gets its name only once it is whole."""
+    """What a worker does. Its parent kills it, unless the parent is killed first and cannot remove the folder."""
     folder = Path(sys.argv[1])
+    parent = Thread(target=sys.stdin.read)  # the pipe closes when the parent ends, however it ends
+    parent.start()
+    try:
+        _work_in(folder, parent.is_alive)
+    finally:
+        parent.join()
+        shutil.rmtree(folder)
+
+
+def _work_in(folder: Path, is_wanted: Callable[[], bool]) -> None:
     work, parts = pickle.loads((folder / _JOB).read_bytes())
-    unfinished = folder / "unfinished"
+    unfinished = folder / "unfinished"  # an outcome gets its name only once it is whole
     for part in parts:
+        if not is_wanted():
+            return
         unfinished.write_bytes(pickle.dumps(work(part), pickle.HIGHEST_PROTOCOL))
         unfinished.rename(folder / str(part.start))
