@@ -135,6 +135,21 @@ def test_ctrl_c_during_start_up_gives_no_traceback():
     assert (done.returncode, done.stderr) == (1, "Aborted!\n")
 
 
+def test_ctrl_c_that_a_library_turns_into_its_own_error_gives_no_traceback():
+    script = (
+        "import signal, sys, worksheet.cli\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "class Interrupted:\n"
+        "    def find_spec(self, *names):\n"
+        "        try: signal.raise_signal(signal.SIGINT)\n"
+        "        except KeyboardInterrupt: raise RuntimeError('Error building a serializer')\n"
+        "sys.meta_path.insert(0, Interrupted())\n"
+        "worksheet.cli.run()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "Aborted!\n")
+
+
 TWO_VERDICTS = "task,success,correct,part\na,1,0,test\nb,1,1,test\nc,0,0,train\n"
 
 
