@@ -232,7 +232,8 @@ def test_with_no_new_audit_the_grader_is_held_against_the_grader():
     assert (result.by_grader, result.paired, result.status) == (True, True, "holds")
     assert result.changes.delivered.signed.value == pytest.approx(0.9)
     assert result.changes.charge_per_pass.signed.value == pytest.approx(1 / 0.9)
-    assert "grader’s" in run("recheck p.html later.csv").stdout
+    printed = " ".join(run("recheck p.html later.csv").stdout.split())
+    assert "grader’s word; the signed page printed corrected figures." in printed
 
 
 def test_the_page_says_when_both_rates_are_a_models_word():

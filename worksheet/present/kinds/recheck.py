@@ -168,6 +168,8 @@ def _lede(stated: Worksheet, recheck: Recheck) -> str:
     if charge and charge.now and charge.now.value is not None:
         now, signed = money_entry(charge.now, currency).text, money_entry(charge.signed, currency).text
         said += f" A pass costs {now}, against {signed}."
+    if recheck.by_grader and recheck.signed.audit:
+        said += " These are on the grader’s word; the signed page printed corrected figures."
     return said
 
 
