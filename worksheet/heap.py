@@ -23,6 +23,16 @@ def _glibc() -> ctypes.CDLL | None:
     return library if hasattr(library, "gnu_get_libc_version") else None
 
 
+def is_limited() -> bool:
+    """Whether `ulimit -v` or `-d` is in force. Spare heap and threads' stacks would then crowd out the work."""
+    if sys.platform != "linux":
+        return False
+    import resource
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return any(limit != resource.RLIM_INFINITY for limit in limits)
+
+
 def keep_what_is_freed() -> None:
     """Have numpy, Arrow and every thread take their memory from one heap, which does not shrink at once."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 
 from msgspec import Struct
 
+from worksheet import heap
 from worksheet.findings import Finding, WorksheetError
 
 Job = TypeVar("Job")
@@ -28,7 +29,7 @@ def do_each(
             return error
 
     jobs = list(jobs)
-    if rows < _ROWS_WORTH_THREADS:
+    if rows < _ROWS_WORTH_THREADS or heap.is_limited():
         ends = list(map(attempt, jobs))
     else:
         from concurrent.futures import ThreadPoolExecutor

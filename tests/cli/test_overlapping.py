@@ -61,3 +61,23 @@ def test_a_large_table_gives_the_same_result_as_from_python():
     printed = json.loads(process("compute large.yaml --json", stdout=subprocess.PIPE).stdout)
     assert printed == worksheet.evaluate("large.yaml").model_dump(mode="json")
     assert printed["arms"]["a"]["charge_per_pass"]["value"] == pytest.approx(0.25 / 0.6)
+
+
+WITH_LIMITED_MEMORY = """
+import resource, threading, worksheet.cli
+
+def refuse(thread):
+    raise RuntimeError("can't start new thread")
+
+resource.setrlimit(resource.RLIMIT_AS, (2**36, 2**36))
+threading.Thread.start = refuse
+worksheet.cli.run()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs `ulimit -v`")
+def test_limited_memory_is_not_spent_on_threads():
+    rows = (f"a-made-up-task-{row // 2},{row % 2 + 1},{int(row % 5 < 3)},0.25\n" for row in range(200_000))
+    Path("large.csv").write_text("task,attempt,passed,cost\n" + "".join(rows))
+    command = [sys.executable, "-c", WITH_LIMITED_MEMORY, "compute", "large.csv"]
+    assert "$0.417" in subprocess.run(command, capture_output=True, text=True, check=True).stdout

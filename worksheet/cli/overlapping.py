@@ -30,7 +30,7 @@ def start_typesetter_for(page: Path) -> None:
 
 def prepare_memory_for(files: Iterable[Path]) -> None:
     """Start growing the heap that these files will need."""
-    if _is_own_process():
+    if _is_own_process() and not heap.is_limited():
         heap.make_room_for(_bytes_of_tables(files))
 
 
@@ -41,7 +41,7 @@ def load_later_stages_beside(files: Iterable[Path]) -> None:
         for name in _LATER_STAGES:
             import_module(f"worksheet.{name}")
 
-    if _is_own_process() and _bytes_of_tables(files) >= _BYTES_WORTH_A_THREAD:
+    if _is_own_process() and not heap.is_limited() and _bytes_of_tables(files) >= _BYTES_WORTH_A_THREAD:
         Thread(target=load, daemon=True).start()
 
 
