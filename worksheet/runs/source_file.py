@@ -108,8 +108,9 @@ class SourceFile(Struct):
         if not self.sha256:
             with self.reading(), self.path.open("rb") as stream:
                 hashed = hashlib.sha256()
-                while block := stream.read(2**20):  # large, as a thread waits for its turn after each
-                    hashed.update(block)
+                block = memoryview(bytearray(2**20))  # large, as a thread waits for its turn after each
+                while size := stream.readinto(block):
+                    hashed.update(block[:size])
                 self.sha256 = hashed.hexdigest()
         return self.sha256
 
