@@ -134,7 +134,6 @@ def _for_page(reader: Reader, page: Kind | None) -> Evaluation:
 def _awaits_data(reader: Reader) -> bool:
     """Once a decision is filled in, a path that leads nowhere is a mistake, not data still to come."""
     stated = reader.sheet.stated
-    names_data = any(stated.runs_of(arm) for arm in stated.arms.values())
-    if stated.decision.choice and names_data:
+    if stated.decision.choice and stated.runs_of_arms:
         return False
     return not reader.has_data()

@@ -9,6 +9,7 @@ from worksheet.checks.case import Case
 from worksheet.display import plural
 from worksheet.findings import Finding
 from worksheet.runs import Table, column_name
+from worksheet.runs.columns import CANNOT_PASS
 from worksheet.runs.rows.calls import by_attempt
 from worksheet.runs.rows.conditions import in_words, known_part
 from worksheet.schema.source import Where
@@ -70,9 +71,7 @@ def only_passes_marked(case: Case) -> Iterator[Finding]:
         if not recording.graded_sample:
             continue
         table = recording.table
-        answered = (
-            table.candidates & table.rows_labelled("status", "ok") & (table.numbers("cannot_pass") != 1)
-        )
+        answered = table.candidates & table.rows_labelled("status", "ok") & (table.numbers(CANNOT_PASS) != 1)
         verdicts = table.numbers("passed")[answered]
         marks = _known(verdicts)
         # A sample is seldom most of the rows, whereas the passes often are.

@@ -47,8 +47,7 @@ def load_later_stages_beside(files: Iterable[Path]) -> None:
 
 def named_files(sheet: "Sheet") -> set[Path]:
     """The run data of the arms, as typed. Folders and globs are not looked into yet."""
-    sources = filter(None, map(sheet.stated.runs_of, sheet.stated.arms.values()))
-    return {sheet.folder / typed for source in sources for typed in source.paths}
+    return {sheet.folder / typed for source in sheet.stated.runs_of_arms for typed in source.paths}
 
 
 def _is_own_process() -> bool:

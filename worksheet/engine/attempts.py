@@ -177,14 +177,19 @@ class Attempts(Struct, frozen=True, eq=False, dict=True):
 
     def by_group(self, values: Floats | Bools) -> Floats:
         """The sum over each group's candidates."""
-        sums: Floats = np.einsum("ij->i", self.by_cell(values))
-        return sums
+        return over_systems(self.by_cell(values))
 
     def by_task(self, per_group: Floats) -> Floats:
         """The mean over each task's repeats."""
         if self.groups == len(self.tasks):
             return per_group
         return sum_by(self.task, per_group, len(self.tasks)) / np.bincount(self.task)
+
+
+def over_systems(per_cell: Floats | Ints) -> Floats:
+    """The sum over each group's cells."""
+    sums: Floats = np.einsum("ij->i", per_cell, dtype=float)
+    return sums
 
 
 def gather(table: Table, task_of_row: Ints, systems: tuple[str, ...]) -> Attempts:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worksheet.engine.arrangement import Arrangement
+from worksheet.engine.attempts import over_systems
 from worksheet.engine.ledger import Exposure
 from worksheet.engine.recording import Recording
 from worksheet.engine.tally import Tally
@@ -70,7 +71,4 @@ def generated(recording: Recording, arrangement: Arrangement, exposed: Exposure)
     attempts = recording.attempts
     if arrangement.stops:
         return attempts.by_group(exposed.opens + exposed.follows)
-    counts: Floats = np.einsum(
-        "ij->i", np.minimum(attempts.sizes, recording.wanted(arrangement)), dtype=float
-    )
-    return counts
+    return over_systems(np.minimum(attempts.sizes, recording.wanted(arrangement)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from worksheet.engine.attempts import over_systems
 from worksheet.engine.cache import CacheStates
 from worksheet.engine.other_work import Links
 from worksheet.engine.recording import Recording
@@ -143,7 +144,7 @@ class PaidWork(Remembering, frozen=True):
             )
         if work := amounts.for_pools:
             cells += expected(exposure.reached, work.fixed + work.selecting * exposure.drawn_share)
-        return recording.per_task(np.einsum("ij->i", cells))
+        return recording.per_task(over_systems(cells))
 
     def column(self, name: str) -> Floats:
         """The expected sum of a column on each task."""

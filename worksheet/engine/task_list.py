@@ -124,12 +124,12 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
                 if column == "benchmark":
                     remedy += " If each numbers its own tasks, add `columns: {task: [benchmark, ID_COLUMN]}`."
                 return [at_rows(table, "task-mismatch", cause, rows, remedy)]
+        if sum(len(table.batches) for table in self.task_of_row) < 2:
+            return []
         return self._unlike_wordings() or self._unlike_prompts()
 
     def _unlike_wordings(self) -> list[Finding]:
         """The same error for tables that spell their questions out. Each part is held against the first."""
-        if sum(len(table.batches) for table in self.task_of_row) < 2:
-            return []
         first = None
         for table, column, rows in self._parts_with(_questions_of):
             codes, names = table.labels(column)
@@ -143,8 +143,6 @@ class TaskList(Struct, frozen=True, eq=False, dict=True):
 
     def _unlike_prompts(self) -> list[Finding]:
         """The same again for prompts, which may differ in all but the question."""
-        if sum(len(table.batches) for table in self.task_of_row) < 2:
-            return []
         first = None
         for table, column, rows in self._parts_with(prompt_column):
             sampled = self._first_rows(table, rows)[some_tasks(len(self))]

@@ -64,8 +64,7 @@ def _place_in_a_sorted_file(recording: Recording, answers: Answers) -> Iterator[
     systems, units = attempts.system[counted].astype(np.int64), answers.units[counted]
     if not crowds(labelled, places[counted], systems, units):
         return
-    repeated = {name for batch in table.batches for name in batch.repeated}
-    for column in (name for name in table.columns if name not in repeated):
+    for column in (name for name in table.columns if name not in table.repeated):
         if (kinds := _kinds_by(column, recording)) is None:
             continue
         kinds = kinds[counted]

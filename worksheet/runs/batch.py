@@ -123,6 +123,11 @@ class Batch(Struct, frozen=True):
         """Whether its author named the columns. A reader of logs or traces has given them our names."""
         return self.files[0].format in (*TABLE_FORMATS, "dataframe")
 
+    @property
+    def taken(self) -> set[str]:
+        """The file's columns that ours were made from."""
+        return {name for names in self.origins.values() for name in names}
+
     def keeping(self, keep: NDArray[np.bool_]) -> Self:
         """Only these rows."""
         if keep.all():

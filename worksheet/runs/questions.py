@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from worksheet.patterns import regex
 from worksheet.runs import usual
-from worksheet.runs.cells import Cells
+from worksheet.runs.cells import Cells, flags
 from worksheet.runs.table import Table
 from worksheet.stats.arrays import Ints
 
@@ -30,7 +30,7 @@ def question_column(table: Table, tasks: int) -> str | None:
 
 def first_other_question(ours: Cells, theirs: Cells) -> int | None:
     """The first position at which the two ask different things. A blank asks nothing."""
-    reworded = np.flatnonzero(pc.not_equal(ours, theirs).fill_null(False).to_numpy())
+    reworded = np.flatnonzero(flags(pc.not_equal(ours, theirs)))
     for position in reworded[:_MOST_COMPARED].tolist():
         if not _ask_alike(ours[position].as_py(), theirs[position].as_py()):
             return int(position)
@@ -40,7 +40,7 @@ def first_other_question(ours: Cells, theirs: Cells) -> int | None:
 def prompt_column(table: Table) -> str | None:
     """The column that holds the question within whatever else the system was told."""
     for name in table.columns:
-        if usual.stem(name) in usual.PROMPTS and not any(name in batch.repeated for batch in table.batches):
+        if usual.stem(name) in usual.PROMPTS and name not in table.repeated:
             return name
     return None
 

@@ -47,6 +47,7 @@ class Table:
         self._matches: dict[str, Floats] = {}
         self._overrides: dict[str, Floats] = {}
         self.columns = list(dict.fromkeys([*(name for b in batches for name in b.columns), *self._fill]))
+        self.repeated = {name for batch in batches for name in batch.repeated}  # they head several columns
         self.findings = list(dict.fromkeys(found for batch in batches for found in batch.findings))
         self.left_out = list({repr(each): each for batch in batches for each in batch.left_out}.values())
         self.read_as = list(dict.fromkeys(each for batch in batches for each in batch.read_as))

@@ -295,6 +295,11 @@ class Worksheet(Section):
             return None
         return source
 
+    @property
+    def runs_of_arms(self) -> list[RunSource]:
+        """The run data of each arm that has any."""
+        return list(filter(None, map(self.runs_of, self.arms.values())))
+
     def has_default_data(self, arm: Arm) -> bool:
         """Whether the arm reads the default run data. Beside a default `path`, one that it lacks was forgotten."""
         if not arm.runs:

@@ -43,9 +43,7 @@ class System(Struct, frozen=True, eq=False, dict=True):
     def ran_same_tasks(self, other: "System") -> bool:
         """Within one table the codes say so, and no name need be looked up."""
         if self.attempts.table is other.attempts.table:
-            return self is other or np.array_equal(
-                np.sort(self.attempts.tasks), np.sort(other.attempts.tasks)
-            )
+            return np.array_equal(self.attempts.tasks, other.attempts.tasks)
         return self.tasks == other.tasks
 
     @cached_property

@@ -168,7 +168,7 @@ def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
     ]
     if missing:
         yield Note(f"{noun.heading} with no record count as failed: {display.listing(missing, _MOST_NAMES)}.")
-    if any(source.graded == "sample" for source in filter(None, map(stated.runs_of, stated.arms.values()))):
+    if any(source.graded == "sample" for source in stated.runs_of_arms):
         yield Note(
             "Only some answers were graded. They are taken as a random sample, and no blank as a failure."
         )
@@ -180,7 +180,7 @@ def _gaps(stated: Worksheet, result: Result) -> Iterator[Note]:
 
 
 def _fills(stated: Worksheet) -> Iterator[str]:
-    for source in filter(None, map(stated.runs_of, stated.arms.values())):
+    for source in stated.runs_of_arms:
         for part in source.parts:
             yield from (display.clipped(f"{key} = {value}", 60) for key, value in part.fill.items())
 

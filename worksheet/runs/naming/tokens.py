@@ -231,7 +231,7 @@ def _how_to_settle(part: _Part, found: dict[str, list[str]]) -> str:
 
 
 def _other_usage(batch: Batch, accounted: set[str]) -> list[str]:
-    accounted = accounted | set(TOKENS) | {name for names in batch.origins.values() for name in names}
+    accounted = accounted | set(TOKENS) | batch.taken
     names = []
     for name in readable(batch):
         if (

@@ -12,7 +12,7 @@ from worksheet.patterns import regex
 from worksheet.runs import usual
 from worksheet.runs.asking import as_spelt, question, suggesting, to_add
 from worksheet.runs.batch import Batch, Keys, quoted
-from worksheet.runs.cells import blanks, from_labels
+from worksheet.runs.cells import blanks, flags, from_labels
 from worksheet.runs.columns import RUN_COLUMNS, column_name
 from worksheet.runs.naming.mapping import taking
 from worksheet.runs.naming.values import (
@@ -283,13 +283,9 @@ def _sign_of_exit_codes(batch: Batch, codes: Floats) -> str | None:
         words = [
             word for word in cells.unique().to_pylist() if word and word.strip().lower() not in _NO_TROUBLE
         ]
-        troubled = pc.is_in(cells, pa.array(words, pa.string())).to_numpy(zero_copy_only=False)
+        troubled = flags(pc.is_in(cells, pa.array(words, pa.string())))
         if name == "status":  # it has many words for a run that ended well
-            troubled &= (
-                pc.match_substring_regex(cells, "(?i)err|fail")
-                .fill_null(False)
-                .to_numpy(zero_copy_only=False)
-            )
+            troubled &= flags(pc.match_substring_regex(cells, "(?i)err|fail"))
         if (codes[troubled] != 0).all() and np.mean(codes != 0) ** troubled.sum() < _BY_CHANCE:
             return f"it is never 0 where {quoted(batch.spelt(name))} reports trouble"
     return None

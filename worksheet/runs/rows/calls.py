@@ -134,8 +134,7 @@ def _has_usage(table: Table) -> bool:
 
 def _rows_differ(table: Table, rows: Codes, groups: Codes) -> bool:
     """Rows that are the same in every cell are one answer given again, and no steps towards it."""
-    repeated = {name for batch in table.batches for name in batch.repeated}
-    names = [name for name in table.columns if name not in repeated]
+    names = [name for name in table.columns if name not in table.repeated]
     return any((values_in_each(groups, table.labels(name).codes[rows]) > 1).any() for name in names)
 
 

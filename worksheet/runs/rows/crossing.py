@@ -105,7 +105,7 @@ def _open_columns(table: Table, in_use: InUse) -> list[str]:
         *table.other_usage,
     }
     for batch in table.batches:
-        spoken_for |= {name for names in batch.origins.values() for name in names} | batch.repeated
+        spoken_for |= batch.taken | batch.repeated
     names = []
     for name in table.columns:
         is_outcome = (

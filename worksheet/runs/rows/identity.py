@@ -55,7 +55,7 @@ def _refuse_kinds_as_tasks(table: Table) -> None:
     stems: tuple[str, ...] = usual.QUESTIONS
     if _has_more_attempts_than_tasks(table):
         stems += (*usual.TASK_IDS, *usual.ROW_IDS)
-    taken = {"task", *batch.repeated, *(name for names in batch.origins.values() for name in names)}
+    taken = {"task", *batch.repeated, *batch.taken}
     for name in batch.columns:
         if name not in taken and usual.stem(name) in stems and _splits_tasks(table, name):
             raise _different_tasks(batch, name)

@@ -102,7 +102,7 @@ class _Match(Struct, frozen=True, dict=True):
     def brought(self) -> list[str]:
         if is_audit(self.runs, self.other):
             return ["audited"]
-        repeated = {name for batch in self.other.batches for name in batch.repeated}
+        repeated = self.other.repeated
         return [name for name in self.other.columns if name not in (*self.by, "stage", *repeated)]
 
     @cached_property

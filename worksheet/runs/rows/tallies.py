@@ -27,8 +27,8 @@ def with_tallies_noted(table: Table, in_use: InUse) -> Table:
     for batch in table.batches:
         if not batch.is_plain_table or not len(batch):
             continue
-        taken = {name for names in batch.origins.values() for name in names}
-        free = [name for name in readable(batch) if name not in spoken_for and name not in taken]
+        taken = spoken_for | batch.taken
+        free = [name for name in readable(batch) if name not in taken]
         findings += _row_weights(batch, free, table)
         if not table.source.pass_when and table.source.pass_at is None:
             findings += _passes_out_of(batch, free)

@@ -64,8 +64,13 @@ def read_delimited(file: SourceFile, content: bytes, source: RunSource) -> Batch
         return (line for line, cells in rows if len(cells) == len(header.names))
 
     batch = Batch.of(file, zip(header.names, table.columns, strict=True), table.num_rows)
-    batch = replace(batch, title=header.title)
-    return replace(batch, line_of=line_finder(lines), header_line=header.line, delimiter=header.delimiter)
+    return replace(
+        batch,
+        title=header.title,
+        line_of=line_finder(lines),
+        header_line=header.line,
+        delimiter=header.delimiter,
+    )
 
 
 def _check_line_lengths(file: SourceFile, content: bytes) -> None:
